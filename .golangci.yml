@@ -1,0 +1,227 @@
+version: "2"
+
+run:
+  timeout: 20m
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/fleetgate/fleetgate]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - modernize
+    - noctx
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      # Tests and their helpers put the layers together as they need.
+      - linters: [depguard]
+        path: (_test\.go$|(^|/)[a-z]*test/)
+
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    revive:
+      rules:
+        - name: exported
+          arguments: [disable-stuttering-check]
+        - name: package-comments
+
+    # Imports point one way:
+    #
+    #   cli → server → service → iam, engine → store, platform → resource → fieldpath
+    #
+    # Each layer is denied all of internal/ but what it lists. The packages problem
+    # and record are leaves. An entry ending in $ leaves out the packages below it.
+    depguard:
+      rules:
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**"]
+          allow:
+            - github.com/fleetgate/fleetgate/internal/server
+            - github.com/fleetgate/fleetgate/internal/service
+            - github.com/fleetgate/fleetgate/internal/iam
+            - github.com/fleetgate/fleetgate/internal/engine
+            - github.com/fleetgate/fleetgate/internal/store
+            - github.com/fleetgate/fleetgate/internal/platform$
+            - github.com/fleetgate/fleetgate/internal/resource
+            - github.com/fleetgate/fleetgate/internal/fieldpath
+            - github.com/fleetgate/fleetgate/internal/problem
+            - github.com/fleetgate/fleetgate/internal/record
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: server imports only the layers below it
+
+        service:
+          list-mode: lax
+          files: ["**/internal/service/**"]
+          allow:
+            - github.com/fleetgate/fleetgate/internal/service
+            - github.com/fleetgate/fleetgate/internal/iam
+            - github.com/fleetgate/fleetgate/internal/engine
+            - github.com/fleetgate/fleetgate/internal/store
+            - github.com/fleetgate/fleetgate/internal/platform$
+            - github.com/fleetgate/fleetgate/internal/resource
+            - github.com/fleetgate/fleetgate/internal/fieldpath
+            - github.com/fleetgate/fleetgate/internal/problem
+            - github.com/fleetgate/fleetgate/internal/record
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: service imports only the layers below it
+
+        iam:
+          list-mode: lax
+          files: ["**/internal/iam/**"]
+          allow:
+            - github.com/fleetgate/fleetgate/internal/iam
+            - github.com/fleetgate/fleetgate/internal/store
+            - github.com/fleetgate/fleetgate/internal/platform$
+            - github.com/fleetgate/fleetgate/internal/resource
+            - github.com/fleetgate/fleetgate/internal/fieldpath
+            - github.com/fleetgate/fleetgate/internal/problem
+            - github.com/fleetgate/fleetgate/internal/record
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: iam imports only the layers below it
+
+        engine:
+          list-mode: lax
+          files: ["**/internal/engine/**"]
+          allow:
+            - github.com/fleetgate/fleetgate/internal/engine
+            - github.com/fleetgate/fleetgate/internal/store
+            - github.com/fleetgate/fleetgate/internal/platform$
+            - github.com/fleetgate/fleetgate/internal/resource
+            - github.com/fleetgate/fleetgate/internal/fieldpath
+            - github.com/fleetgate/fleetgate/internal/problem
+            - github.com/fleetgate/fleetgate/internal/record
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: engine imports only the layers below it
+
+        store:
+          list-mode: lax
+          files: ["**/internal/store/**"]
+          allow:
+            - github.com/fleetgate/fleetgate/internal/store
+            - github.com/fleetgate/fleetgate/internal/resource
+            - github.com/fleetgate/fleetgate/internal/fieldpath
+            - github.com/fleetgate/fleetgate/internal/problem
+            - github.com/fleetgate/fleetgate/internal/record
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: store imports only the layers below it
+
+        platform:
+          list-mode: lax
+          files: ["**/internal/platform/**"]
+          allow:
+            - github.com/fleetgate/fleetgate/internal/platform
+            - github.com/fleetgate/fleetgate/internal/resource
+            - github.com/fleetgate/fleetgate/internal/fieldpath
+            - github.com/fleetgate/fleetgate/internal/problem
+            - github.com/fleetgate/fleetgate/internal/record
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: drivers import only the layers below them
+            - pkg: github.com/riverqueue
+              desc: drivers know nothing of the job queue
+
+        resource:
+          list-mode: lax
+          files: ["**/internal/resource/**"]
+          allow:
+            - github.com/fleetgate/fleetgate/internal/resource
+            - github.com/fleetgate/fleetgate/internal/fieldpath
+            - github.com/fleetgate/fleetgate/internal/problem
+            - github.com/fleetgate/fleetgate/internal/record
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: resource imports only fieldpath and the leaves
+
+        leaves:
+          list-mode: lax
+          files: ["**/internal/fieldpath/**", "**/internal/problem/**", "**/internal/record/**"]
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: a leaf imports nothing internal
+
+        localpg:
+          list-mode: lax
+          files: ["**/internal/localpg/**"]
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: localpg stands alone
+
+        sim:
+          list-mode: lax
+          files: ["**/internal/sim/**"]
+          allow:
+            - github.com/fleetgate/fleetgate/internal/sim
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: the simulator shares no code with what it tests
+            - pkg: github.com/fleetgate/fleetgate/api
+              desc: the simulator speaks the platforms' APIs, not ours
+
+        api:
+          list-mode: lax
+          files: ["${base-path}/api/**"]
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: users import api, so it imports nothing internal
+
+        cmd:
+          list-mode: lax
+          files: ["${base-path}/cmd/**"]
+          allow:
+            - github.com/fleetgate/fleetgate/internal/cli$
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: main only calls cli
+
+        drivers:
+          list-mode: lax
+          files:
+            - $all
+            - "!**/internal/cli/**"
+            - "!**/internal/platform/gke/**"
+            - "!**/internal/platform/magnum/**"
+            - "!**/internal/platform/multicloud/**"
+            - "!**/internal/platform/onprem/**"
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal/platform/gke
+              desc: only cli names a concrete driver
+            - pkg: github.com/fleetgate/fleetgate/internal/platform/magnum
+              desc: only cli names a concrete driver
+            - pkg: github.com/fleetgate/fleetgate/internal/platform/multicloud
+              desc: only cli names a concrete driver
+            - pkg: github.com/fleetgate/fleetgate/internal/platform/onprem
+              desc: only cli names a concrete driver
+
+        pgx:
+          list-mode: lax
+          files: ["$all", "!**/internal/store/**", "!**/internal/localpg/**"]
+          deny:
+            - pkg: github.com/jackc/pgx
+              desc: all SQL is in store

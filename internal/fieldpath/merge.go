@@ -1,0 +1,67 @@
+package fieldpath
+
+import (
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+// Merge copies what is present in src into dst: scalars and non-empty lists
+// replace, messages and maps merge. Unlike proto.Merge it never appends to a
+// list. dst shares no memory with src afterwards.
+func Merge(dst, src proto.Message) {
+	merge(dst.ProtoReflect(), src.ProtoReflect())
+}
+
+func merge(dst, src protoreflect.Message) {
+	for field, value := range src.Range {
+		Segment{Field: field}.merge(dst, value)
+	}
+}
+
+func (s Segment) merge(dst protoreflect.Message, value protoreflect.Value) {
+	switch field := s.value(); {
+	case field.IsMap():
+		for key, entry := range value.Map().Range {
+			Segment{Field: field, Key: key.String(), Keyed: true}.merge(dst, entry)
+		}
+	case field.IsList():
+		from, to := value.List(), dst.NewField(field).List()
+		for i := range from.Len() {
+			if field.Message() == nil {
+				to.Append(from.Get(i))
+			} else {
+				merge(to.AppendMutable().Message(), from.Get(i).Message())
+			}
+		}
+		dst.Set(field, protoreflect.ValueOfList(to))
+	case field.Message() != nil:
+		merge(s.mutable(dst).Message(), value.Message())
+	default:
+		s.set(dst, value)
+	}
+}
+
+// Prune unsets every field for which drop is true, at any depth and inside lists and maps.
+func Prune(m proto.Message, drop func(protoreflect.FieldDescriptor) bool) {
+	message := m.ProtoReflect()
+	for field, value := range message.Range {
+		switch {
+		case drop(field):
+			message.Clear(field)
+		case field.IsMap():
+			if field.MapValue().Message() == nil {
+				continue
+			}
+			for _, entry := range value.Map().Range {
+				Prune(entry.Message().Interface(), drop)
+			}
+		case field.Message() == nil:
+		case field.IsList():
+			for i := range value.List().Len() {
+				Prune(value.List().Get(i).Message().Interface(), drop)
+			}
+		default:
+			Prune(value.Message().Interface(), drop)
+		}
+	}
+}

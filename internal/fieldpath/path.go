@@ -1,0 +1,187 @@
+// Package fieldpath parses, merges and diffs field paths over protoreflect.
+//
+// A path names a field at any depth, or one key of a map. Lists are whole
+// values: no path reaches inside one. Map keys must be strings.
+package fieldpath
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+// Segment is one field, or one key of a map field.
+type Segment struct {
+	Field protoreflect.FieldDescriptor
+	Key   string
+	Keyed bool
+}
+
+// Path leads from a message to one of its values. It is never empty.
+type Path []Segment
+
+// Parse resolves text against a message. Field names may be in snake_case or
+// camelCase. Map keys keep their spelling and may stand in backticks; the key
+// of a map of scalars needs none, even if it holds dots.
+func Parse(message protoreflect.MessageDescriptor, text string) (Path, error) {
+	var path Path
+	for more := true; more; {
+		if message == nil {
+			return nil, fmt.Errorf("%s has no fields of its own", path)
+		}
+		var name string
+		name, text, more = strings.Cut(text, ".")
+		segment := Segment{Field: fieldNamed(message, name)}
+		switch {
+		case segment.Field == nil:
+			return nil, fmt.Errorf("%s has no field %.80q", message.Name(), name)
+		case more && segment.Field.IsList():
+			return nil, fmt.Errorf("%s is a list, which is replaced as a whole", path.Child(segment))
+		case more && segment.Field.IsMap():
+			var err error
+			if segment.Key, text, more, err = cutKey(text, segment.Field); err != nil {
+				return nil, fmt.Errorf("%s: %w", path.Child(segment), err)
+			}
+			segment.Keyed = true
+		}
+		path = append(path, segment)
+		message = segment.value().Message()
+	}
+	return path, nil
+}
+
+// MustParse is Parse for paths that are written in the source.
+func MustParse(message protoreflect.MessageDescriptor, text string) Path {
+	path, err := Parse(message, text)
+	if err != nil {
+		panic(fmt.Sprintf("fieldpath: %q: %v", text, err))
+	}
+	return path
+}
+
+func fieldNamed(message protoreflect.MessageDescriptor, name string) protoreflect.FieldDescriptor {
+	if field := message.Fields().ByName(protoreflect.Name(name)); field != nil {
+		return field
+	}
+	return message.Fields().ByJSONName(name)
+}
+
+func cutKey(text string, field protoreflect.FieldDescriptor) (key, rest string, more bool, err error) {
+	if quoted, ok := strings.CutPrefix(text, "`"); ok {
+		return cutQuoted(quoted)
+	}
+	key = text
+	if field.MapValue().Message() != nil {
+		key, rest, more = strings.Cut(text, ".")
+	}
+	if key == "" || key == "*" {
+		return "", "", false, errors.New("name one key, or the map itself for all of them")
+	}
+	return key, rest, more, nil
+}
+
+// cutQuoted reads up to the closing backtick. A doubled backtick stands for one.
+func cutQuoted(text string) (key, rest string, more bool, err error) {
+	var b strings.Builder
+	for {
+		part, after, closed := strings.Cut(text, "`")
+		if !closed {
+			return "", "", false, errors.New("the key's backtick is not closed")
+		}
+		b.WriteString(part)
+		var doubled bool
+		if text, doubled = strings.CutPrefix(after, "`"); !doubled {
+			break
+		}
+		b.WriteByte('`')
+	}
+	if rest, more = strings.CutPrefix(text, "."); !more && rest != "" {
+		return "", "", false, errors.New("only a dot may follow the key's closing backtick")
+	}
+	return b.String(), rest, more, nil
+}
+
+// value describes what the segment leads to.
+func (s Segment) value() protoreflect.FieldDescriptor {
+	if s.Keyed {
+		return s.Field.MapValue()
+	}
+	return s.Field
+}
+
+// String returns the canonical spelling, which Parse reads back.
+func (p Path) String() string {
+	var b strings.Builder
+	for i, segment := range p {
+		if i > 0 {
+			b.WriteByte('.')
+		}
+		b.WriteString(string(segment.Field.Name()))
+		if segment.Keyed {
+			b.WriteByte('.')
+			b.WriteString(QuoteKey(segment.Key))
+		}
+	}
+	return b.String()
+}
+
+// QuoteKey spells a map key for a path.
+func QuoteKey(key string) string {
+	odd := func(r rune) bool {
+		return r != '-' && r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+	}
+	if key != "" && !strings.ContainsFunc(key, odd) {
+		return key
+	}
+	return "`" + strings.ReplaceAll(key, "`", "``") + "`"
+}
+
+// Fields returns the path without its map keys, as tables of rules spell it.
+func (p Path) Fields() string {
+	names := make([]string, len(p))
+	for i, segment := range p {
+		names[i] = string(segment.Field.Name())
+	}
+	return strings.Join(names, ".")
+}
+
+// In reports whether p is one of the given fields or lies beneath one. They are
+// spelled as Fields spells them.
+func (p Path) In(fields ...string) bool {
+	own := p.Fields()
+	return slices.ContainsFunc(fields, func(field string) bool {
+		rest, ok := strings.CutPrefix(own, field)
+		return ok && (rest == "" || rest[0] == '.')
+	})
+}
+
+// Covers reports whether other is p or lies beneath it.
+func (p Path) Covers(other Path) bool {
+	if len(p) > len(other) {
+		return false
+	}
+	for i, segment := range p {
+		if segment.Field != other[i].Field || segment.Keyed && segment != other[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// Last returns the segment that the path ends with.
+func (p Path) Last() Segment { return p[len(p)-1] }
+
+// Child returns a longer path that shares no memory with p.
+func (p Path) Child(segment Segment) Path { return append(slices.Clip(p), segment) }
+
+// Strings spells each path.
+func Strings(paths []Path) []string {
+	texts := make([]string, len(paths))
+	for i, path := range paths {
+		texts[i] = path.String()
+	}
+	return texts
+}

@@ -1,0 +1,63 @@
+package platform
+
+import (
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// Ref says where an upstream object is.
+type Ref struct {
+	Type     *resource.Type
+	Kind     v1.Kind
+	Location string
+	// ID is its upstream id.
+	ID string
+	// UID is the platform's own identity for it, once that is known.
+	UID string
+	// Mark is the record's uid. A create must send it under resource.MarkKey, and
+	// no update may drop it.
+	Mark string
+	// Cluster is a pool's cluster, else nil.
+	Cluster *Ref
+}
+
+// Health is a platform's word on an object, in terms that the engine acts on.
+type Health int
+
+// The healths. A status that a driver does not know is Ready.
+const (
+	Ready    Health = iota
+	Creating        // still being made
+	Working         // being changed, by anyone
+	Degraded        // usable, with trouble
+	Broken          // unusable, as a failed create leaves it
+	Deleting
+)
+
+// Observation is what a platform says of one object.
+type Observation struct {
+	// Name is its full upstream name.
+	Name string
+	// UID is the platform's identity for it, or "" where there is none.
+	UID string
+	// Mark is what it carries under resource.MarkKey, or "".
+	Mark string
+
+	Health Health
+	// Message is the platform's explanation of the health, if it gives one.
+	Message string
+	// Conditions need no start time; the engine keeps that.
+	Conditions []*v1.Condition
+
+	// Spec is the whole answer, shaped like a spec: the portable fields as they
+	// stand, and the platform's own, without secrets. A pool's node_count is its
+	// live size, and unset if that is unknown; its autoscaling is unset if off.
+	Spec resource.Doc
+
+	// Endpoint and NodeCount are for clusters. NodeCount is nil if unknown.
+	Endpoint  string
+	NodeCount *int32
+
+	// Private is the driver's own, for the Plan and Start of the same run. It is never stored.
+	Private any
+}

@@ -1,0 +1,89 @@
+// Package platform is the interface between the engine and the drivers.
+//
+// The engine owns diffs, drift, retries and the ownership check. A driver knows
+// one platform's API, and nothing of Postgres or queues. Each run of an
+// operation goes Observe, Plan, Start of the first step, and then Poll until
+// that step is done; then it begins again, until the plan is empty.
+package platform
+
+import (
+	"context"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// Driver is one platform API, which may serve several kinds.
+type Driver interface {
+	// Rows has a row for each type of resource of each kind that it serves.
+	Rows() []*Row
+
+	// Plan returns the steps that remain of a change, in order. It is pure: it
+	// also answers validate_only, from stored observations that lack Private.
+	// An error is a refusal, and should be a *problem.Error.
+	Plan(change *Change) ([]Step, error)
+
+	// Connect returns a client, and calls nothing yet. The engine keeps it until
+	// the provider or its credentials change, and closes it if it is an io.Closer.
+	// ctx lives as long as the client.
+	Connect(ctx context.Context, account Account) (Client, error)
+}
+
+// Client talks to one account. It is safe for concurrent use, never retries or
+// waits, and returns an *Error for whatever it can classify.
+type Client interface {
+	// Observe reads the object at ref, whoever made it. It returns a NotFound
+	// error only if the platform says outright that there is none.
+	Observe(ctx context.Context, ref Ref) (*Observation, error)
+
+	// Start sends a step that Plan has just returned for the same change. It makes
+	// at most one write.
+	Start(ctx context.Context, change *Change, step Step) (Receipt, error)
+
+	// Poll reports on the step that Start gave handle for. An error means that it
+	// could not find out; NotFound, that the platform has forgotten the step.
+	Poll(ctx context.Context, ref Ref, handle string) (Progress, error)
+}
+
+// Canceller is a Client whose platform can stop some steps.
+type Canceller interface {
+	// Cancel asks the platform to stop a step. Refused means that it cannot.
+	Cancel(ctx context.Context, ref Ref, handle string) error
+}
+
+// Versioner is a Client whose platform lists the releases that it offers.
+type Versioner interface {
+	Versions(ctx context.Context, kind v1.Kind, location string) (*v1.QueryVersionsResponse, error)
+}
+
+// Cloud is the sort of account that a kind lives in: the name of its field in a Provider.
+type Cloud string
+
+// The sorts of account.
+const (
+	GCP       Cloud = "gcp"
+	OpenStack Cloud = "openstack"
+)
+
+// Row is a driver's table row for one type of resource of one kind.
+type Row struct {
+	resource.Rules
+	Cloud Cloud
+
+	// InlinePools says that a cluster's create carries its initial pools. Otherwise
+	// the engine creates them one by one afterwards.
+	InlinePools bool
+	// Cascades says that a cluster's delete takes its pools along. Otherwise the
+	// engine deletes them first.
+	Cascades bool
+}
+
+// Account is a provider, with what a client needs to act for it.
+type Account struct {
+	Provider *v1.Provider
+	// Credentials is the content of credentials.file, or nil.
+	Credentials []byte
+	// Admit must be called before each request to the platform. It holds the
+	// provider to its rate; its error is to be returned instead of sending.
+	Admit func(ctx context.Context) error
+}

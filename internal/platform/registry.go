@@ -1,0 +1,48 @@
+package platform
+
+import (
+	"slices"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// Served is a Row with the driver that serves it.
+type Served struct {
+	*Row
+	Driver Driver
+}
+
+// Registry finds the driver for a resource.
+type Registry []Served
+
+// NewRegistry collects the drivers' rows.
+func NewRegistry(drivers ...Driver) Registry {
+	var registry Registry
+	for _, driver := range drivers {
+		for _, row := range driver.Rows() {
+			registry = append(registry, Served{row, driver})
+		}
+	}
+	return registry
+}
+
+// Find returns the row for a type of resource of a kind.
+func (r Registry) Find(t *resource.Type, kind v1.Kind) (Served, bool) {
+	i := slices.IndexFunc(r, func(s Served) bool { return s.Type == t && s.Kind == kind })
+	if i < 0 {
+		return Served{}, false
+	}
+	return r[i], true
+}
+
+// SpecNames lists the platform specs that a type of resource can have.
+func (r Registry) SpecNames(t *resource.Type) []string {
+	var names []string
+	for _, served := range r {
+		if served.Type == t {
+			names = append(names, resource.SpecName(served.Kind))
+		}
+	}
+	return names
+}

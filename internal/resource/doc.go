@@ -1,0 +1,125 @@
+package resource
+
+import (
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+)
+
+// Doc is a *v1.Cluster, *v1.NodePool or template, usually with only some of its
+// fields. Specs, patches and observations are all Docs, so one path names a
+// field in each of them and in the API.
+type Doc interface {
+	proto.Message
+	GetName() string
+	GetEtag() string
+	GetLabels() map[string]string
+	GetAnnotations() map[string]string
+	GetManagement() *v1.Management
+	GetDeletionProtection() bool
+	GetUpstreamId() string
+}
+
+// Type is one of the resource types that operations act on.
+type Type struct {
+	*Collection
+	// Field is the resource's field in requests, such as node_pool.
+	Field string
+	zero  Doc
+}
+
+// The resource types.
+var (
+	Cluster  = &Type{Clusters, "cluster", (*v1.Cluster)(nil)}
+	NodePool = &Type{NodePools, "node_pool", (*v1.NodePool)(nil)}
+
+	// Types lists them all.
+	Types = []*Type{Cluster, NodePool}
+)
+
+// TypeOf returns the type of the resource with the given name, or nil if it has none.
+func TypeOf(name Name) *Type {
+	for _, t := range Types {
+		if strings.HasSuffix(string(name), "/"+t.Segment+"/"+name.ID()) {
+			return t
+		}
+	}
+	return nil
+}
+
+// New returns an empty Doc.
+func (t *Type) New() Doc { return t.zero.ProtoReflect().New().Interface().(Doc) }
+
+// Descriptor describes the type's message.
+func (t *Type) Descriptor() protoreflect.MessageDescriptor { return t.zero.ProtoReflect().Descriptor() }
+
+// Path resolves a path that is written in the source.
+func (t *Type) Path(text string) fieldpath.Path { return fieldpath.MustParse(t.Descriptor(), text) }
+
+// The portable fields, which mean the same on every platform.
+const (
+	FieldVersion     = "version"
+	FieldNodeCount   = "node_count"
+	FieldAutoscaling = "autoscaling"
+)
+
+// IsSpec reports whether path lies in the spec: the portable fields and the
+// platform's. Nothing else goes upstream.
+func IsSpec(path fieldpath.Path) bool { return isSpecField(path[0].Field) }
+
+func isSpecField(field protoreflect.FieldDescriptor) bool {
+	name := field.Name()
+	return isNative(field) || name == FieldVersion || name == FieldNodeCount || name == FieldAutoscaling
+}
+
+func isNative(field protoreflect.FieldDescriptor) bool {
+	oneof := field.ContainingOneof()
+	return oneof != nil && oneof.Name() == "spec"
+}
+
+// Spec returns a copy of doc's spec alone.
+func Spec(doc Doc) Doc { return proto.CloneOf(specView(doc)) }
+
+// specView is Spec without the copy.
+func specView(doc Doc) Doc {
+	spec := doc.ProtoReflect().New()
+	for field, value := range doc.ProtoReflect().Range {
+		if isSpecField(field) {
+			spec.Set(field, value)
+		}
+	}
+	return spec.Interface().(Doc)
+}
+
+// WithSpec returns a Doc with doc's other fields and the given spec. It shares memory with both.
+func WithSpec(doc, spec Doc) Doc {
+	result := specView(spec)
+	for field, value := range doc.ProtoReflect().Range {
+		if !isSpecField(field) {
+			result.ProtoReflect().Set(field, value)
+		}
+	}
+	return result
+}
+
+// KindOf returns the kind whose spec doc sets, or KIND_UNSPECIFIED.
+func KindOf(doc Doc) v1.Kind {
+	m := doc.ProtoReflect()
+	native := m.WhichOneof(m.Descriptor().Oneofs().ByName("spec"))
+	if native == nil {
+		return v1.Kind_KIND_UNSPECIFIED
+	}
+	return v1.Kind(v1.Kind_value[strings.ToUpper(string(native.Name()))])
+}
+
+// VersionOf returns doc's portable version, or "" if it has none.
+func VersionOf(doc Doc) string {
+	if versioned, ok := doc.(interface{ GetVersion() string }); ok {
+		return versioned.GetVersion()
+	}
+	return ""
+}

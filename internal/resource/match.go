@@ -1,0 +1,147 @@
+package resource
+
+import (
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+)
+
+// Outstanding returns those of paths at which the platform has yet to follow spec.
+//
+// A path that spec leaves unset asks for nothing, unless it is a map key, a
+// list or autoscaling: those are to be removed.
+func (r *Rules) Outstanding(paths []fieldpath.Path, spec, observed Doc) []fieldpath.Path {
+	r.load()
+	return slices.DeleteFunc(slices.Clone(paths), func(path fieldpath.Path) bool {
+		return r.follows(path, spec, observed)
+	})
+}
+
+// Drifted returns the fields that spec sets and the platform has otherwise.
+// Create-only fields are left out, since nothing could put them right.
+func (r *Rules) Drifted(spec, observed Doc) []fieldpath.Path {
+	return slices.DeleteFunc(r.Outstanding(fieldpath.Leaves(spec), spec, observed), func(path fieldpath.Path) bool {
+		// A size that could not be read is not known to differ.
+		return r.CreateOnly(path) || path.In(FieldNodeCount) && !path.Has(observed)
+	})
+}
+
+func (r *Rules) follows(path fieldpath.Path, spec, observed Doc) bool {
+	want, wanted := path.Get(spec)
+	got, present := path.Get(observed)
+	last, at := path.Last(), path.Fields()
+	switch {
+	case last.Field.IsList():
+		return r.sameList(at, last.Field, want.List(), got.List())
+	case !wanted:
+		return !present || !last.Keyed && at != FieldAutoscaling
+	case at == FieldVersion:
+		return present && CompareVersions(want.String(), got.String()) <= 0
+	case at == FieldNodeCount:
+		return autoscaled(spec) || present && want.Equal(got)
+	case path.In(FieldAutoscaling) && !autoscaled(observed):
+		return false
+	case last.Keyed:
+		return present && r.same(at, last.Field.MapValue(), want, got)
+	case last.Field.IsMap():
+		return r.sameMap(at, last.Field, want.Map(), got.Map())
+	default:
+		return r.same(at, last.Field, want, got)
+	}
+}
+
+func autoscaled(doc Doc) bool {
+	pool, _ := doc.(*v1.NodePool)
+	return pool.GetAutoscaling() != nil
+}
+
+// same compares one scalar or message. Of a message, only what want sets counts.
+func (r *Rules) same(at string, field protoreflect.FieldDescriptor, want, got protoreflect.Value) bool {
+	if same := r.Same[at]; same != nil {
+		return same(want, got)
+	}
+	if field.Message() == nil {
+		return want.Equal(got) || isZeroEnum(field, want) && got.String() == ""
+	}
+	for inner, wantInner := range want.Message().Range {
+		at, gotInner := at+"."+string(inner.Name()), got.Message().Get(inner)
+		var same bool
+		switch {
+		case inner.IsList():
+			same = r.sameList(at, inner, wantInner.List(), gotInner.List())
+		case inner.IsMap():
+			same = r.sameMap(at, inner, wantInner.Map(), gotInner.Map())
+		default:
+			same = r.same(at, inner, wantInner, gotInner)
+		}
+		if !same {
+			return false
+		}
+	}
+	return true
+}
+
+// isZeroEnum reports whether value is the enum value that platforms leave out of their answers.
+func isZeroEnum(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+	known := traitsOf(field).knownValues
+	return len(known) > 0 && strings.EqualFold(known[0], value.String())
+}
+
+func (r *Rules) sameMap(at string, field protoreflect.FieldDescriptor, want, got protoreflect.Map) bool {
+	for key, value := range want.Range {
+		if !got.Has(key) || !r.same(at, field.MapValue(), value, got.Get(key)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *Rules) sameList(at string, field protoreflect.FieldDescriptor, wantList, gotList protoreflect.List) bool {
+	want, got := elements(wantList), elements(gotList)
+	same := func(want, got protoreflect.Value) bool { return r.same(at, field, want, got) }
+	if added := r.Added[at]; added != nil {
+		got = slices.DeleteFunc(got, func(g protoreflect.Value) bool {
+			return added(g) && !slices.ContainsFunc(want, func(w protoreflect.Value) bool { return same(w, g) })
+		})
+	}
+	return slices.EqualFunc(want, got, same) ||
+		slices.Contains(r.unordered, at) && len(want) == len(got) && pairUp(want, got, same)
+}
+
+func elements(list protoreflect.List) []protoreflect.Value {
+	values := make([]protoreflect.Value, list.Len())
+	for i := range values {
+		values[i] = list.Get(i)
+	}
+	return values
+}
+
+// pairUp reports whether each of want can have an element of got to itself.
+// Taking the first that fits is not enough, as a sparse element fits several.
+func pairUp(want, got []protoreflect.Value, fits func(want, got protoreflect.Value) bool) bool {
+	holder := map[int]int{}
+	var place func(w int, tried []bool) bool
+	place = func(w int, tried []bool) bool {
+		for g := range got {
+			if tried[g] || !fits(want[w], got[g]) {
+				continue
+			}
+			tried[g] = true
+			if other, held := holder[g]; !held || place(other, tried) {
+				holder[g] = w
+				return true
+			}
+		}
+		return false
+	}
+	for w := range want {
+		if !place(w, make([]bool, len(got))) {
+			return false
+		}
+	}
+	return true
+}

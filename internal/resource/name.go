@@ -1,0 +1,139 @@
+package resource
+
+import (
+	"crypto/rand"
+	"regexp"
+	"strings"
+
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+// Any stands for every project or cluster in the parent of a list.
+const Any = "-"
+
+// Name is a resource's full name, such as projects/demo/clusters/web. The empty
+// name is the parent of providers and projects.
+type Name string
+
+// Collection is a kind of name: its segment in paths, and what it lives in.
+type Collection struct {
+	Segment string
+	// Noun is what messages call a member.
+	Noun   string
+	Parent *Collection
+}
+
+// The collections of the API.
+var (
+	Providers  = &Collection{"providers", "provider", nil}
+	Projects   = &Collection{"projects", "project", nil}
+	Clusters   = &Collection{"clusters", "cluster", Projects}
+	NodePools  = &Collection{"nodePools", "node pool", Clusters}
+	Operations = &Collection{"operations", "operation", Projects}
+)
+
+// IDRule is a syntax for ids.
+type IDRule struct {
+	Pattern *regexp.Regexp
+	// Says completes "must be …".
+	Says string
+}
+
+// Check adds a violation of field unless id follows the rule.
+func (r IDRule) Check(v *problem.Violations, field, id string) {
+	if !r.Pattern.MatchString(id) {
+		v.Add(field, "%s must be %s", problem.Quote(id), r.Says)
+	}
+}
+
+// IDs is the rule for the ids that clients choose. A platform may add its own.
+var IDs = IDRule{
+	regexp.MustCompile(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`),
+	"1 to 63 lowercase letters, digits and hyphens, starting with a letter and not ending with a hyphen",
+}
+
+var segment = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}$`)
+
+// NewID makes up an id that every platform accepts.
+func (c *Collection) NewID() string {
+	return c.Segment[:1] + "-" + strings.ToLower(rand.Text()[:12])
+}
+
+// Name returns the name of the member id of parent.
+func (c *Collection) Name(parent Name, id string) Name {
+	if parent == "" {
+		return Name(c.Segment + "/" + id)
+	}
+	return parent + Name("/"+c.Segment+"/"+id)
+}
+
+// Parse checks that text, the value of field, names a member of c.
+func (c *Collection) Parse(field, text string) (Name, error) {
+	return c.parse(field, text, false)
+}
+
+// ParsePattern is Parse, but lets Any stand in place of ids.
+func (c *Collection) ParsePattern(field, text string) (Name, error) {
+	return c.parse(field, text, true)
+}
+
+func (c *Collection) parse(field, text string, wildcards bool) (Name, error) {
+	if !c.holds(Name(text), wildcards) {
+		return "", problem.Invalid(field, "%s must have the form %s, with ids of lowercase letters, digits and hyphens",
+			problem.Quote(text), c.form())
+	}
+	return Name(text), nil
+}
+
+// Holds reports whether name is that of a member of c.
+func (c *Collection) Holds(name Name) bool { return c.holds(name, false) }
+
+func (c *Collection) holds(name Name, wildcards bool) bool {
+	if c == nil {
+		return name == ""
+	}
+	id := name.ID()
+	return (segment.MatchString(id) || wildcards && id == Any) &&
+		name == c.Name(name.Parent(), id) && c.Parent.holds(name.Parent(), wildcards)
+}
+
+func (c *Collection) form() Name {
+	if c == nil {
+		return ""
+	}
+	return c.Name(c.Parent.form(), "{"+strings.ReplaceAll(c.Noun, " ", "_")+"}")
+}
+
+// ID returns the name's last part.
+func (n Name) ID() string { return string(n[strings.LastIndexByte(string(n), '/')+1:]) }
+
+// Parent returns the name of what n lives in.
+func (n Name) Parent() Name {
+	for range 2 {
+		n = n[:max(0, strings.LastIndexByte(string(n), '/'))]
+	}
+	return n
+}
+
+// Project returns the project that n is or lives in, or "" if there is none.
+func (n Name) Project() Name { return n.prefix(2) }
+
+// Root returns the resource whose queue n shares: a pool's cluster, else n itself.
+func (n Name) Root() Name { return n.prefix(4) }
+
+func (n Name) prefix(parts int) Name {
+	if !strings.HasPrefix(string(n), Projects.Segment+"/") {
+		return ""
+	}
+	for i := range len(n) {
+		if n[i] == '/' {
+			if parts--; parts == 0 {
+				return n[:i]
+			}
+		}
+	}
+	return n
+}
+
+// NotFound is the error for a name that nothing has.
+func (n Name) NotFound() error { return problem.New(problem.NotFound, "%s does not exist", n) }

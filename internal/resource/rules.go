@@ -1,0 +1,65 @@
+package resource
+
+import (
+	"sync"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+// MarkKey is the label or annotation that carries a record's uid upstream.
+const MarkKey = "fleetgate-uid"
+
+// Rules is what one type of resource may hold on one platform, and when the
+// platform's value counts as the one that was asked for. Paths are spelled from
+// the resource, in snake_case and without map keys or list indexes:
+// gke.config.taints.key.
+type Rules struct {
+	Type *Type
+	Kind v1.Kind
+
+	// IDs is the platform's syntax for upstream ids.
+	IDs IDRule
+	// Locations is its syntax for locations. Pools have none.
+	Locations IDRule
+	// Mark is the path of the map that carries MarkKey upstream. Specs may not set that key.
+	Mark string
+	// Unsupported maps each portable field that the platform lacks to the native one to use.
+	Unsupported map[string]string
+	// Skew limits versions.
+	Skew Skew
+
+	// Validate adds what else is wrong with o.Fields. cluster is a pool's cluster,
+	// else nil. Either may not have been observed yet. Optional.
+	Validate func(v *problem.Violations, o, cluster *Object)
+	// AdmitPools returns an error if the cluster takes no pool writes. Optional.
+	AdmitPools func(cluster *Object) error
+
+	// Same replaces equality where the platform rewrites what it is sent. It gets
+	// one scalar or message: for a list an element, for a map an entry's value.
+	// An absent got is the zero value.
+	Same map[string]func(want, got protoreflect.Value) bool
+	// Added picks out the elements that the platform adds to a list by itself.
+	Added map[string]func(got protoreflect.Value) bool
+
+	once                  sync.Once
+	createOnly, unordered []string
+}
+
+// Native returns the resource's field that holds the platform spec.
+func (r *Rules) Native() protoreflect.FieldDescriptor {
+	return r.Type.Descriptor().Fields().ByName(protoreflect.Name(SpecName(r.Kind)))
+}
+
+// CreateOnly reports whether path cannot change once the upstream object exists.
+func (r *Rules) CreateOnly(path fieldpath.Path) bool {
+	r.load()
+	return path.In(r.createOnly...)
+}
+
+func (r *Rules) load() {
+	r.once.Do(func() { r.createOnly, r.unordered = specRules(r.Native()) })
+}

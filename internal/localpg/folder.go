@@ -56,7 +56,8 @@ func openFolder(ctx context.Context, dir string) (*folder, error) {
 }
 
 func (f *folder) close() {
-	unlock(f.serverLock)
+	// The server lock stays held for as long as any of a crashed server's processes.
+	_ = f.serverLock.Close()
 	unlock(f.ownerLock)
 }
 

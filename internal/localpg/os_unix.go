@@ -48,11 +48,9 @@ func lock(path string) (*os.File, error) {
 }
 
 func unlock(file *os.File) {
-	if file != nil {
-		// Closing is not enough: a child that another goroutine is just forking shares the file.
-		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
-		_ = file.Close()
-	}
+	// Closing is not enough: a child that another goroutine is just forking shares the file.
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+	_ = file.Close()
 }
 
 // confine gives cmd its own process group, the server lock and, for root, another

@@ -50,11 +50,7 @@ func lock(path string) (*os.File, error) {
 	return os.NewFile(uintptr(handle), path), nil
 }
 
-func unlock(file *os.File) {
-	if file != nil {
-		_ = file.Close()
-	}
-}
+func unlock(file *os.File) { _ = file.Close() }
 
 // confine gives cmd its own process group, and returns the cluster's path.
 func confine(cmd *exec.Cmd, cluster, _ *os.File) (string, error) {

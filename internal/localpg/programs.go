@@ -73,8 +73,9 @@ func find(ctx context.Context, major int) (Programs, error) {
 	case ctx.Err() != nil:
 		return Programs{}, ctx.Err()
 	case major != 0 && len(others) > 0:
+		slices.Sort(others)
 		return Programs{}, fmt.Errorf("the data is from PostgreSQL %d, but this machine has only %s. Install version %[1]d, or remove the folder to start afresh",
-			major, strings.Join(others, ", "))
+			major, strings.Join(slices.Compact(others), ", "))
 	case os.Getenv(BinEnv) != "":
 		return Programs{}, fmt.Errorf("%w in %s. %s", ErrNotInstalled, os.Getenv(BinEnv), installAdvice)
 	default:
@@ -105,11 +106,16 @@ func inspect(ctx context.Context, dir string) (Programs, bool) {
 	if err != nil {
 		return Programs{}, false
 	}
-	p := Programs{Dir: dir}
+	// A folder on PATH may hold links to only some of the programs.
+	server, err := filepath.EvalSymlinks(Programs{Dir: dir}.Path("postgres"))
+	if err != nil {
+		return Programs{}, false
+	}
+	p := Programs{Dir: filepath.Dir(server)}
 	if _, err := exec.LookPath(p.Path("initdb")); err != nil {
 		return Programs{}, false
 	}
-	out, err := exec.CommandContext(ctx, p.Path("postgres"), "--version").Output()
+	out, err := exec.CommandContext(ctx, server, "--version").Output()
 	match := versionPattern.FindSubmatch(out)
 	if err != nil || match == nil {
 		return Programs{}, false

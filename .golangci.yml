@@ -200,22 +200,31 @@ linters:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: main only calls cli
 
-        drivers:
+        gke:
           list-mode: lax
-          files:
-            - $all
-            - "!**/internal/cli/**"
-            - "!**/internal/platform/gke/**"
-            - "!**/internal/platform/magnum/**"
-            - "!**/internal/platform/multicloud/**"
-            - "!**/internal/platform/onprem/**"
+          files: ["$all", "!**/internal/cli/**", "!**/internal/platform/gke/**"]
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal/platform/gke
               desc: only cli names a concrete driver
+
+        magnum:
+          list-mode: lax
+          files: ["$all", "!**/internal/cli/**", "!**/internal/platform/magnum/**"]
+          deny:
             - pkg: github.com/fleetgate/fleetgate/internal/platform/magnum
               desc: only cli names a concrete driver
+
+        multicloud:
+          list-mode: lax
+          files: ["$all", "!**/internal/cli/**", "!**/internal/platform/multicloud/**"]
+          deny:
             - pkg: github.com/fleetgate/fleetgate/internal/platform/multicloud
               desc: only cli names a concrete driver
+
+        onprem:
+          list-mode: lax
+          files: ["$all", "!**/internal/cli/**", "!**/internal/platform/onprem/**"]
+          deny:
             - pkg: github.com/fleetgate/fleetgate/internal/platform/onprem
               desc: only cli names a concrete driver
 

@@ -1,0 +1,58 @@
+# Where the hand-written protos depart from the AIPs, and why.
+
+- disabled_rules:
+    # No Java SDK ships, and a Java user's generator can set these.
+    - core::0191::java-multiple-files
+    - core::0191::java-outer-classname
+    - core::0191::java-package
+    # A request id is any text, since it doubles as the Idempotency-Key header.
+    - core::0155::request-id-format
+
+- included_paths: [fleetgate/v1/cluster.proto, fleetgate/v1/node_pool.proto]
+  disabled_rules:
+    # Each platform's spec has a package of its own, as their message names collide.
+    - core::0215::foreign-type-reference
+    # upstream_name is the platform's name for the object, not a reference to a resource of ours.
+    - core::0122::name-suffix
+
+- included_paths: [fleetgate/v1/common.proto]
+  disabled_rules:
+    # A change reads {field, from, to}.
+    - core::0140::prepositions
+    - core::0140::reserved-words
+
+- included_paths: [fleetgate/v1/event.proto]
+  disabled_rules:
+    # An event has one instant, so "time" says it all.
+    - core::0142::time-field-names
+
+# The service mirrors google.longrunning.Operations.
+- included_paths: [fleetgate/v1/operation.proto]
+  disabled_rules:
+    # CancelOperation returns Empty.
+    - core::0136::response-message-name
+    # Get and Wait return operations of any type.
+    - core::0151::operation-info
+
+# Annotations and imports that the protos lack. None changes the wire format.
+- included_paths: [fleetgate/v1/*_service.proto]
+  disabled_rules:
+    # The fields inside the output-only status carry no behaviour of their own.
+    - core::0203::field-behavior-required
+    # OperationMetadata is named in an option, without importing operation.proto.
+    - core::0151::lro-metadata-reachable
+- included_paths: [fleetgate/v1/operation.proto]
+  disabled_rules:
+    # Get and Delete have no method_signature.
+    - core::0131::method-signature
+    - core::0135::method-signature
+    # Step.state is not marked output only; no request holds a step.
+    - core::0216::state-field-output-only
+- included_paths: [fleetgate/v1/event.proto]
+  disabled_rules:
+    # Event has a name but no resource annotation.
+    - core::0123::resource-annotation
+- included_paths: [fleetgate/v1/common.proto]
+  disabled_rules:
+    # The shared enums come before the messages.
+    - core::0191::file-layout

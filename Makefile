@@ -1,0 +1,71 @@
+BUF           := go tool -modfile=tools/buf/go.mod buf
+API_LINTER    := go tool -modfile=tools/api-linter/go.mod api-linter
+GOLANGCI_LINT := go tool -modfile=tools/golangci-lint/go.mod golangci-lint
+
+PKGS     ?= ./...
+FUZZTIME ?= 10s
+
+# Steps share .build/, and Go already uses every core.
+.NOTPARALLEL:
+.PHONY: help dev build test fuzz postgres generate generate-protos generate-code protodeps \
+	lint lint-go lint-protos lint-modules lint-generated breaking
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
+
+# exec puts fleetgate in the shell's place, so that it gets the signals sent to make.
+dev: postgres build ## Run fleetgate with a local Postgres and the simulator (flags go in ARGS)
+	exec bin/fleetgate dev $(ARGS)
+
+build: ## Build bin/fleetgate
+	go build -o bin/fleetgate ./cmd/fleetgate
+
+test: postgres ## Run the tests with the race detector (PKGS narrows them)
+	@tools/run-tests -timeout 20m $(PKGS)
+
+fuzz: postgres ## Run every fuzz target for FUZZTIME (10s)
+	@tools/run-fuzz $(FUZZTIME) $(PKGS)
+
+postgres: ## Install PostgreSQL's programs if they are missing
+	@tools/ensure-postgres
+
+generate: generate-protos generate-code ## Regenerate the platform specs and the Go code
+
+generate-protos: protodeps
+	go run ./tools/specgen
+	$(BUF) format --write
+
+generate-code:
+	$(BUF) generate
+
+protodeps:
+	go run ./tools/protodeps .build/protodeps
+	$(BUF) format --write .build/protodeps
+
+lint: lint-go lint-protos lint-modules lint-generated ## Check the code, the protos, go.mod and the generated files
+
+lint-go:
+	go vet ./...
+	$(GOLANGCI_LINT) run --allow-serial-runners ./...
+
+lint-protos: protodeps
+	$(BUF) lint
+	$(BUF) format --diff --exit-code
+	$(BUF) build --as-file-descriptor-set --output .build/descriptors.binpb
+	$(API_LINTER) --config .api-linter.yaml --set-exit-status --descriptor-set-in .build/descriptors.binpb \
+		$(patsubst proto/%,%,$(wildcard proto/fleetgate/v1/*.proto))
+
+lint-modules:
+	go mod tidy -diff
+
+lint-generated:
+	tools/check-generated
+
+breaking: protodeps ## Check that the protos break no client of BASE=<commit>
+	$(if $(BASE),,$(error name the commit to compare with: make breaking BASE=<commit>))
+	rm -rf .build/base
+	mkdir -p .build/base/.build
+	git archive --output .build/base.tar '$(BASE)'
+	tar -xf .build/base.tar -C .build/base buf.yaml proto internal/record/proto
+	cp -R .build/protodeps .build/base/.build/
+	$(BUF) breaking --against .build/base

@@ -1,0 +1,27 @@
+// Package iam decides who a caller is and what they may do.
+package iam
+
+import "context"
+
+// Caller is who made a request. The zero value is nobody, and matches no member.
+type Caller struct {
+	// Principal is "user:" or "serviceAccount:" followed by a name.
+	Principal string
+	// Groups are the names of the caller's groups, without "group:".
+	Groups []string
+	// Admin is true for a caller who may do everything, whatever any policy says.
+	Admin bool
+}
+
+type callerKey struct{}
+
+// WithCaller returns a context that carries caller.
+func WithCaller(ctx context.Context, caller Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+// CallerFrom returns the caller that ctx carries, or the zero Caller.
+func CallerFrom(ctx context.Context) Caller {
+	caller, _ := ctx.Value(callerKey{}).(Caller)
+	return caller
+}

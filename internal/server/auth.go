@@ -1,0 +1,44 @@
+package server
+
+import (
+	"context"
+	"strings"
+
+	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+// authenticate puts the caller in the context.
+func (s *Server) authenticate(ctx context.Context, c *call, next step) error {
+	token, err := bearerToken(c.input.Header("Authorization"))
+	if err != nil {
+		return err
+	}
+	caller, err := s.config.Authenticator.Authenticate(ctx, token)
+	if err != nil {
+		return err
+	}
+	caller.Admin = caller.Admin || caller.In(s.config.Admins)
+	return next(iam.WithCaller(ctx, caller), c)
+}
+
+// admit lets in administrators only.
+func (*Server) admit(ctx context.Context, c *call, next step) error {
+	if caller := iam.CallerFrom(ctx); !caller.Admin {
+		return problem.New(problem.PermissionDenied, "%s is not an administrator of this server", caller.Principal)
+	}
+	return next(ctx, c)
+}
+
+// bearerToken returns no token only if there is no header, so that a malformed
+// one is never taken for an anonymous caller.
+func bearerToken(headers []string) (string, error) {
+	if len(headers) == 0 {
+		return "", nil
+	}
+	words := strings.Fields(headers[0])
+	if len(headers) > 1 || len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
+		return "", problem.New(problem.Unauthenticated, "send one header of the form Authorization: Bearer TOKEN")
+	}
+	return words[1], nil
+}

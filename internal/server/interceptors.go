@@ -1,0 +1,90 @@
+package server
+
+import (
+	"context"
+	"slices"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/fleetgate/fleetgate/internal/server/rpc"
+)
+
+// interceptors returns what stands between a transport and a handler, outermost first.
+func (s *Server) interceptors() []interceptor {
+	return []interceptor{
+		// First, so that a panic anywhere below costs one request.
+		s.recoverPanics,
+		// Above the mapping of errors, which tells a drain from a caller who gave up.
+		s.endOnDrain,
+		// Above everything that can fail, so that no raw error reaches a caller.
+		s.mapErrors,
+		// Before the body is read: strangers get no work from us, and learn nothing of their input.
+		s.authenticate,
+		// Permission comes before validation and existence.
+		s.admit,
+		// Everything below needs the request.
+		decode,
+		// Before the checks, so that a header's value meets its field's rules.
+		applyHeaders,
+		// Last, so that it sees exactly what the handler will.
+		checkInput,
+	}
+}
+
+// call is one RPC on its way through the interceptors.
+type call struct {
+	method protoreflect.MethodDescriptor
+	input  rpc.Input
+	// request is empty until decode has run.
+	request proto.Message
+	// handle runs the service's method and sends or keeps its answer.
+	handle func(context.Context) error
+}
+
+// An interceptor refuses a call or passes it on. It never sees a response, so
+// it holds for any number of them.
+type (
+	interceptor func(ctx context.Context, c *call, next step) error
+	step        func(ctx context.Context, c *call) error
+)
+
+// intercept puts a generated method handler behind the interceptors.
+func (s *Server) intercept(method protoreflect.MethodDescriptor, generated grpc.MethodHandler, impl any) rpc.Handler {
+	run := chain(s.interceptors())
+	// Generated code decodes before it intercepts. Given this, it only makes the empty request.
+	decodeLater := func(any) error { return nil }
+
+	return func(ctx context.Context, input rpc.Input) (proto.Message, error) {
+		var response any
+		_, err := generated(impl, ctx, decodeLater,
+			func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+				c := &call{method: method, input: input}
+				c.request, _ = request.(proto.Message)
+				c.handle = func(ctx context.Context) (err error) {
+					response, err = handler(ctx, request)
+					return err
+				}
+				return nil, run(ctx, c)
+			})
+		message, _ := response.(proto.Message)
+		return message, err
+	}
+}
+
+func chain(interceptors []interceptor) step {
+	run := func(ctx context.Context, c *call) error { return c.handle(ctx) }
+	for _, each := range slices.Backward(interceptors) {
+		next := run
+		run = func(ctx context.Context, c *call) error { return each(ctx, c, next) }
+	}
+	return run
+}
+
+func decode(ctx context.Context, c *call, next step) error {
+	if err := c.input.Decode(c.request); err != nil {
+		return err
+	}
+	return next(ctx, c)
+}

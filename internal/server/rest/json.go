@@ -1,0 +1,110 @@
+package rest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"unicode/utf8"
+
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+const (
+	jsonSpace = " \t\r\n"
+	// maxShownLiteral is the length of the longest number that an error repeats.
+	maxShownLiteral = 40
+)
+
+// nestsDeeperThan counts brackets outside strings. The text need not be valid JSON.
+func nestsDeeperThan(text []byte, limit int) bool {
+	depth, inString := 0, false
+	for i := 0; i < len(text) && depth <= limit; i++ {
+		switch c := text[i]; {
+		case c == '"':
+			inString = !inString
+		case inString:
+			if c == '\\' {
+				i++
+			}
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return depth > limit
+}
+
+// syntaxFault says where text stops being JSON.
+func syntaxFault(text []byte, err error) string {
+	syntax, ok := errors.AsType[*json.SyntaxError](err)
+	if !ok || !utf8.Valid(text) {
+		return "must be JSON in UTF-8, and not compressed"
+	}
+	read := text[:max(syntax.Offset-1, 0)]
+	line := 1 + bytes.Count(read, []byte("\n"))
+	column := 1 + utf8.RuneCount(read[bytes.LastIndexByte(read, '\n')+1:])
+	return fmt.Sprintf("is not valid JSON at line %d, column %d: %v", line, column, err)
+}
+
+// key is the name of an object's member. Only raw shows invalid UTF-8, which text has replaced.
+type key struct {
+	text string
+	raw  json.RawMessage
+}
+
+// members yields the members of a valid JSON object in order, duplicates included.
+func members(object json.RawMessage) iter.Seq2[key, json.RawMessage] {
+	return func(yield func(key, json.RawMessage) bool) {
+		tokens := inside(object)
+		for tokens.More() {
+			start := tokens.InputOffset()
+			name, _ := tokens.Token()
+			text, _ := name.(string)
+			raw := bytes.TrimLeft(object[start:tokens.InputOffset()], ","+jsonSpace)
+			var value json.RawMessage
+			if tokens.Decode(&value) != nil || !yield(key{text, raw}, value) {
+				return
+			}
+		}
+	}
+}
+
+// elements yields the elements of a valid JSON array.
+func elements(array json.RawMessage) iter.Seq2[int, json.RawMessage] {
+	return func(yield func(int, json.RawMessage) bool) {
+		tokens := inside(array)
+		for i := 0; tokens.More(); i++ {
+			var value json.RawMessage
+			if tokens.Decode(&value) != nil || !yield(i, value) {
+				return
+			}
+		}
+	}
+}
+
+// inside returns a decoder that has read the opening bracket of valid JSON.
+func inside(raw json.RawMessage) *json.Decoder {
+	tokens := json.NewDecoder(bytes.NewReader(raw))
+	_, _ = tokens.Token()
+	return tokens
+}
+
+// describe shows a JSON value in an error.
+func describe(raw json.RawMessage) string {
+	var text string
+	switch {
+	case raw[0] == '{':
+		return "an object"
+	case raw[0] == '[':
+		return "a list"
+	case raw[0] == '"' && json.Unmarshal(raw, &text) == nil:
+		return problem.Quote(text)
+	case len(raw) > maxShownLiteral:
+		return string(raw[:maxShownLiteral]) + "…"
+	default:
+		return string(raw)
+	}
+}

@@ -1,0 +1,130 @@
+package rest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/genproto/googleapis/rpc/code"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/server/rpc"
+)
+
+// writeTimeout is how long a client has to read an answer that is ready.
+const writeTimeout = time.Minute
+
+// output writes the answer to one request.
+type output struct {
+	writer  http.ResponseWriter
+	request *http.Request
+	logger  *slog.Logger
+	indent  bool
+}
+
+// envelope is the body of every error.
+type envelope struct {
+	Error struct {
+		Code    int               `json:"code"`
+		Message string            `json:"message"`
+		Status  string            `json:"status"`
+		Details []json.RawMessage `json:"details"`
+	} `json:"error"`
+}
+
+// wantsIndent follows prettyPrint. Without it, only curl's output is likely to be read by a person.
+func wantsIndent(r *http.Request, query []parameter) bool {
+	for _, p := range query {
+		if p.name == prettyPrint {
+			return strings.EqualFold(p.value, "true")
+		}
+	}
+	return strings.HasPrefix(r.UserAgent(), "curl/")
+}
+
+func (o *output) answer(response proto.Message, err error) {
+	if err != nil {
+		o.fail(err)
+		return
+	}
+	body, err := protojson.Marshal(response)
+	if err != nil {
+		o.logUnencodable(err)
+		o.fail(rpc.Internal())
+		return
+	}
+	o.write(http.StatusOK, body)
+}
+
+func (o *output) fail(err error) {
+	failure := status.Convert(err)
+	httpStatus := runtime.HTTPStatusFromCode(failure.Code())
+	if problem.Is(err, problem.EtagMismatch) && o.matchesEtag() {
+		httpStatus = http.StatusPreconditionFailed
+	}
+	if httpStatus == http.StatusUnauthorized {
+		o.writer.Header().Set("WWW-Authenticate", `Bearer realm="fleetgate"`)
+	}
+	for _, detail := range failure.Details() {
+		if retry, ok := detail.(*errdetails.RetryInfo); ok {
+			o.writer.Header().Set("Retry-After", fmt.Sprintf("%.0f", math.Ceil(retry.GetRetryDelay().AsDuration().Seconds())))
+		}
+	}
+	o.failWith(httpStatus, failure)
+}
+
+func (o *output) matchesEtag() bool {
+	etag := o.request.Header.Get("If-Match")
+	return etag != "" && etag != "*"
+}
+
+func (o *output) failWith(httpStatus int, failure *status.Status) {
+	var e envelope
+	e.Error.Code, e.Error.Message = httpStatus, failure.Message()
+	e.Error.Status = code.Code(failure.Proto().GetCode()).String()
+	for _, detail := range failure.Proto().GetDetails() {
+		if encoded, err := protojson.Marshal(detail); err != nil {
+			o.logUnencodable(err)
+		} else {
+			e.Error.Details = append(e.Error.Details, encoded)
+		}
+	}
+	body, _ := json.Marshal(e) //nolint:errchkjson // the details are valid JSON
+	o.write(httpStatus, body)
+}
+
+// write lays out valid JSON anew, since protojson varies its spacing from build to build.
+func (o *output) write(httpStatus int, encoded []byte) {
+	body := bytes.NewBuffer(make([]byte, 0, len(encoded)+1))
+	if o.indent {
+		_ = json.Indent(body, encoded, "", "  ")
+	} else {
+		_ = json.Compact(body, encoded)
+	}
+	body.WriteByte('\n')
+
+	header := o.writer.Header()
+	header.Set("Content-Type", "application/json; charset=utf-8")
+	header.Set("Content-Length", strconv.Itoa(body.Len()))
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cache-Control", "no-store")
+	// These fail only when the client has gone, and then there is nobody to tell.
+	_ = http.NewResponseController(o.writer).SetWriteDeadline(time.Now().Add(writeTimeout))
+	o.writer.WriteHeader(httpStatus)
+	_, _ = body.WriteTo(o.writer)
+}
+
+func (o *output) logUnencodable(err error) {
+	o.logger.ErrorContext(o.request.Context(), "an answer cannot be written as JSON", "path", o.request.URL.EscapedPath(), "error", err)
+}

@@ -1,0 +1,132 @@
+// Package server serves the API over gRPC and REST. Every call, whichever way
+// it came, passes through the same interceptors on its way to a handler.
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/server/rest"
+)
+
+// restPackage is the proto package whose services get REST routes. Google's
+// own services are served over gRPC only: their routes are not ours.
+const restPackage = "fleetgate.v1"
+
+const (
+	defaultReadTimeout = 30 * time.Second
+	defaultDrainGrace  = 2 * time.Second
+	headerTimeout      = 10 * time.Second
+	idleTimeout        = 2 * time.Minute
+	maxHeaderBytes     = 64 << 10
+)
+
+// Config configures a Server. Only Authenticator is required.
+type Config struct {
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+	// Authenticator identifies the caller of every RPC but health and reflection.
+	Authenticator iam.Authenticator
+	// Admins are the members who are let in.
+	Admins []iam.Member
+	// Ready reports whether calls can succeed, for /readyz and gRPC health. Its
+	// error is logged, not shown. Nil means always ready.
+	Ready func(context.Context) error
+	// ReadTimeout is how long an HTTP client has to send a whole request. It
+	// does not limit the handler. The default is 30 seconds.
+	ReadTimeout time.Duration
+	// DrainGrace is how long calls may go on once Serve's context has ended,
+	// before they are cancelled. The default is 2 seconds.
+	DrainGrace time.Duration
+}
+
+// Server is the API's gRPC and HTTP front. Register services, then Serve once.
+type Server struct {
+	config Config
+	grpc   *grpc.Server
+	http   *http.Server
+	routes *rest.Router
+
+	// calls ends when a drain has waited long enough for the calls under way.
+	calls    context.Context
+	endCalls context.CancelFunc
+}
+
+// New returns a server without services. It panics if config has no Authenticator.
+func New(config Config) *Server {
+	if config.Authenticator == nil {
+		panic("server: Config.Authenticator is required")
+	}
+	config.Logger = cmp.Or(config.Logger, slog.Default())
+	config.ReadTimeout = cmp.Or(config.ReadTimeout, defaultReadTimeout)
+	config.DrainGrace = cmp.Or(config.DrainGrace, defaultDrainGrace)
+
+	s := &Server{config: config, grpc: newGRPCServer(), routes: rest.NewRouter(config.Logger)}
+	s.calls, s.endCalls = context.WithCancel(context.Background())
+
+	probes := &probes{ready: config.Ready, logger: config.Logger, services: s.grpc}
+	grpc_health_v1.RegisterHealthServer(s.grpc, probes)
+	reflection.Register(s.grpc)
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("/healthz", probes.serveHealthz)
+	mux.HandleFunc("/readyz", probes.serveReadyz)
+	mux.Handle("/", s.routes)
+	s.http = &http.Server{
+		Handler:           mux,
+		ReadHeaderTimeout: min(headerTimeout, config.ReadTimeout),
+		ReadTimeout:       config.ReadTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
+	}
+	return s
+}
+
+// RegisterService implements grpc.ServiceRegistrar. Like gRPC's own, it panics
+// on a programmer's mistake, such as a route that cannot be served.
+func (s *Server) RegisterService(desc *grpc.ServiceDesc, impl any) {
+	if err := s.register(desc, impl); err != nil {
+		panic(fmt.Sprintf("server: registering %s: %v", desc.ServiceName, err))
+	}
+}
+
+func (s *Server) register(desc *grpc.ServiceDesc, impl any) error {
+	if len(desc.Streams) > 0 {
+		return fmt.Errorf("%s streams, and would bypass the interceptors", desc.Streams[0].StreamName)
+	}
+	found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(desc.ServiceName))
+	if err != nil {
+		return err
+	}
+	service, ok := found.(protoreflect.ServiceDescriptor)
+	if !ok {
+		return fmt.Errorf("%s is not a service", found.FullName())
+	}
+
+	guarded := *desc
+	guarded.Methods = nil
+	for _, each := range desc.Methods {
+		method := service.Methods().ByName(protoreflect.Name(each.MethodName))
+		handler := s.intercept(method, each.Handler, impl)
+		guarded.Methods = append(guarded.Methods, grpc.MethodDesc{MethodName: each.MethodName, Handler: overGRPC(handler)})
+		if service.ParentFile().Package() == restPackage {
+			if err := s.routes.Add(method, handler); err != nil {
+				return err
+			}
+		}
+	}
+	s.grpc.RegisterService(&guarded, impl)
+	return nil
+}

@@ -12,7 +12,7 @@ import (
 
 // readLock returns every field that upstream has ever had, with its number.
 func readLock(path string) (model, error) {
-	text, err := os.ReadFile(path) //nolint:gosec // A file of this repository.
+	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return model{}, nil
 	}

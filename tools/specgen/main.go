@@ -68,8 +68,8 @@ func generate(o *overlay, upstream, locked model) (protoText, lockText []byte, e
 }
 
 func write(path string, text []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil { //nolint:gosec // Source files are for all to read.
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(path, text, 0o644) //nolint:gosec // As above.
+	return os.WriteFile(path, text, 0o644)
 }

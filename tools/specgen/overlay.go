@@ -31,7 +31,7 @@ type rules struct {
 }
 
 func readOverlay(path string) (*overlay, error) {
-	text, err := os.ReadFile(path) //nolint:gosec // A file of this repository.
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

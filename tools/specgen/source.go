@@ -19,7 +19,7 @@ type source struct {
 
 // read returns the root messages and all that they use.
 func (s source) read(roots []string) (model, error) {
-	list := exec.CommandContext(context.Background(), "go", "list", "-m", "-f", "{{.Dir}}", s.Module) //nolint:gosec // The overlay is our own.
+	list := exec.CommandContext(context.Background(), "go", "list", "-m", "-f", "{{.Dir}}", s.Module)
 	list.Stderr = os.Stderr
 	dir, err := list.Output()
 	if err != nil {

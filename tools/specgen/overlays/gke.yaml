@@ -59,6 +59,7 @@ roots:
       - network
       - network_config.dataplane_v2_config
       - private_cluster
+      - private_cluster_config.enable_private_nodes
       - private_cluster_config.master_ipv4_cidr_block
       - private_cluster_config.private_endpoint_subnetwork
       - subnetwork

@@ -14643,7 +14643,7 @@ var File_fleetgate_gke_v1_gke_proto protoreflect.FileDescriptor
 
 const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
-	"\x1afleetgate/gke/v1/gke.proto\x12\x10fleetgate.gke.v1\x1a\"fleetgate/options/v1/options.proto\x1a\x1fgoogle/api/field_behavior.proto\"\x94J\n" +
+	"\x1afleetgate/gke/v1/gke.proto\x12\x10fleetgate.gke.v1\x1a\"fleetgate/options/v1/options.proto\x1a\x1fgoogle/api/field_behavior.proto\"\xc1J\n" +
 	"\aCluster\x12C\n" +
 	"\raddons_config\x18\x01 \x01(\v2\x1e.fleetgate.gke.v1.AddonsConfigR\faddonsConfig\x12=\n" +
 	"\x1balpha_cluster_feature_gates\x18\x02 \x03(\tR\x18alphaClusterFeatureGates\x12w\n" +
@@ -14749,7 +14749,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x18workload_identity_config\x18a \x01(\v2(.fleetgate.gke.v1.WorkloadIdentityConfigR\x16workloadIdentityConfig\x1aA\n" +
 	"\x13ResourceLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xef\x0f\xd2\xf3\x18\xea\x0f\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\x9c\x10\xd2\xf3\x18\x97\x10\n" +
 	"\x1balpha_cluster_feature_gates\n" +
 	"\x11autopilot.enabled\n" +
 	"\x11cluster_ipv4_cidr\n" +
@@ -14781,6 +14781,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\anetwork\n" +
 	"\"network_config.dataplane_v2_config\n" +
 	"\x0fprivate_cluster\n" +
+	"+private_cluster_config.enable_private_nodes\n" +
 	"-private_cluster_config.master_ipv4_cidr_block\n" +
 	"2private_cluster_config.private_endpoint_subnetwork\n" +
 	"\n" +

@@ -1,0 +1,108 @@
+// Package gke is the driver for Google Kubernetes Engine.
+package gke
+
+import (
+	"context"
+	"regexp"
+
+	container "google.golang.org/api/container/v1beta1"
+
+	gkev1 "github.com/fleetgate/fleetgate/api/fleetgate/gke/v1"
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/platform/google"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// Driver serves GKE clusters and their node pools. The zero value is ready to use.
+type Driver struct{}
+
+var _ platform.Driver = Driver{}
+
+// The maps that carry the ownership mark.
+const (
+	clusterLabels = "gke.resource_labels"
+	poolLabels    = "gke.config.resource_labels"
+)
+
+var ids = resource.IDRule{
+	Pattern: regexp.MustCompile(`^[a-z]([a-z0-9-]{0,38}[a-z0-9])?$`),
+	Says:    "1 to 40 lowercase letters, digits and hyphens, starting with a letter and not ending with a hyphen",
+}
+
+var clusterRow = &platform.Row{
+	Rules: resource.Rules{
+		Type:       resource.Cluster,
+		Kind:       v1.Kind_GKE,
+		IDs:        ids,
+		Locations:  locations,
+		Mark:       clusterLabels,
+		Skew:       resource.Skew{Step: 1, PoolLag: 2},
+		Validate:   validateCluster,
+		AdmitPools: admitPools,
+		Same:       byPath(&gkev1.Cluster{}, spellings),
+		Added:      byPath(&gkev1.Cluster{}, additions),
+	},
+	Cloud:       platform.GCP,
+	InlinePools: true,
+	Cascades:    true,
+}
+
+var poolRow = &platform.Row{
+	Rules: resource.Rules{
+		Type:     resource.NodePool,
+		Kind:     v1.Kind_GKE,
+		IDs:      ids,
+		Mark:     poolLabels,
+		Validate: validatePool,
+		Same:     byPath(&gkev1.NodePool{}, spellings),
+		Added:    byPath(&gkev1.NodePool{}, additions),
+	},
+	Cloud: platform.GCP,
+}
+
+// Rows implements platform.Driver.
+func (Driver) Rows() []*platform.Row { return []*platform.Row{clusterRow, poolRow} }
+
+// Plan implements platform.Driver.
+func (Driver) Plan(change *platform.Change) ([]platform.Step, error) {
+	isPool := change.Ref.Type == resource.NodePool
+	switch {
+	case change.Verb == platform.Create && isPool:
+		return planCreatePool(change)
+	case change.Verb == platform.Create:
+		return planCreateCluster(change)
+	case change.Verb == platform.Update && isPool:
+		return planUpdate(change, poolUpdates)
+	case change.Verb == platform.Update:
+		return planUpdate(change, clusterUpdates)
+	case isPool:
+		return []platform.Step{newStep(deletePool, nil, destroys, "delete the node pool and its nodes")}, nil
+	default:
+		return []platform.Step{newStep(deleteCluster, nil, destroys, "delete the cluster and its node pools")}, nil
+	}
+}
+
+// Connect implements platform.Driver.
+func (Driver) Connect(ctx context.Context, account platform.Account) (platform.Client, error) {
+	session, err := google.NewSession(account)
+	if err != nil {
+		return nil, err
+	}
+	service, err := container.NewService(ctx, session.Options("container")...)
+	if err != nil {
+		return nil, err
+	}
+	return &client{session: session, api: service.Projects.Locations}, nil
+}
+
+// asCluster and asPool return nil, whose getters work, for a nil Doc.
+func asCluster(doc resource.Doc) *v1.Cluster {
+	cluster, _ := doc.(*v1.Cluster)
+	return cluster
+}
+
+func asPool(doc resource.Doc) *v1.NodePool {
+	pool, _ := doc.(*v1.NodePool)
+	return pool
+}

@@ -1,0 +1,169 @@
+package gke
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	gkev1 "github.com/fleetgate/fleetgate/api/fleetgate/gke/v1"
+)
+
+type (
+	sameFunc  = func(want, got protoreflect.Value) bool
+	addedFunc = func(got protoreflect.Value) bool
+)
+
+// spellings has the fields that GKE gives back otherwise than it was sent them.
+var spellings = map[string]sameFunc{
+	"AdditionalNodeNetworkConfig.network":              sameName,
+	"AdditionalNodeNetworkConfig.subnetwork":           sameName,
+	"AdditionalPodNetworkConfig.subnetwork":            sameName,
+	"Cluster.network":                                  sameName,
+	"Cluster.subnetwork":                               sameName,
+	"IPEndpointsConfig.private_endpoint_subnetwork":    sameName,
+	"NodeNetworkConfig.network":                        sameName,
+	"NodeNetworkConfig.subnetwork":                     sameName,
+	"PrivateClusterConfig.private_endpoint_subnetwork": sameName,
+
+	"Cluster.cluster_ipv4_cidr":                   sameRange,
+	"IPAllocationPolicy.cluster_ipv4_cidr":        sameRange,
+	"IPAllocationPolicy.cluster_ipv4_cidr_block":  sameRange,
+	"IPAllocationPolicy.node_ipv4_cidr":           sameRange,
+	"IPAllocationPolicy.node_ipv4_cidr_block":     sameRange,
+	"IPAllocationPolicy.services_ipv4_cidr":       sameRange,
+	"IPAllocationPolicy.services_ipv4_cidr_block": sameRange,
+	"IPAllocationPolicy.tpu_ipv4_cidr_block":      sameRange,
+	"NodeNetworkConfig.pod_ipv4_cidr_block":       sameRange,
+
+	"AutoscaledRolloutPolicy.wait_for_drain_duration":                  sameDuration,
+	"BlueGreenSettings.node_pool_soak_duration":                        sameDuration,
+	"DisruptionBudget.minor_version_disruption_interval":               sameDuration,
+	"DisruptionBudget.patch_version_disruption_interval":               sameDuration,
+	"HostConfig.dial_timeout":                                          sameDuration,
+	"NodeConfig.consolidation_delay":                                   sameDuration,
+	"NodeConfig.max_run_duration":                                      sameDuration,
+	"NodeDrainConfig.grace_termination_duration":                       sameDuration,
+	"NodeDrainConfig.pdb_timeout_duration":                             sameDuration,
+	"NodeKubeletConfig.container_log_monitor_interval":                 sameDuration,
+	"OpportunisticMaintenanceStrategy.maintenance_availability_window": sameDuration,
+	"OpportunisticMaintenanceStrategy.node_idle_time_window":           sameDuration,
+	"RecurringMaintenanceWindow.window_duration":                       sameDuration,
+	"RollbackSafeUpgrade.control_plane_soak_duration":                  sameDuration,
+	"RotationConfig.rotation_interval":                                 sameDuration,
+	"ScaleToZeroConfig.delay":                                          sameDuration,
+	"StandardRolloutPolicy.batch_soak_duration":                        sameDuration,
+	"SyncRotationConfig.rotation_interval":                             sameDuration,
+
+	"DailyMaintenanceWindow.start_time":     sameTime("15:04"),
+	"TimeWindow.end_time":                   sameTime(time.RFC3339),
+	"TimeWindow.start_time":                 sameTime(time.RFC3339),
+	"RecurringMaintenanceWindow.recurrence": sameRecurrence,
+	"RecurringTimeWindow.recurrence":        sameRecurrence,
+
+	"AutoprovisioningNodePoolDefaults.image_type":       sameButForCase,
+	"NodeConfig.image_type":                             sameButForCase,
+	"AutoprovisioningNodePoolDefaults.min_cpu_platform": samePlatform,
+	"NodeConfig.min_cpu_platform":                       samePlatform,
+	"Fleet.project":                                     sameProject,
+
+	// GKE turns IP aliases on even when asked not to.
+	"IPAllocationPolicy.use_ip_aliases": func(want, got protoreflect.Value) bool { return got.Bool() || !want.Bool() },
+	// These are requests, which no answer repeats.
+	"IPAllocationPolicy.create_subnetwork": func(_, _ protoreflect.Value) bool { return true },
+	"NodeNetworkConfig.create_pod_range":   func(_, _ protoreflect.Value) bool { return true },
+}
+
+// additions has the lists that GKE adds elements to.
+var additions = map[string]addedFunc{
+	"NodeConfig.taints": func(got protoreflect.Value) bool {
+		key := got.Message().Interface().(*gkev1.NodeTaint).GetKey()
+		return strings.HasPrefix(key, sandboxPrefix) || slices.Contains(hardwareTaints, key)
+	},
+}
+
+var hardwareTaints = []string{"google.com/tpu", "kubernetes.io/arch", "node.kubernetes.io/os", "nvidia.com/gpu"}
+
+// byPath turns a table keyed by Message.field into one keyed by every path from
+// the resource at which a spec holds that field.
+func byPath[T any](spec proto.Message, table map[string]T) map[string]T {
+	found := map[string]T{}
+	walk(spec.ProtoReflect().Descriptor(), "gke", func(at string, field protoreflect.FieldDescriptor) {
+		if entry, ok := table[string(field.Parent().Name()+"."+field.Name())]; ok {
+			found[at] = entry
+		}
+	})
+	return found
+}
+
+func walk(message protoreflect.MessageDescriptor, prefix string, visit func(at string, field protoreflect.FieldDescriptor)) {
+	for i := range message.Fields().Len() {
+		field := message.Fields().Get(i)
+		at := prefix + "." + string(field.Name())
+		visit(at, field)
+		if field.IsMap() {
+			field = field.MapValue()
+		}
+		if field.Message() != nil {
+			walk(field.Message(), at, visit)
+		}
+	}
+}
+
+// spelledAs makes two texts the same if they have the same canonical form.
+func spelledAs(canonical func(string) string) sameFunc {
+	return func(want, got protoreflect.Value) bool { return canonical(want.String()) == canonical(got.String()) }
+}
+
+var (
+	// A network's full path may come back as its short name, or the other way round.
+	sameName       = spelledAs(path.Base)
+	sameButForCase = spelledAs(strings.ToUpper)
+	samePlatform   = spelledAs(func(name string) string { return strings.TrimPrefix(strings.ToLower(name), "automatic") })
+
+	sameDuration = spelledAs(func(text string) string {
+		if duration, err := time.ParseDuration(text); err == nil {
+			return duration.String()
+		}
+		return text
+	})
+
+	// The order of a rule's parts and days means nothing, and daily comes back as weekly on every day.
+	sameRecurrence = spelledAs(func(rule string) string {
+		if rule = strings.ToUpper(rule); rule == "FREQ=DAILY" {
+			rule = "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR,SA,SU"
+		}
+		parts := strings.Split(rule, ";")
+		for i, part := range parts {
+			name, values, _ := strings.Cut(part, "=")
+			parts[i] = name + "=" + strings.Join(slices.Sorted(strings.SplitSeq(values, ",")), ",")
+		}
+		slices.Sort(parts)
+		return strings.Join(parts, ";")
+	})
+)
+
+func sameTime(layout string) sameFunc {
+	return spelledAs(func(text string) string {
+		if moment, err := time.Parse(layout, text); err == nil {
+			return moment.UTC().String()
+		}
+		return text
+	})
+}
+
+// sameRange lets a size such as /14 stand for the range that GKE picks.
+func sameRange(want, got protoreflect.Value) bool {
+	return want.Equal(got) || strings.HasPrefix(want.String(), "/") && strings.HasSuffix(got.String(), want.String())
+}
+
+var projectNumber = regexp.MustCompile(`^\d+$`)
+
+// sameProject trusts a number that comes back for an id, as nothing here can look it up.
+func sameProject(want, got protoreflect.Value) bool {
+	return want.Equal(got) || want.String() != "" && !projectNumber.MatchString(want.String()) && projectNumber.MatchString(got.String())
+}

@@ -1,0 +1,75 @@
+package gke
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/platform/google"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+var errNoZones = problem.Invalid("gke.locations", "GKE needs at least one zone, so the list cannot be emptied")
+
+// moveCluster adds zones and then removes others, as GKE will not do both in one call.
+func (e *edit) moveCluster() ([]platform.Step, error) {
+	have, want := asCluster(e.Observed.Spec).GetGke().GetLocations(), asCluster(e.Spec).GetGke().GetLocations()
+	if len(want) == 0 {
+		return nil, errNoZones
+	}
+	var steps []platform.Step
+	plan := func(verb string, changed, after []string) {
+		if len(changed) == 0 {
+			return
+		}
+		step := e.step(google.Object{e.rows[0].field: after})
+		step.Action += " " + verb
+		step.Description = fmt.Sprintf("%s nodes in %s, in every pool", verb, strings.Join(changed, ", "))
+		steps = append(steps, step)
+	}
+	added := without(want, have)
+	plan("add", added, slices.Concat(have, added))
+	plan("remove", without(have, want), want)
+	return steps, nil
+}
+
+func without(zones, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(zones), func(zone string) bool { return slices.Contains(others, zone) })
+}
+
+// movePool changes a pool's zones. GKE keeps the size per zone, so a fixed total
+// needs a resize too: first if zones go and last if they come, so that it never dips.
+func (e *edit) movePool() ([]platform.Step, error) {
+	spec := asPool(e.Spec)
+	have, want := len(asPool(e.Observed.Spec).GetGke().GetLocations()), len(spec.GetGke().GetLocations())
+	if want == 0 {
+		return nil, errNoZones
+	}
+	move := e.step(e.body())
+	resizesAnyway := slices.ContainsFunc(e.Fields, func(path fieldpath.Path) bool { return path.In(resource.FieldNodeCount) })
+	if have == want || spec.NodeCount == nil || autoscaled(spec) || resizesAnyway {
+		return []platform.Step{move}, nil
+	}
+	resize, err := e.resize()
+	if want < have {
+		return []platform.Step{resize, move}, err
+	}
+	return []platform.Step{move, resize}, err
+}
+
+// resize sets the total that the spec asks for, over the zones that the change leaves.
+func (e *edit) resize() (platform.Step, error) {
+	spec := asPool(e.Spec)
+	var v problem.Violations
+	if autoscaled(spec) {
+		v.Add(resource.FieldNodeCount, "cannot change while gke.autoscaling.enabled is true")
+	}
+	zones := zoneCount(e.Ref.Location, asPool(e.Result(e.Fields)).GetGke().GetLocations())
+	body := google.Object{"nodeCount": perZone(&v, spec.GetNodeCount(), zones)}
+	step := newStep(setSize, body, inPlace, fmt.Sprintf("resize the pool to %d nodes", spec.GetNodeCount()))
+	step.Fields = e.fields
+	return step, v.Err()
+}

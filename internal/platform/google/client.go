@@ -1,0 +1,132 @@
+// Package google holds what the drivers of Google's APIs share: credentials,
+// the HTTP client, error classes, and conversion to and from the official structs.
+package google
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/auth"
+	"google.golang.org/api/option"
+
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+const requestTimeout = time.Minute
+
+// A project is an id, perhaps with a domain, or a number. It goes into URLs.
+var projectSyntax = regexp.MustCompile(`^[a-z0-9][a-z0-9.:-]*$`)
+
+// At debug level Google's libraries log whole bodies, with their secrets.
+var silent = slog.New(slog.DiscardHandler)
+
+// One pool of connections serves all accounts.
+var connections = func() *http.Transport {
+	t := http.DefaultTransport.(*http.Transport).Clone()
+	t.MaxIdleConnsPerHost = 100
+	return t
+}()
+
+// Session is the way to one Google Cloud project.
+type Session struct {
+	Project string
+	// HTTP asks the account for admission and signs each request. It never retries.
+	HTTP *http.Client
+
+	endpoint string
+}
+
+// NewSession prepares a session, and calls nothing yet.
+func NewSession(account platform.Account) (*Session, error) {
+	gcp := account.Provider.GetGcp()
+	if !projectSyntax.MatchString(gcp.GetProject()) {
+		return nil, platform.Errorf(platform.Refused, "%s is not a Google Cloud project", problem.Quote(gcp.GetProject()))
+	}
+	tokens, err := Tokens(account)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{
+		Project:  gcp.GetProject(),
+		endpoint: gcp.GetEndpoint(),
+		HTTP: &http.Client{
+			Transport: &transport{admit: account.Admit, tokens: tokens},
+			Timeout:   requestTimeout,
+			// A redirect would take the token to another host, or send a write again.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}, nil
+}
+
+// URL returns where a service such as "container" is, with a trailing slash.
+func (s *Session) URL(service string) string {
+	return strings.TrimSuffix(cmp.Or(s.endpoint, "https://"+service+".googleapis.com"), "/") + "/"
+}
+
+// Options make an official REST client of a service use the session.
+func (s *Session) Options(service string) []option.ClientOption {
+	return []option.ClientOption{option.WithHTTPClient(s.HTTP), option.WithEndpoint(s.URL(service)), option.WithLogger(silent)}
+}
+
+// Location returns projects/P/locations/L.
+func (s *Session) Location(location string) string {
+	return "projects/" + s.Project + "/locations/" + location
+}
+
+type answerKey struct{}
+
+// KeepAnswer returns a context for one call, and a buffer that will hold the
+// call's answer as it was sent. The official structs cannot tell false from
+// absent, and a false that is lost on reading is lost from the next update too.
+func KeepAnswer(ctx context.Context) (context.Context, *bytes.Buffer) {
+	answer := new(bytes.Buffer)
+	return context.WithValue(ctx, answerKey{}, answer), answer
+}
+
+type transport struct {
+	admit  func(context.Context) error
+	tokens auth.TokenProvider
+}
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	signed, err := t.prepare(request)
+	if err != nil {
+		if request.Body != nil {
+			request.Body.Close()
+		}
+		return nil, err
+	}
+	response, err := connections.RoundTrip(signed)
+	if answer, keep := request.Context().Value(answerKey{}).(*bytes.Buffer); keep && err == nil {
+		response.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.TeeReader(response.Body, answer), response.Body}
+	}
+	return response, err
+}
+
+func (t *transport) prepare(request *http.Request) (*http.Request, error) {
+	ctx := request.Context()
+	if err := t.admit(ctx); err != nil {
+		return nil, err
+	}
+	if t.tokens == nil {
+		return request, nil
+	}
+	token, err := t.tokens.Token(ctx)
+	if err != nil {
+		return nil, err
+	}
+	signed := request.Clone(ctx)
+	signed.Header.Set("Authorization", "Bearer "+token.Value)
+	return signed, nil
+}

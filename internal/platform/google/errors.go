@@ -1,0 +1,100 @@
+package google
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"google.golang.org/api/googleapi"
+	"google.golang.org/genproto/googleapis/rpc/code"
+	"google.golang.org/grpc/codes"
+
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+// classes has the codes that say what became of a request. Any other is Unavailable.
+var classes = map[codes.Code]platform.Class{
+	codes.Aborted:            platform.Stale,
+	codes.AlreadyExists:      platform.AlreadyExists,
+	codes.FailedPrecondition: platform.Refused,
+	codes.InvalidArgument:    platform.Refused,
+	codes.NotFound:           platform.NotFound,
+	codes.OutOfRange:         platform.Refused,
+	codes.PermissionDenied:   platform.Denied,
+	codes.ResourceExhausted:  platform.RateLimited,
+	codes.Unauthenticated:    platform.Denied,
+	codes.Unimplemented:      platform.Refused,
+}
+
+// plainCodes serve for answers that name no code. 404 is left out: one from a
+// proxy or a wrong endpoint must not pass for the platform's word that an object is gone.
+var plainCodes = map[int]codes.Code{
+	http.StatusBadRequest:            codes.InvalidArgument,
+	http.StatusUnauthorized:          codes.Unauthenticated,
+	http.StatusForbidden:             codes.PermissionDenied,
+	http.StatusPreconditionFailed:    codes.Aborted,
+	http.StatusRequestEntityTooLarge: codes.InvalidArgument,
+	http.StatusTooManyRequests:       codes.ResourceExhausted,
+}
+
+// reasonClasses has the reasons that say more than their code.
+var reasonClasses = map[string]platform.Class{
+	"CLUSTER_ALREADY_HAS_OPERATION": platform.Busy,
+	// Compute Engine sends these with 403.
+	"rateLimitExceeded":     platform.RateLimited,
+	"userRateLimitExceeded": platform.RateLimited,
+}
+
+// envelope is the body of a failed REST call.
+type envelope struct {
+	Error struct {
+		Status          string
+		Errors, Details []struct{ Reason, RetryDelay string }
+	}
+}
+
+// Classify turns the error of a REST call, which must not be nil, into the engine's terms.
+func Classify(err error) *platform.Error {
+	answer, ok := errors.AsType[*googleapi.Error](err)
+	if !ok {
+		return platform.Classify(err)
+	}
+	var body envelope
+	_ = json.Unmarshal([]byte(answer.Body), &body) // A proxy's page says nothing, and is not shown.
+
+	status := cmp.Or(codes.Code(code.Code_value[body.Error.Status]), plainCodes[answer.Code])
+	classified := &platform.Error{
+		Class:      classes[status],
+		Code:       status,
+		Message:    problem.Text(cmp.Or(answer.Message, "the platform answered "+statusLine(answer.Code))),
+		RetryAfter: retryAfter(answer.Header.Get("Retry-After")),
+	}
+	for _, detail := range slices.Concat(body.Error.Errors, body.Error.Details) {
+		if class, ok := reasonClasses[detail.Reason]; ok {
+			classified.Class = class
+		}
+		if delay, err := time.ParseDuration(detail.RetryDelay); err == nil {
+			classified.RetryAfter = max(classified.RetryAfter, delay)
+		}
+	}
+	return classified
+}
+
+// retryAfter reads the header in either of its forms, seconds or a date.
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return max(0, time.Until(date))
+	}
+	return 0
+}
+
+func statusLine(status int) string { return fmt.Sprintf("%d %s", status, http.StatusText(status)) }

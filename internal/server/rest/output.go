@@ -100,7 +100,7 @@ func (o *output) failWith(httpStatus int, failure *status.Status) {
 			e.Error.Details = append(e.Error.Details, encoded)
 		}
 	}
-	body, _ := json.Marshal(e) //nolint:errchkjson // the details are valid JSON
+	body, _ := json.Marshal(e) // cannot fail: the details are valid JSON
 	o.write(httpStatus, body)
 }
 

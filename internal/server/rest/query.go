@@ -109,7 +109,7 @@ func (d *decoder) text(path rpc.Path, text string, field protoreflect.FieldDescr
 		}
 		return protoreflect.ValueOfMessage((&fieldmaskpb.FieldMask{Paths: paths}).ProtoReflect()), err == nil
 	default:
-		quoted, _ := json.Marshal(text) //nolint:errchkjson // every string can be marshalled
+		quoted, _ := json.Marshal(text) // cannot fail: every string can be marshalled
 		return d.value(path, quoted, field, blank)
 	}
 }

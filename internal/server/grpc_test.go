@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +62,15 @@ func TestBadGRPCInput(t *testing.T) {
 	_, err = h.clusters.CreateCluster(t.Context(), &fleetgatev1.CreateClusterRequest{Parent: strings.Repeat("x", rpc.MaxRequestBytes)})
 	assert.Equal(t, "REQUEST_TOO_LARGE", grpcRefusal(err).reason)
 	assert.Nil(t, h.take())
+}
+
+func TestManyViolationsFitInAStatus(t *testing.T) {
+	t.Parallel()
+	management := &fleetgatev1.Management{InitOnlyFields: slices.Repeat([]string{strings.Repeat("\x00", 100)}, 1000)}
+	_, err := start(t, Config{}, nil).clusters.CreateCluster(t.Context(),
+		&fleetgatev1.CreateClusterRequest{Cluster: &fleetgatev1.Cluster{Management: management}})
+	assert.Equal(t, codes.InvalidArgument, status.Code(err), err)
+	assert.NotEmpty(t, grpcRefusal(err).violations)
 }
 
 func TestGRPCMetadataFillsFields(t *testing.T) {

@@ -62,7 +62,7 @@ func TestBadRESTInput(t *testing.T) {
 		want       []string
 	}{
 		"everything at once": {
-			line: create + "?validateOnyl=true",
+			line: create + "?validatOnly=true",
 			body: `{"gke": {"netwrk": "n", "locations": ["a", 5]}, "management": {"mode": "steer", "whatIsThis": 1},
 				"labels": [], "initialNodePools": {"a": {"nodeCount": 1.5}}, "createTime": "now", "a b": 1}`,
 			want: []string{
@@ -74,7 +74,7 @@ func TestBadRESTInput(t *testing.T) {
 				`cluster.initial_node_pools["a"].node_count: must be a whole number from -2147483648 to 2147483647, got 1.5`,
 				`cluster.create_time: must be an RFC 3339 time`,
 				`cluster["a b"]: unknown field`,
-				`validate_onyl: unknown query parameter "validateOnyl"; did you mean "validateOnly"?`,
+				`validat_only: unknown query parameter "validatOnly"; did you mean "validateOnly"?`,
 			},
 		},
 		"duplicates": {

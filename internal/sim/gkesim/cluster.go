@@ -1,0 +1,199 @@
+package gkesim
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	container "google.golang.org/api/container/v1beta1"
+	"google.golang.org/grpc/codes"
+
+	"github.com/fleetgate/fleetgate/internal/sim/googlesim"
+	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+)
+
+var (
+	clusterSchema = googlesim.SchemaOf[container.Cluster]()
+	poolSchema    = googlesim.SchemaOf[container.NodePool]()
+
+	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
+	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
+)
+
+// cluster is a working copy of a record.
+type cluster struct {
+	object
+
+	name    name
+	groups  []group
+	running []*operation
+	gone    bool
+}
+
+func (c *cluster) autopilot() bool { return c.Bool("autopilot.enabled") }
+
+func (c *cluster) pools() []object { return c.Objects("nodePools") }
+
+// target returns the cluster's body, or the pool if n names one.
+func (c *cluster) target(n name) (object, error) {
+	if n.Pool == "" {
+		return c.object, nil
+	}
+	for _, pool := range c.pools() {
+		if pool.Text("name") == n.Pool {
+			return pool, nil
+		}
+	}
+	return nil, simkit.Errorf(codes.NotFound, "Not found: node pool %q not found.", n.Pool)
+}
+
+// drop deletes the cluster, or the pool if n names one.
+func (c *cluster) drop(n name) {
+	if n.Pool == "" {
+		c.gone = true
+		return
+	}
+	c.Set("nodePools", slices.DeleteFunc(c.pools(), func(pool object) bool { return pool.Text("name") == n.Pool }))
+	c.groups = slices.DeleteFunc(c.groups, func(g group) bool { return g.Pool == n.Pool })
+	c.summarisePools()
+}
+
+// revise follows every change to the cluster itself: it checks the result, rewrites it as GKE
+// would, and renews the etag.
+func (c *cluster) revise() error {
+	if err := cmp.Or(checkLabels(c.Object("resourceLabels")), c.rewriteMaintenance()); err != nil {
+		return err
+	}
+	c.mirrorEndpoints()
+	c.deriveOutputs()
+	clusterSchema.Prune(c.object, keepsZero)
+	c.stamp()
+	return nil
+}
+
+// revisePool is revise for a pool. The cluster's etag stays as it is.
+func (c *cluster) revisePool(pool object) error {
+	poolSchema.Prune(pool, keepsZero)
+	if err := cmp.Or(
+		checkZones(c.name.Location, pool.Texts("locations")),
+		checkAutoscaling(pool.Object("autoscaling")),
+		checkLabels(pool.Object("config.resourceLabels")),
+	); err != nil {
+		return err
+	}
+	c.rewritePool(pool)
+	c.placeGroups(pool)
+	pool["etag"] = uuid.NewString()
+	c.summarisePools()
+	return nil
+}
+
+// stamp renews the three tokens that guard against lost updates.
+func (c *cluster) stamp() {
+	c.Set("etag", uuid.NewString())
+	c.Set("labelFingerprint", fingerprint(c.Object("resourceLabels")))
+	c.Set("maintenancePolicy.resourceVersion", nil)
+	c.Set("maintenancePolicy.resourceVersion", fingerprint(c.Object("maintenancePolicy")))
+}
+
+func fingerprint(o object) string {
+	var content []byte
+	if len(o) > 0 {
+		content = o.JSON()
+	}
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:4])
+}
+
+// summarisePools sets the cluster's older fields that describe its nodes.
+func (c *cluster) summarisePools() {
+	for _, field := range []string{"instanceGroupUrls", "currentNodeCount", "nodeConfig"} {
+		c.Set(field, nil)
+	}
+	pools := c.pools()
+	if len(pools) == 0 {
+		c.Set("nodePools", nil)
+		return
+	}
+	var urls, versions []string
+	for _, pool := range pools {
+		urls = append(urls, pool.Texts("instanceGroupUrls")...)
+		versions = append(versions, pool.Text("version"))
+	}
+	c.Set("instanceGroupUrls", urls)
+	c.Set("currentNodeVersion", slices.MinFunc(versions, compareVersions))
+	c.Set("nodeConfig", pools[0].Get("config"))
+	if nodes := sum(c.groups); nodes > 0 {
+		c.Set("currentNodeCount", nodes)
+	}
+}
+
+func (c *cluster) deriveOutputs() {
+	if state := c.Text("databaseEncryption.state"); state != "" {
+		c.Set("databaseEncryption.currentState", "CURRENT_STATE_"+state)
+	}
+	if tier := c.Text("enterpriseConfig.desiredTier"); tier != "" {
+		c.Set("enterpriseConfig.clusterTier", tier)
+	}
+	if project := c.Text("fleet.project"); project != "" {
+		c.Set("fleet.membership", "//gkehub.googleapis.com/projects/"+strings.TrimPrefix(project, "projects/")+
+			"/locations/"+regionOf(c.name.Location)+"/memberships/"+c.name.Cluster)
+	}
+	if len(c.Object("networkPolicy")) == 0 {
+		c.Set("networkPolicy", nil)
+	}
+}
+
+func (c *cluster) rewriteMaintenance() error {
+	window := c.Object("maintenancePolicy.window")
+	if len(window) == 0 {
+		c.Set("maintenancePolicy.window", nil)
+		return nil
+	}
+	if window.Has("dailyMaintenanceWindow") {
+		window.Set("dailyMaintenanceWindow.duration", "PT4H0M0S")
+	}
+	spans := []object{window.Object("recurringWindow.window")}
+	for _, exclusion := range window.Object("maintenanceExclusions") {
+		spans = append(spans, simkit.AsObject(exclusion))
+	}
+	for _, span := range spans {
+		for _, field := range []string{"startTime", "endTime"} {
+			if !span.Has(field) {
+				continue
+			}
+			at, err := time.Parse(time.RFC3339, span.Text(field))
+			if err != nil {
+				return invalid("Invalid value for the maintenance policy's %s: %q.", field, span.Text(field))
+			}
+			span[field] = at.UTC().Format(time.RFC3339Nano)
+		}
+	}
+	return nil
+}
+
+func (c *cluster) checkZones() error {
+	zones := c.Texts("locations")
+	if isZone(c.name.Location) && !slices.Contains(zones, c.name.Location) {
+		return invalid("Locations must include the cluster's primary zone %q.", c.name.Location)
+	}
+	return checkZones(c.name.Location, zones)
+}
+
+func checkLabels(labels object) error {
+	if len(labels) > 64 {
+		return invalid("A resource can have at most 64 labels, not %d.", len(labels))
+	}
+	for key, value := range labels {
+		if !labelKey.MatchString(key) || !labelValue.MatchString(text(value)) {
+			return invalid("Invalid resource label %q: %q. Keys and values have at most 63 lowercase letters, "+
+				"digits, underscores and dashes, and keys start with a letter.", key, value)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+// Package simkit holds what all simulated platforms share: one lock, long-running work,
+// injected faults, the request log, persistence and errors.
+package simkit
+
+import (
+	"sync"
+	"time"
+)
+
+// Options configures a Kit.
+type Options struct {
+	// Delay is how long an upstream operation takes. At zero, the next request finds it done.
+	Delay time.Duration
+	// StateDir keeps the state across restarts. If empty, the state lives in memory only.
+	StateDir string
+	// LogRequests keeps every request for Requests and WaitFor. The log grows without bound.
+	LogRequests bool
+}
+
+// Kit is the machinery under the simulated platforms. Platforms touch their state, Schedule
+// and the Store only inside Do; every other method is safe for concurrent use.
+type Kit struct {
+	// Store persists the platforms' state.
+	Store *Store
+
+	delay  time.Duration
+	faults faultList
+	log    requestLog
+
+	closed    chan struct{}
+	closeOnce sync.Once
+
+	mu     sync.Mutex
+	queue  []Task // by due time
+	parked []Task // due, but held
+	holds  []*hold
+}
+
+// New returns a Kit.
+func New(opts Options) *Kit {
+	return &Kit{
+		Store:  &Store{dir: opts.StateDir},
+		delay:  opts.Delay,
+		log:    requestLog{enabled: opts.LogRequests, grown: make(chan struct{})},
+		closed: make(chan struct{}),
+	}
+}
+
+// Do runs f under the simulator's lock, after finishing the work that is due. Since nothing
+// can be seen without Do, operations need no timers. It returns f's error, or the Store's.
+func (k *Kit) Do(f func() error) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.finishDue()
+	if err := f(); err != nil {
+		return err
+	}
+	return k.Store.err
+}
+
+// Close drops the requests that hang on a fault.
+func (k *Kit) Close() {
+	k.closeOnce.Do(func() { close(k.closed) })
+}

@@ -40,8 +40,9 @@ func without(zones, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(zones), func(zone string) bool { return slices.Contains(others, zone) })
 }
 
-// movePool changes a pool's zones. GKE keeps the size per zone, so a fixed total
-// needs a resize too: first if zones go and last if they come, so that it never dips.
+// movePool changes a pool's zones. GKE keeps the size per zone, so a pool with a
+// fixed total grows in the zones that stay before the others go. It is not shrunk
+// ahead of new zones: a surplus, which shows as drift, is safer than a dip.
 func (e *edit) movePool() ([]platform.Step, error) {
 	spec := asPool(e.Spec)
 	have, want := len(asPool(e.Observed.Spec).GetGke().GetLocations()), len(spec.GetGke().GetLocations())
@@ -50,14 +51,11 @@ func (e *edit) movePool() ([]platform.Step, error) {
 	}
 	move := e.step(e.body())
 	resizesAnyway := slices.ContainsFunc(e.Fields, func(path fieldpath.Path) bool { return path.In(resource.FieldNodeCount) })
-	if have == want || spec.NodeCount == nil || autoscaled(spec) || resizesAnyway {
+	if want >= have || spec.NodeCount == nil || autoscaled(spec) || resizesAnyway {
 		return []platform.Step{move}, nil
 	}
 	resize, err := e.resize()
-	if want < have {
-		return []platform.Step{resize, move}, err
-	}
-	return []platform.Step{move, resize}, err
+	return []platform.Step{resize, move}, err
 }
 
 // resize sets the total that the spec asks for, over the zones that the change leaves.

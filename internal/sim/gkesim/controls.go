@@ -120,12 +120,13 @@ func (p *Platform) Create(resource string, body simkit.Object) error {
 	if err != nil {
 		return err
 	}
-	given := object{}
-	given.Set("body", body)
-	if body = given.Object("body"); n.Pool != "" {
+	if body = body.Clone(); n.Pool != "" {
 		body["name"] = n.Pool
 		return p.with(n.cluster().String(), func(c *cluster, _ name, _ object) error {
-			return p.createNow(c, &operation{Type: createPool, Target: n}, c.addPool(body))
+			if err := c.addPool(body); err != nil {
+				return err
+			}
+			return p.createNow(c, &operation{Type: createPool, Target: n})
 		})
 	}
 	body["name"] = n.Cluster
@@ -134,14 +135,14 @@ func (p *Platform) Create(resource string, body simkit.Object) error {
 			return alreadyExists(n)
 		}
 		c := &cluster{object: body, name: n}
-		return p.createNow(c, &operation{Type: createCluster, Target: n}, c.build())
+		if err := c.build(); err != nil {
+			return err
+		}
+		return p.createNow(c, &operation{Type: createCluster, Target: n})
 	})
 }
 
-func (p *Platform) createNow(c *cluster, op *operation, buildErr error) error {
-	if buildErr != nil {
-		return buildErr
-	}
+func (p *Platform) createNow(c *cluster, op *operation) error {
 	if err := c.land(op); err != nil {
 		return err
 	}

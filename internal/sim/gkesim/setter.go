@@ -30,10 +30,10 @@ func (u updates) apply(c *cluster, target, request object) error {
 	return nil
 }
 
-// isUnset is true of the values that proto3 cannot tell from an absent field.
+// isUnset is true of the values that proto3 cannot tell from an absent field; "0" is an int64.
 func isUnset(value any) bool {
 	list, isList := value.([]any)
-	return value == nil || value == "" || isList && len(list) == 0
+	return value == nil || value == "" || value == "0" || isList && len(list) == 0
 }
 
 // replace overwrites the value at path whole: what the request leaves out is lost, or goes
@@ -42,9 +42,9 @@ func replace(path string) setter { return merge(path, 0) }
 
 // merge keeps what the request leaves out, down to depth levels below path.
 func merge(path string, depth int) setter {
-	return func(c *cluster, target object, value any) error {
+	return func(_ *cluster, target object, value any) error {
 		mergeInto(target, path, value, depth)
-		if target.Has("currentMasterVersion") {
+		if isCluster := target.Has("currentMasterVersion"); isCluster {
 			fill(target, clusterDefaults, path)
 		} else {
 			fill(target, poolDefaults, path)

@@ -28,6 +28,9 @@ func (o Object) JSON() json.RawMessage {
 	return data
 }
 
+// Clone returns a deep copy, which is never nil.
+func (o Object) Clone() Object { return AsObject(clone(o)) }
+
 // Get returns the value at path, or nil.
 func (o Object) Get(path string) any {
 	key, rest, nested := strings.Cut(path, ".")

@@ -71,7 +71,7 @@ func TestLostAnswerStillHasItsEffect(t *testing.T) {
 	s, create := start(t)
 	s.Inject(simkit.Fault{LoseAnswer: true})
 	require.Error(t, create(t.Context(), "a"))
-	refusal(t, create(t.Context(), "a"), http.StatusConflict)
+	_ = refusal(t, create(t.Context(), "a"), http.StatusConflict)
 }
 
 func TestHangs(t *testing.T) {
@@ -96,7 +96,7 @@ func TestCredentialFiles(t *testing.T) {
 	t.Parallel()
 	s, anonymous := start(t)
 	s.Google.RequireToken()
-	refusal(t, anonymous(t.Context(), "a"), http.StatusUnauthorized)
+	_ = refusal(t, anonymous(t.Context(), "a"), http.StatusUnauthorized)
 
 	const email = "robot@p.iam.gserviceaccount.com"
 	robot := option.WithAuthCredentialsJSON(option.ServiceAccount, s.ServiceAccountJSON(t, email))
@@ -108,7 +108,7 @@ func TestCredentialFiles(t *testing.T) {
 	assert.Len(t, s.Writes(), 3, "fetching a token is no write")
 
 	s.Google.Revoke(email)
-	refusal(t, asRobot(t.Context(), "c"), http.StatusUnauthorized)
+	_ = refusal(t, asRobot(t.Context(), "c"), http.StatusUnauthorized)
 	require.ErrorContains(t, creator(t, s, robot)(t.Context(), "c"), "invalid_grant")
 }
 

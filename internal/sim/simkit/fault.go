@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 )
 
-// Always, as Fault.Times, keeps a fault in force until it is released.
+// Always is the Fault.Times that keeps a fault in force until it is released.
 const Always = -1
 
 // Hang says where a request stops until its fault is released.

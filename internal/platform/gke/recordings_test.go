@@ -106,7 +106,7 @@ func poolsOf(object simkit.Object) (pools []simkit.Object) {
 // native returns an upstream object less the fields that specs omit.
 func native(t *testing.T, object simkit.Object) simkit.Object {
 	object = decode(t, object.JSON())
-	for _, key := range strings.Fields("name id location zone initialClusterVersion initialNodeCount nodeConfig nodePools version") {
+	for key := range strings.FieldsSeq("name id location zone initialClusterVersion initialNodeCount nodeConfig nodePools version") {
 		delete(object, key)
 	}
 	delete(object.Object("masterAuth"), "password")

@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -79,4 +80,13 @@ func (v Violations) badRequest() *errdetails.BadRequest {
 		})
 	}
 	return bad
+}
+
+// QuoteJSON is Quote for a number, list or object.
+func QuoteJSON(value any) string {
+	encoded, _ := json.Marshal(value) // What cannot be encoded is not shown.
+	if len(encoded) <= maxQuoted {
+		return string(encoded)
+	}
+	return strings.ToValidUTF8(string(encoded[:maxQuoted]), "") + "…"
 }

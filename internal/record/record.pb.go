@@ -37,7 +37,9 @@ type Status struct {
 	Endpoint     string                 `protobuf:"bytes,8,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
 	// Until then, a create that was sent without an answer may still arrive, so
 	// absence proves nothing.
-	SettleTime    *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=settle_time,json=settleTime,proto3" json:"settle_time,omitempty"`
+	SettleTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=settle_time,json=settleTime,proto3" json:"settle_time,omitempty"`
+	// Whether the platform reports it unusable, as a failed create leaves it.
+	Broken        bool `protobuf:"varint,10,opt,name=broken,proto3" json:"broken,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -135,6 +137,13 @@ func (x *Status) GetSettleTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Status) GetBroken() bool {
+	if x != nil {
+		return x.Broken
+	}
+	return false
+}
+
 // What a worker needs to go on with an operation, beyond its public metadata.
 type Work struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -143,7 +152,7 @@ type Work struct {
 	PatchPaths  []string         `protobuf:"bytes,1,rep,name=patch_paths,json=patchPaths,proto3" json:"patch_paths,omitempty"`
 	PatchValues []byte           `protobuf:"bytes,2,opt,name=patch_values,json=patchValues,proto3" json:"patch_values,omitempty"`
 	Mode        v1.ReconcileMode `protobuf:"varint,3,opt,name=mode,proto3,enum=fleetgate.v1.ReconcileMode" json:"mode,omitempty"`
-	// The uids of the pools that a cluster's create has still to make.
+	// The uids of the pools that a cluster's create also makes.
 	InitialPools []string `protobuf:"bytes,4,rep,name=initial_pools,json=initialPools,proto3" json:"initial_pools,omitempty"`
 	// The steps that were sent, in order. The metadata's steps start with these.
 	Sent []*SentStep `protobuf:"bytes,5,rep,name=sent,proto3" json:"sent,omitempty"`
@@ -152,7 +161,11 @@ type Work struct {
 	// When it last moved forward. The deadline counts from here.
 	ProgressTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=progress_time,json=progressTime,proto3" json:"progress_time,omitempty"`
 	// Whether the platform was asked to cancel the running step.
-	CancelSent    bool `protobuf:"varint,8,opt,name=cancel_sent,json=cancelSent,proto3" json:"cancel_sent,omitempty"`
+	CancelSent bool `protobuf:"varint,8,opt,name=cancel_sent,json=cancelSent,proto3" json:"cancel_sent,omitempty"`
+	// Whether a cluster's delete may take pools along.
+	Force bool `protobuf:"varint,9,opt,name=force,proto3" json:"force,omitempty"`
+	// Whether it makes its target: a create, or a reconcile that tries one again.
+	Creates       bool `protobuf:"varint,10,opt,name=creates,proto3" json:"creates,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -239,6 +252,20 @@ func (x *Work) GetProgressTime() *timestamppb.Timestamp {
 func (x *Work) GetCancelSent() bool {
 	if x != nil {
 		return x.CancelSent
+	}
+	return false
+}
+
+func (x *Work) GetForce() bool {
+	if x != nil {
+		return x.Force
+	}
+	return false
+}
+
+func (x *Work) GetCreates() bool {
+	if x != nil {
+		return x.Creates
 	}
 	return false
 }
@@ -337,7 +364,7 @@ var File_fleetgate_record_v1_record_proto protoreflect.FileDescriptor
 
 const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\n" +
-	" fleetgate/record/v1/record.proto\x12\x13fleetgate.record.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x99\x03\n" +
+	" fleetgate/record/v1/record.proto\x12\x13fleetgate.record.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb1\x03\n" +
 	"\x06Status\x12#\n" +
 	"\rupstream_name\x18\x01 \x01(\tR\fupstreamName\x12!\n" +
 	"\fupstream_uid\x18\x02 \x01(\tR\vupstreamUid\x127\n" +
@@ -351,8 +378,10 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"node_count\x18\a \x01(\x05H\x00R\tnodeCount\x88\x01\x01\x12\x1a\n" +
 	"\bendpoint\x18\b \x01(\tR\bendpoint\x12;\n" +
 	"\vsettle_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"settleTimeB\r\n" +
-	"\v_node_count\"\xd1\x02\n" +
+	"settleTime\x12\x16\n" +
+	"\x06broken\x18\n" +
+	" \x01(\bR\x06brokenB\r\n" +
+	"\v_node_count\"\x81\x03\n" +
 	"\x04Work\x12\x1f\n" +
 	"\vpatch_paths\x18\x01 \x03(\tR\n" +
 	"patchPaths\x12!\n" +
@@ -363,7 +392,10 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\bfailures\x18\x06 \x01(\x05R\bfailures\x12?\n" +
 	"\rprogress_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\fprogressTime\x12\x1f\n" +
 	"\vcancel_sent\x18\b \x01(\bR\n" +
-	"cancelSent\"\xc5\x01\n" +
+	"cancelSent\x12\x14\n" +
+	"\x05force\x18\t \x01(\bR\x05force\x12\x18\n" +
+	"\acreates\x18\n" +
+	" \x01(\bR\acreates\"\xc5\x01\n" +
 	"\bSentStep\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06action\x18\x02 \x01(\tR\x06action\x12\x16\n" +

@@ -5,20 +5,28 @@ import (
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
 )
 
+// Message is any resource, providers and projects included.
+type Message interface {
+	proto.Message
+	GetName() string
+	GetUid() string
+	GetEtag() string
+	GetLabels() map[string]string
+	GetAnnotations() map[string]string
+	GetCreateTime() *timestamppb.Timestamp
+}
+
 // Doc is a *v1.Cluster, *v1.NodePool or template, usually with only some of its
 // fields. Specs, patches and observations are all Docs, so one path names a
 // field in each of them and in the API.
 type Doc interface {
-	proto.Message
-	GetName() string
-	GetEtag() string
-	GetLabels() map[string]string
-	GetAnnotations() map[string]string
+	Message
 	GetManagement() *v1.Management
 	GetDeletionProtection() bool
 	GetUpstreamId() string
@@ -27,15 +35,13 @@ type Doc interface {
 // Type is one of the resource types that operations act on.
 type Type struct {
 	*Collection
-	// Field is the resource's field in requests, such as node_pool.
-	Field string
-	zero  Doc
+	zero Doc
 }
 
 // The resource types.
 var (
-	Cluster  = &Type{Clusters, "cluster", (*v1.Cluster)(nil)}
-	NodePool = &Type{NodePools, "node_pool", (*v1.NodePool)(nil)}
+	Cluster  = &Type{Clusters, (*v1.Cluster)(nil)}
+	NodePool = &Type{NodePools, (*v1.NodePool)(nil)}
 
 	// Types lists them all.
 	Types = []*Type{Cluster, NodePool}

@@ -25,8 +25,8 @@ func (r *Rules) Outstanding(paths []fieldpath.Path, spec, observed Doc) []fieldp
 // Create-only fields are left out, since nothing could put them right.
 func (r *Rules) Drifted(spec, observed Doc) []fieldpath.Path {
 	return slices.DeleteFunc(r.Outstanding(fieldpath.Leaves(spec), spec, observed), func(path fieldpath.Path) bool {
-		// A size that could not be read is not known to differ.
-		return r.CreateOnly(path) || path.In(FieldNodeCount) && !path.Has(observed)
+		// A size is no drift if it could not be read, or is the autoscaler's choice.
+		return r.CreateOnly(path) || path.In(FieldNodeCount) && (!path.Has(observed) || r.autoscaled(observed))
 	})
 }
 
@@ -42,8 +42,8 @@ func (r *Rules) follows(path fieldpath.Path, spec, observed Doc) bool {
 	case at == FieldVersion:
 		return present && CompareVersions(want.String(), got.String()) <= 0
 	case at == FieldNodeCount:
-		return autoscaled(spec) || present && want.Equal(got)
-	case path.In(FieldAutoscaling) && !autoscaled(observed):
+		return r.autoscaled(spec) || present && want.Equal(got)
+	case path.In(FieldAutoscaling) && !path[:1].Has(observed):
 		return false
 	case last.Keyed:
 		return present && r.same(at, last.Field.MapValue(), want, got)
@@ -54,9 +54,9 @@ func (r *Rules) follows(path fieldpath.Path, spec, observed Doc) bool {
 	}
 }
 
-func autoscaled(doc Doc) bool {
+func (r *Rules) autoscaled(doc Doc) bool {
 	pool, _ := doc.(*v1.NodePool)
-	return pool.GetAutoscaling() != nil
+	return pool.GetAutoscaling() != nil || r.Autoscaled != nil && r.Autoscaled(doc)
 }
 
 // same compares one scalar or message. Of a message, only what want sets counts.

@@ -101,8 +101,11 @@ func (c *Collection) form() Name {
 	if c == nil {
 		return ""
 	}
-	return c.Name(c.Parent.form(), "{"+strings.ReplaceAll(c.Noun, " ", "_")+"}")
+	return c.Name(c.Parent.form(), "{"+c.Field()+"}")
 }
+
+// Field is the name of a member's field in requests, such as node_pool.
+func (c *Collection) Field() string { return strings.ReplaceAll(c.Noun, " ", "_") }
 
 // ID returns the name's last part.
 func (n Name) ID() string { return string(n[strings.LastIndexByte(string(n), '/')+1:]) }
@@ -137,3 +140,8 @@ func (n Name) prefix(parts int) Name {
 
 // NotFound is the error for a name that nothing has.
 func (n Name) NotFound() error { return problem.New(problem.NotFound, "%s does not exist", n) }
+
+// AlreadyExists is the error for a name that is taken.
+func (n Name) AlreadyExists() error {
+	return problem.New(problem.AlreadyExists, "%s already exists", n)
+}

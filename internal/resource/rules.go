@@ -38,6 +38,9 @@ type Rules struct {
 	// AdmitPools returns an error if the cluster takes no pool writes. Optional.
 	AdmitPools func(cluster *Object) error
 
+	// Autoscaled reports whether a pool's native fields leave its size to the platform. Optional.
+	Autoscaled func(pool Doc) bool
+
 	// Same replaces equality where the platform rewrites what it is sent. It gets
 	// one scalar or message: for a list an element, for a map an entry's value.
 	// An absent got is the zero value.

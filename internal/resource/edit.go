@@ -1,0 +1,105 @@
+package resource
+
+import (
+	"cmp"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+const fieldInitialPools = "initial_node_pools"
+
+// Edit is what an update makes of a resource.
+type Edit struct {
+	// After is the whole of the new writable fields.
+	After Doc
+	// Changed is every path that differs, gateway fields included.
+	Changed []fieldpath.Path
+	// Patch is what is to go upstream.
+	Patch Patch
+}
+
+// Edit merges an update's body into o's fields, without modifying o.
+func (r *Rules) Edit(v *problem.Violations, o *Object, body Doc, mask Mask) Edit {
+	body, _ = Input(body)
+	after := Merge(v, o.Fields, body, mask)
+	keepManagement(after, o.Fields.GetManagement())
+	if kind := KindOf(after); kind != o.Kind && kind != v1.Kind_KIND_UNSPECIFIED {
+		v.Add(SpecName(kind), "the kind cannot change from %s to %s", o.Kind, kind)
+	}
+	after.ProtoReflect().Mutable(r.Native())
+
+	changed := fieldpath.Diff(o.Fields, after)
+	sent := slices.DeleteFunc(slices.Clone(changed), func(path fieldpath.Path) bool { return !IsSpec(path) })
+	sent = append(sent, slices.DeleteFunc(mask.named(after, body), r.CreateOnly)...)
+	return Edit{After: after, Changed: changed, Patch: NewPatch(sent, after)}
+}
+
+// Input returns a copy of a request's resource with only what is stored of it,
+// and upstream enums spelled as the platform spells them. A cluster's initial
+// pools are returned apart.
+func Input(body Doc) (fields Doc, pools map[string]*v1.NodePool) {
+	fields = Writable(body)
+	if cluster, ok := fields.(*v1.Cluster); ok {
+		pools, cluster.InitialNodePools = cluster.InitialNodePools, nil
+	}
+	spellEnums(fields.ProtoReflect())
+	return fields, pools
+}
+
+// Default fills in what a new resource's fields leave to the gateway.
+func (r *Rules) Default(fields Doc, id string) {
+	if fields.GetUpstreamId() == "" {
+		set(fields.ProtoReflect(), "upstream_id", id)
+	}
+	fields.ProtoReflect().Mutable(r.Native())
+	keepManagement(fields, &v1.Management{
+		Mode:           v1.Management_MANAGE.Enum(),
+		DeletionPolicy: v1.Management_DELETE.Enum(),
+		DriftPolicy:    v1.Management_REPORT.Enum(),
+	})
+}
+
+// keepManagement gives the enums that doc leaves unspecified their former values.
+func keepManagement(doc Doc, former *v1.Management) {
+	m := doc.ProtoReflect()
+	management := m.Mutable(field(m, "management")).Message().Interface().(*v1.Management)
+	management.Mode = cmp.Or(management.GetMode(), former.GetMode()).Enum()
+	management.DeletionPolicy = cmp.Or(management.GetDeletionPolicy(), former.GetDeletionPolicy()).Enum()
+	management.DriftPolicy = cmp.Or(management.GetDriftPolicy(), former.GetDriftPolicy()).Enum()
+}
+
+// Managed returns those of paths that o's management does not leave to others.
+func (o *Object) Managed(paths []fieldpath.Path) []fieldpath.Path {
+	paths = slices.Clone(paths)
+	for _, text := range o.Fields.GetManagement().GetInitOnlyFields() {
+		if text == "*" {
+			return nil
+		}
+		if initOnly, err := fieldpath.Parse(o.Type.Descriptor(), text); err == nil {
+			paths = slices.DeleteFunc(paths, initOnly.Covers)
+		}
+	}
+	return paths
+}
+
+// WithFields returns a shallow copy of o that has other fields, for checks that must not modify o.
+func (o *Object) WithFields(fields Doc) *Object {
+	other := *o
+	other.Fields = fields
+	return &other
+}
+
+// Text returns the string field of that name, or "" if doc's type has none.
+func Text(doc proto.Message, name protoreflect.Name) string {
+	m := doc.ProtoReflect()
+	if field := m.Descriptor().Fields().ByName(name); field != nil {
+		return m.Get(field).String()
+	}
+	return ""
+}

@@ -1,0 +1,112 @@
+package resource
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+const maxMaskPaths = 1000
+
+// Mask is an update mask. The zero value merges whatever is present.
+type Mask struct {
+	// explicit tells a mask whose paths were all ignored from no mask.
+	explicit, all bool
+	paths         []fieldpath.Path
+}
+
+// ParseMask resolves the paths of an update_mask, and drops those that clients cannot write.
+func ParseMask(message protoreflect.MessageDescriptor, texts []string) (Mask, error) {
+	if len(texts) > maxMaskPaths {
+		return Mask{}, problem.Invalid("update_mask", "has %d paths, and the limit is %d", len(texts), maxMaskPaths)
+	}
+	mask := Mask{explicit: len(texts) > 0, all: slices.Equal(texts, []string{"*"})}
+	if mask.all {
+		return mask, nil
+	}
+	var v problem.Violations
+	for _, text := range texts {
+		switch path, err := fieldpath.Parse(message, text); {
+		case text == "*":
+			v.Add("update_mask", `"*" must be the only path`)
+		case err != nil:
+			v.Add("update_mask", "%s: %v", problem.Quote(text), err)
+		case path.In(fieldInitialPools):
+			v.Add("update_mask", "%s is read only at creation; change the node pools themselves", problem.Quote(text))
+		case !slices.ContainsFunc(path, func(s fieldpath.Segment) bool { return OutputOnly(s.Field) }):
+			mask.paths = append(mask.paths, path)
+		}
+	}
+	return mask, v.Err()
+}
+
+// Merge returns what current becomes under an update. Both current and body
+// hold only writable fields, and neither is modified. An immutable field that
+// the update leaves unset keeps its value; one that it changes is a violation.
+func Merge[M proto.Message](v *problem.Violations, current, body M, mask Mask) M {
+	merged := proto.CloneOf(current)
+	switch {
+	case mask.all:
+		merged = proto.CloneOf(body)
+	case !mask.explicit:
+		fieldpath.Merge(merged, body)
+	}
+	for _, path := range mask.paths {
+		path.Copy(merged, body)
+	}
+
+	before, after := current.ProtoReflect(), merged.ProtoReflect()
+	for i, fields := 0, before.Descriptor().Fields(); i < fields.Len(); i++ {
+		field := fields.Get(i)
+		if !traitsOf(field).immutable || before.Get(field).Equal(after.Get(field)) {
+			continue
+		}
+		path := fieldpath.Path{{Field: field}}
+		if after.Has(field) {
+			v.Add(path.String(), "cannot change from %s to %s", show(path, current), show(path, merged))
+		}
+		path.Copy(merged, current)
+	}
+	return merged
+}
+
+// named returns the spec paths that the mask names exactly. They are sent even
+// if the spec has them so already, which is how a caller overrules a console change.
+func (m Mask) named(after, body Doc) []fieldpath.Path {
+	var named []fieldpath.Path
+	for _, path := range m.paths {
+		last := path.Last()
+		switch parent := path[:len(path)-1]; {
+		case !IsSpec(path):
+		case last.Keyed || last.Field.Message() == nil && !last.Field.IsList():
+			named = append(named, path)
+		case last.Field.IsList():
+			if parent.Has(after) || parent.Has(body) {
+				named = append(named, path)
+			}
+		case path.In(FieldAutoscaling) && !path.Has(after):
+			named = append(named, path)
+		case path.In(FieldAutoscaling) || last.Field.IsMap():
+			named = append(named, slices.DeleteFunc(fieldpath.Leaves(after), func(leaf fieldpath.Path) bool {
+				return !path.Covers(leaf)
+			})...)
+		}
+	}
+	return named
+}
+
+// show spells a field's value for a message.
+func show(path fieldpath.Path, m proto.Message) string {
+	value := path.JSON(m)
+	if value == nil {
+		return "unset"
+	}
+	if text, ok := value.AsInterface().(string); ok {
+		return problem.Quote(text)
+	}
+	return problem.QuoteJSON(value.AsInterface())
+}

@@ -1,0 +1,75 @@
+package resource
+
+import (
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"buf.build/go/protovalidate"
+
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+// maxMetadataBytes is Kubernetes' limit for annotations. Labels are held to it too.
+const maxMetadataBytes = 256 << 10
+
+// Kubernetes' syntax, written out because its own package would bring all of apimachinery.
+var (
+	labelName   = regexp.MustCompile(`^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$`)
+	labelPrefix = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`)
+)
+
+const labelNameSays = "at most 63 letters, digits, '-', '_' and '.', starting and ending with a letter or digit"
+
+// CheckCommon adds what is wrong with the parts that every resource has: the
+// rules in its proto, its labels and its annotations.
+func CheckCommon(v *problem.Violations, m Message) {
+	err := protovalidate.Validate(m)
+	if invalid, ok := errors.AsType[*protovalidate.ValidationError](err); ok {
+		for _, each := range invalid.Violations {
+			at, says := protovalidate.FieldPathString(each.Proto.GetField()), each.Proto.GetMessage()
+			if path, err := fieldpath.Parse(m.ProtoReflect().Descriptor(), at); err == nil && path.Has(m) {
+				says = show(path, m) + ": " + says
+			}
+			v.Add(at, "%s", says)
+		}
+	}
+	CheckLabels(v, "labels", m.GetLabels())
+	checkKeys(v, "annotations", m.GetAnnotations())
+}
+
+// CheckLabels applies Kubernetes' rules to a map of labels.
+func CheckLabels(v *problem.Violations, field string, labels map[string]string) {
+	checkKeys(v, field, labels)
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if value := labels[key]; value != "" && !labelName.MatchString(value) {
+			v.Add(keyField(field, key), "the value %s must be %s", problem.Quote(value), labelNameSays)
+		}
+	}
+}
+
+func checkKeys(v *problem.Violations, field string, entries map[string]string) {
+	size := 0
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		size += len(key) + len(entries[key])
+		prefix, name, prefixed := strings.Cut(key, "/")
+		if !prefixed {
+			name = key
+		}
+		if prefixed && (len(prefix) > 253 || !labelPrefix.MatchString(prefix)) || !labelName.MatchString(name) {
+			v.Add(keyField(field, key), "the key %s must be %s, after an optional DNS prefix such as example.com/",
+				problem.Quote(key), labelNameSays)
+		}
+	}
+	if size > maxMetadataBytes {
+		v.Add(field, "keys and values take %d bytes, and the limit is %d (256 KiB)", size, maxMetadataBytes)
+	}
+}
+
+// keyField names a map entry, cut short where the key is longer than any valid one.
+func keyField(field, key string) string {
+	return field + "." + fieldpath.QuoteKey(key[:min(len(key), 253+1+63)])
+}

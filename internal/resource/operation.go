@@ -1,0 +1,81 @@
+package resource
+
+import (
+	"time"
+
+	"cloud.google.com/go/longrunning/autogen/longrunningpb"
+	"google.golang.org/protobuf/types/known/anypb"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/record"
+)
+
+// The verbs of operations.
+const (
+	VerbCreate    = "create"
+	VerbUpdate    = "update"
+	VerbDelete    = "delete"
+	VerbReconcile = "reconcile"
+)
+
+// Operation is one accepted change to an Object.
+type Operation struct {
+	// UID is also the last part of its name.
+	UID                string
+	TargetUID, RootUID string
+	Provider           Name
+	// Seq orders all stored operations.
+	Seq int64
+
+	Meta *v1.OperationMetadata
+	Work *record.Work
+	// Patch is the part of its change that is not yet applied.
+	Patch Patch
+	// Outcome holds only the error or the response, and is nil until it is done.
+	Outcome *longrunningpb.Operation
+
+	// Job is the one wake-up that may run it, or 0 while it waits for no clock:
+	// behind other operations, or paused.
+	Job int64
+	// OverdueTime is when, if no worker has come, its job is taken for lost.
+	OverdueTime time.Time
+	// Epoch counts its runs. Only the latest may write, until LeaseTime.
+	Epoch     int64
+	LeaseTime time.Time
+}
+
+// Target is the name of the resource that it changes.
+func (op *Operation) Target() Name { return Name(op.Meta.GetTarget()) }
+
+// Name is its resource name.
+func (op *Operation) Name() Name { return Operations.Name(op.Target().Project(), op.UID) }
+
+// Done reports whether it has its outcome.
+func (op *Operation) Done() bool { return op.Outcome != nil }
+
+// InFlight returns the step that was sent and has no outcome yet, or nils.
+func (op *Operation) InFlight() (*v1.Step, *record.SentStep) {
+	if last := len(op.Work.GetSent()) - 1; last >= 0 {
+		if step := op.Meta.GetSteps()[last]; step.GetState() == v1.Step_IN_DOUBT || step.GetState() == v1.Step_RUNNING {
+			return step, op.Work.GetSent()[last]
+		}
+	}
+	return nil, nil
+}
+
+// Conflicts reports whether two operations of one queue must run one after the
+// other. Only those on different pools need not.
+func (op *Operation) Conflicts(other *Operation) bool {
+	return op.TargetUID == other.TargetUID || op.TargetUID == op.RootUID || other.TargetUID == other.RootUID
+}
+
+// Message returns the operation as the API shows it.
+func (op *Operation) Message() (*longrunningpb.Operation, error) {
+	metadata, err := anypb.New(op.Meta)
+	if err != nil {
+		return nil, err
+	}
+	return &longrunningpb.Operation{
+		Name: string(op.Name()), Metadata: metadata, Done: op.Done(), Result: op.Outcome.GetResult(),
+	}, nil
+}

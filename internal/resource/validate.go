@@ -1,0 +1,106 @@
+package resource
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+// CheckNew returns what is wrong with a resource that is about to be created.
+// cluster is a pool's cluster, else nil.
+func (r *Rules) CheckNew(o, cluster *Object) problem.Violations {
+	v := r.check(o, cluster)
+	switch {
+	case cluster != nil:
+	case o.Location == "":
+		v.Add("location", "is required")
+	default:
+		r.Locations.Check(&v, "location", o.Location)
+	}
+	return v
+}
+
+// CheckChange returns what is wrong with changing the given paths of before to
+// their values in after. What was wrong already is let be: a value taken over
+// from the platform must not block every later update.
+func (r *Rules) CheckChange(before, after, cluster *Object, changed []fieldpath.Path) problem.Violations {
+	v := r.check(after, cluster)
+	if len(v) > 0 {
+		old := r.check(before, cluster)
+		v = slices.DeleteFunc(v, func(each problem.Violation) bool { return slices.Contains(old, each) })
+	}
+	if before.Absent() {
+		return v
+	}
+	// To set a create-only field to what the platform has is no change, nor is to unset it.
+	actual := cmp.Or(before.Observed, before.Fields)
+	for _, path := range changed {
+		switch {
+		case r.CreateOnly(path) && len(r.Outstanding([]fieldpath.Path{path}, after.Fields, actual)) > 0:
+			v.Add(path.String(), "is create-only, and cannot change from %s to %s", show(path, actual), show(path, after.Fields))
+		case path.In(FieldNodeCount) && path.Has(after.Fields) && r.autoscaled(after.Fields):
+			v.Add(FieldNodeCount, "cannot change to %s while autoscaling is on; change the limits, or unset autoscaling",
+				show(path, after.Fields))
+		}
+	}
+	return v
+}
+
+func (r *Rules) check(o, cluster *Object) (v problem.Violations) {
+	CheckCommon(&v, o.Fields)
+	r.checkManagement(&v, o.Fields.GetManagement())
+	r.checkPortable(&v, o.Fields)
+	checkEnums(&v, o.Fields.ProtoReflect())
+	if r.Mark != "" {
+		if mark := r.Type.Path(r.Mark + "." + MarkKey); mark.Has(o.Fields) {
+			v.Add(mark.String(), "is reserved for fleetgate's ownership mark")
+		}
+	}
+	if r.Validate != nil {
+		r.Validate(&v, o, cluster)
+	}
+	// Protobuf walks fields in no fixed order, and the same request should get the same answer.
+	slices.SortStableFunc(v, func(a, b problem.Violation) int { return cmp.Compare(a.Field, b.Field) })
+	return v
+}
+
+func (r *Rules) checkManagement(v *problem.Violations, management *v1.Management) {
+	if management.GetDeletionPolicy() == v1.Management_UNENROLL {
+		v.Add("management.deletion_policy", "UNENROLL is not for the kind %s; use DELETE or ORPHAN", r.Kind)
+	}
+	for i, text := range management.GetInitOnlyFields() {
+		at := fmt.Sprintf("management.init_only_fields[%d]", i)
+		switch path, err := fieldpath.Parse(r.Type.Descriptor(), text); {
+		case text == "*":
+		case err != nil:
+			v.Add(at, "%s: %v", problem.Quote(text), err)
+		case !IsSpec(path):
+			v.Add(at, "%s is not part of the spec", problem.Quote(text))
+		}
+	}
+}
+
+func (r *Rules) checkPortable(v *problem.Violations, doc Doc) {
+	for _, portable := range slices.Sorted(maps.Keys(r.Unsupported)) {
+		if r.Type.Path(portable).Has(doc) {
+			v.Add(portable, "the kind %s has no such notion; use %s", r.Kind, r.Unsupported[portable])
+		}
+	}
+	m := doc.ProtoReflect()
+	if version := field(m, FieldVersion); version != nil && m.Has(version) && !IsVersion(VersionOf(doc)) {
+		v.Add(FieldVersion, "%s must be a release that :queryVersions lists, or a prefix such as 1.33", problem.Quote(VersionOf(doc)))
+	}
+	pool, _ := doc.(*v1.NodePool)
+	switch limits := pool.GetAutoscaling(); {
+	case limits == nil:
+	case limits.MaxNodeCount == nil:
+		v.Add("autoscaling.max_node_count", "is required")
+	case limits.GetMinNodeCount() > limits.GetMaxNodeCount():
+		v.Add("autoscaling.min_node_count", "%d is above max_node_count, which is %d", limits.GetMinNodeCount(), limits.GetMaxNodeCount())
+	}
+}

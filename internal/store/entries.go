@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store/filter"
+)
+
+// Table holds resources that have nothing upstream, and so are written at once.
+type Table[M resource.Message] struct {
+	*resource.Collection
+	// usedBy is the constraint by which other resources hold on to a row.
+	usedBy string
+}
+
+// The tables. Each is named after its collection.
+var (
+	Providers = Table[*v1.Provider]{resource.Providers, "resources_provider"}
+	Projects  = Table[*v1.Project]{resource.Projects, "resources_project"}
+)
+
+var entryFilter = filter.Fields{"labels": filter.Labels("labels")}
+
+// Reader is a *Store or a *Tx.
+type Reader interface {
+	query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+}
+
+func (s *Store) query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	return s.pool.Query(ctx, sql, args...)
+}
+
+func (tx *Tx) query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	return tx.tx.Query(ctx, sql, args...)
+}
+
+// New returns an empty message.
+func (t Table[M]) New() M {
+	var zero M
+	return zero.ProtoReflect().New().Interface().(M)
+}
+
+// Get returns the resource with the given name.
+func (t Table[M]) Get(ctx context.Context, from Reader, name resource.Name) (M, error) {
+	return t.get(ctx, from, name, "")
+}
+
+// Lock is Get, and keeps others from changing the resource until the transaction ends.
+func (t Table[M]) Lock(ctx context.Context, tx *Tx, name resource.Name) (M, error) {
+	return t.get(ctx, tx, name, " FOR NO KEY UPDATE")
+}
+
+func (t Table[M]) get(ctx context.Context, from Reader, name resource.Name, locking string) (M, error) {
+	rows, _ := from.query(ctx, t.selectAll()+` WHERE name = $1`+locking, name)
+	m, err := pgx.CollectOneRow(rows, t.scan)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return m, name.NotFound()
+	}
+	return m, explain(err)
+}
+
+// List returns a page, by name.
+func (t Table[M]) List(ctx context.Context, s *Store, page Page) ([]M, error) {
+	q := query{sql: t.selectAll()}
+	q.where("name > %s", page.After)
+	return list(ctx, s, q, entryFilter, page, "name", t.scan)
+}
+
+// Two encoded messages, one after the other, decode as their union.
+func (t Table[M]) selectAll() string { return `SELECT body || status FROM ` + t.Segment }
+
+func (t Table[M]) scan(row pgx.CollectableRow) (M, error) {
+	var body []byte
+	m := t.New()
+	if err := row.Scan(&body); err != nil {
+		return m, err
+	}
+	return m, proto.Unmarshal(body, m)
+}
+
+// Insert adds m, which has no status.
+func (t Table[M]) Insert(tx *Tx, m M) {
+	tx.exec(refusals{t.Segment + "_pkey": resource.Name(m.GetName()).AlreadyExists},
+		`INSERT INTO `+t.Segment+` (name, labels, body) VALUES ($1, $2, $3)`, m.GetName(), labelsColumn(m.GetLabels()), tx.encode(m))
+}
+
+// Update replaces all but the status with m, which has none.
+func (t Table[M]) Update(tx *Tx, m M) {
+	tx.exec(nil, `UPDATE `+t.Segment+` SET labels = $2, body = $3 WHERE name = $1`, m.GetName(), labelsColumn(m.GetLabels()), tx.encode(m))
+}
+
+// Delete removes a resource that no other uses.
+func (t Table[M]) Delete(tx *Tx, name resource.Name) {
+	inUse := func() error {
+		return problem.New(problem.InUse, "%s still has clusters or templates; delete those first", name)
+	}
+	tx.exec(refusals{t.usedBy: inUse}, `DELETE FROM `+t.Segment+` WHERE name = $1`, name)
+	if t.Collection == resource.Projects {
+		// A later project of the same name is another tenant.
+		tx.exec(nil, `DELETE FROM operations WHERE project = $1`, name)
+	}
+}
+
+// SetProviderStatus replaces the status of a provider that is locked.
+func (tx *Tx) SetProviderStatus(name resource.Name, status *v1.ProviderStatus) {
+	tx.exec(nil, `UPDATE providers SET status = $2 WHERE name = $1`, name, tx.encode(&v1.Provider{Status: status}))
+}

@@ -1,0 +1,100 @@
+package filter
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// Comparison is one test of a field. Its comparator is one of = < <= > >= and
+// the colon; != arrives as = and is negated afterwards.
+type Comparison struct {
+	// Key is set for labels.KEY.
+	Key, Comparator, Value string
+	bind                   Bind
+}
+
+// Field returns the SQL for a comparison. Its error completes a sentence that starts with the field's name.
+type Field func(Comparison) (string, error)
+
+var errEqualityOnly = errors.New("can only be compared with = and !=")
+
+// Text is a string column. A * in the value matches any characters.
+func Text(column string) Field {
+	like := strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`, `*`, `%`)
+	return func(c Comparison) (string, error) {
+		switch {
+		case c.Comparator != "=":
+			return "", errEqualityOnly
+		case strings.Contains(c.Value, "*"):
+			return column + " LIKE " + c.bind(like.Replace(c.Value)), nil
+		}
+		return column + " = " + c.bind(c.Value), nil
+	}
+}
+
+// Enum is a column that holds the names of an enum's values. They match in any letter case.
+func Enum(column string, enum protoreflect.EnumDescriptor) Field {
+	var names []string
+	for i := 1; i < enum.Values().Len(); i++ {
+		names = append(names, string(enum.Values().Get(i).Name()))
+	}
+	return func(c Comparison) (string, error) {
+		if !slices.Contains(names, strings.ToUpper(c.Value)) {
+			return "", fmt.Errorf("is never %s; use one of %s", problem.Quote(c.Value), strings.Join(names, ", "))
+		}
+		c.Value = strings.ToUpper(c.Value)
+		return Text(column)(c)
+	}
+}
+
+// Bool is a condition that is true or false.
+func Bool(condition string) Field {
+	return func(c Comparison) (string, error) {
+		switch {
+		case c.Comparator != "=":
+			return "", errEqualityOnly
+		case strings.EqualFold(c.Value, "true"):
+			return condition, nil
+		case strings.EqualFold(c.Value, "false"):
+			return "NOT (" + condition + ")", nil
+		}
+		return "", fmt.Errorf("is true or false, never %s", problem.Quote(c.Value))
+	}
+}
+
+// Labels is a jsonb column: labels.KEY = VALUE, or labels:KEY and labels.KEY:* for presence.
+func Labels(column string) Field {
+	return func(c Comparison) (string, error) {
+		switch {
+		case c.Key == "" && c.Comparator == ":":
+			return column + " ? " + c.bind(c.Value), nil
+		case c.Key == "":
+			return "", errors.New("needs a key, as in labels.env = prod or labels:env")
+		case c.Comparator == ":":
+			c.Comparator = "="
+		}
+		return Text("(" + column + " ->> " + c.bind(c.Key) + "::text)")(c)
+	}
+}
+
+// Version is a column of resource.VersionKey. A prefix equals each release that
+// it matches, so 1.33.5 is neither below nor above 1.33.
+func Version(column string) Field {
+	return func(c Comparison) (string, error) {
+		switch {
+		case c.Comparator == ":":
+			return "", errors.New("can only be compared with =, !=, <, <=, > and >=")
+		case !resource.IsVersion(c.Value):
+			return "", fmt.Errorf("is a version such as 1.33, never %s", problem.Quote(c.Value))
+		}
+		key := resource.VersionKey(c.Value)
+		return fmt.Sprintf("%s[1:%d] %s %s::bigint[]", column, len(key), c.Comparator, c.bind(key)), nil
+	}
+}

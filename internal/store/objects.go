@@ -1,0 +1,133 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/record"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store/filter"
+)
+
+const (
+	objectColumns = `name, uid::text, coalesce(cluster_uid, uid)::text, provider, location, kind, coalesce(upstream_key, ''),
+		standing, deleting, reconciling, etag, generation, create_time, update_time, fields, status`
+	// A reader needs no applied spec, and a list may do without the observed one too.
+	selectWhole = `SELECT ` + objectColumns + `, applied, observed FROM resources`
+	selectFull  = `SELECT ` + objectColumns + `, NULL::bytea, observed FROM resources`
+	selectBasic = `SELECT ` + objectColumns + `, NULL::bytea, NULL::bytea FROM resources`
+)
+
+var objectFilter = filter.Fields{
+	"labels":         filter.Labels("labels"),
+	"kind":           filter.Enum("kind", v1.Kind(0).Descriptor()),
+	"state":          filter.Enum("CASE WHEN deleting THEN 'DELETING' ELSE standing END", v1.State(0).Descriptor()),
+	"provider":       filter.Text("provider"),
+	"location":       filter.Text("location"),
+	"status.version": filter.Version("version_key"),
+}
+
+// Object returns an object for reading: its Applied may be nil.
+func (s *Store) Object(ctx context.Context, name resource.Name) (*resource.Object, error) {
+	rows, _ := s.pool.Query(ctx, selectFull+` WHERE type = $1 AND name = $2`, resource.TypeOf(name).Segment, name)
+	o, err := pgx.CollectOneRow(rows, scanObject)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, name.NotFound()
+	}
+	return o, explain(err)
+}
+
+// Objects returns a page of objects for reading, by name. They have Observed only if full is set.
+func (s *Store) Objects(ctx context.Context, t *resource.Type, page Page, full bool) ([]*resource.Object, error) {
+	q := query{sql: selectBasic}
+	if full {
+		q.sql = selectFull
+	}
+	q.where("type = %s", t.Segment)
+	q.under("name", t.Name(page.Parent, ""), resource.Name(page.After))
+	return list(ctx, s, q, objectFilter, page, "name", scanObject)
+}
+
+func scanObject(row pgx.CollectableRow) (*resource.Object, error) {
+	var (
+		o                                 resource.Object
+		kind, standing                    string
+		fields, status, applied, observed []byte
+		d                                 decoder
+	)
+	err := row.Scan((*string)(&o.Name), &o.UID, &o.RootUID, (*string)(&o.Provider), &o.Location, &kind, &o.UpstreamKey,
+		&standing, &o.Deleting, &o.Reconciling, &o.Etag, &o.Generation, &o.CreateTime, &o.UpdateTime,
+		&fields, &status, &applied, &observed)
+	if err != nil {
+		return nil, err
+	}
+	if o.Type = resource.TypeOf(o.Name); o.Type == nil {
+		return nil, fmt.Errorf("%s is of a type that this release does not know", o.Name)
+	}
+	o.Kind, o.Standing = v1.Kind(v1.Kind_value[kind]), v1.State(v1.State_value[standing])
+	o.Fields, o.Status = decode(&d, fields, o.Type.New()), decode(&d, status, &record.Status{})
+	if applied != nil {
+		o.Applied = decode(&d, applied, o.Type.New())
+	}
+	if observed != nil {
+		o.Observed = decode(&d, observed, o.Type.New())
+	}
+	return &o, d.err
+}
+
+// InsertObject adds o.
+func (tx *Tx) InsertObject(o *resource.Object) {
+	tx.exec(objectRefusals(o), `
+		INSERT INTO resources (uid, upstream_key, standing, deleting, reconciling, labels, version_key, etag, generation,
+			update_time, fields, status, applied, observed, type, name, cluster_uid, project, provider, location, kind, create_time)
+		VALUES ($1, nullif($2, ''), $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, nullif($17::uuid, $1), $18, $19, $20, $21, $22)`,
+		append(tx.changingColumns(o),
+			o.Type.Segment, o.Name, o.RootUID, o.Name.Project(), o.Provider, o.Location, o.Kind.String(), o.CreateTime)...)
+}
+
+// UpdateObject rewrites o, which must be of a locked Family.
+func (tx *Tx) UpdateObject(o *resource.Object) {
+	tx.exec(objectRefusals(o), `
+		UPDATE resources SET upstream_key = nullif($2, ''), standing = $3, deleting = $4, reconciling = $5, labels = $6,
+			version_key = $7, etag = $8, generation = $9, update_time = $10, fields = $11, status = $12, applied = $13, observed = $14
+		WHERE uid = $1`,
+		tx.changingColumns(o)...)
+}
+
+// DeleteObject removes o, which must be of a locked Family.
+func (tx *Tx) DeleteObject(o *resource.Object) {
+	tx.exec(nil, `DELETE FROM resources WHERE uid = $1`, o.UID)
+}
+
+func (tx *Tx) changingColumns(o *resource.Object) []any {
+	var applied, observed []byte
+	if !proto.Equal(o.Applied, resource.Spec(o.Fields)) {
+		applied = tx.encode(o.Applied)
+	}
+	if o.Observed != nil {
+		observed = tx.encode(o.Observed)
+	}
+	return []any{
+		o.UID, o.UpstreamKey, o.Standing.String(), o.Deleting, o.Reconciling, labelsColumn(o.Fields.GetLabels()),
+		resource.VersionKey(o.Status.GetVersion()), o.Etag, o.Generation, o.UpdateTime,
+		tx.encode(o.Fields), tx.encode(o.Status), applied, observed,
+	}
+}
+
+func objectRefusals(o *resource.Object) refusals {
+	return refusals{
+		"resources_name":     o.Name.AlreadyExists,
+		"resources_project":  o.Name.Project().NotFound,
+		"resources_provider": o.Provider.NotFound,
+		"resources_upstream_key": func() error {
+			return problem.New(problem.UpstreamIDTaken, "upstream_id %s already has a record: one upstream %s cannot have two",
+				problem.Quote(o.Fields.GetUpstreamId()), o.Type.Noun)
+		},
+	}
+}

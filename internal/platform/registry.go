@@ -2,6 +2,7 @@ package platform
 
 import (
 	"slices"
+	"strings"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/resource"
@@ -45,4 +46,15 @@ func (r Registry) SpecNames(t *resource.Type) []string {
 		}
 	}
 	return names
+}
+
+// KindsOn lists the kinds of cluster that live in a sort of account.
+func (r Registry) KindsOn(cloud Cloud) string {
+	var names []string
+	for _, served := range r {
+		if served.Type == resource.Cluster && served.Cloud == cloud {
+			names = append(names, served.Kind.String())
+		}
+	}
+	return strings.Join(names, ", ")
 }

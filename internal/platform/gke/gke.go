@@ -50,13 +50,14 @@ var clusterRow = &platform.Row{
 
 var poolRow = &platform.Row{
 	Rules: resource.Rules{
-		Type:     resource.NodePool,
-		Kind:     v1.Kind_GKE,
-		IDs:      ids,
-		Mark:     poolLabels,
-		Validate: validatePool,
-		Same:     byPath(&gkev1.NodePool{}, spellings),
-		Added:    byPath(&gkev1.NodePool{}, additions),
+		Type:       resource.NodePool,
+		Kind:       v1.Kind_GKE,
+		IDs:        ids,
+		Mark:       poolLabels,
+		Validate:   validatePool,
+		Autoscaled: func(pool resource.Doc) bool { return autoscaled(asPool(pool)) },
+		Same:       byPath(&gkev1.NodePool{}, spellings),
+		Added:      byPath(&gkev1.NodePool{}, additions),
 	},
 	Cloud: platform.GCP,
 }

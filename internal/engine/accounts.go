@@ -1,0 +1,214 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+const (
+	conditionCredentials = "CredentialsFailing"
+	// failingAfter is how many calls in a row must fail before a provider gets only probes.
+	failingAfter = 3
+	// maxRest bounds what one Retry-After can do to a provider.
+	maxRest = 10 * time.Minute
+)
+
+// accounts keeps one client for each provider and driver.
+type accounts struct {
+	store  *store.Store
+	dir    string
+	logger *slog.Logger
+
+	mu        sync.Mutex
+	providers map[resource.Name]*account
+}
+
+// account is this replica's view of one provider, as long as neither it nor its credentials change.
+type account struct {
+	etag        string
+	credentials []byte
+	clients     map[platform.Driver]platform.Client
+	failures    atomic.Int32
+}
+
+func newAccounts(s *store.Store, dir string, logger *slog.Logger) *accounts {
+	return &accounts{store: s, dir: dir, logger: logger, providers: map[resource.Name]*account{}}
+}
+
+// client is a platform.Client for one run or request.
+type client struct {
+	platform.Client
+	accounts *accounts
+	account  *account
+	name     resource.Name
+	// trouble is the message of the provider's credentials condition, or "".
+	trouble string
+}
+
+// connect reads the provider and its credentials afresh, so that a mended file takes effect at once.
+func (a *accounts) connect(ctx context.Context, name resource.Name, driver platform.Driver) (*client, error) {
+	provider, err := store.Providers.Get(ctx, a.store, name)
+	if err != nil {
+		return nil, err
+	}
+	rest, err := a.store.RestLeft(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if rest > 0 {
+		return nil, &platform.Error{Class: platform.RateLimited, Message: "the platform has asked " + string(name) + " to slow down", RetryAfter: rest}
+	}
+	c := &client{accounts: a, account: &account{}, name: name}
+	c.trouble = find(provider.GetStatus().GetConditions(), isCredentials).GetMessage()
+	credentials, err := readCredentials(a.dir, provider.GetCredentials().GetFile())
+	if err == nil {
+		c.account, c.Client, err = a.open(provider, credentials, driver)
+	}
+	if err != nil {
+		return nil, c.result(ctx, platform.Errorf(platform.Denied, "the credentials of %s: %v", name, err))
+	}
+	return c, nil
+}
+
+func isCredentials(c *v1.Condition) bool { return c.GetType() == conditionCredentials }
+
+func (a *accounts) open(provider *v1.Provider, credentials []byte, driver platform.Driver) (*account, platform.Client, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	name := resource.Name(provider.GetName())
+	known := a.providers[name]
+	if known == nil || known.etag != provider.GetEtag() || !bytes.Equal(known.credentials, credentials) {
+		if known != nil {
+			// Runs under way still use the old clients, for no longer than a lease.
+			time.AfterFunc(time.Minute, known.close)
+		}
+		known = &account{etag: provider.GetEtag(), credentials: credentials, clients: map[platform.Driver]platform.Client{}}
+		a.providers[name] = known
+	}
+	if known.clients[driver] == nil {
+		connected, err := driver.Connect(context.Background(), platform.Account{
+			Provider: provider, Credentials: credentials, Admit: a.pacer(name, provider.GetRequestsPerSecond()),
+		})
+		if err != nil {
+			return known, nil, err
+		}
+		known.clients[driver] = connected
+	}
+	return known, known.clients[driver], nil
+}
+
+func (a *account) close() {
+	for _, each := range a.clients {
+		if closer, ok := each.(io.Closer); ok {
+			_ = closer.Close() // Nothing is waiting for it.
+		}
+	}
+}
+
+// Close closes the connections to the platforms. Call it after Work has returned.
+func (e *Engine) Close() {
+	e.accounts.mu.Lock()
+	defer e.accounts.mu.Unlock()
+	for _, each := range e.accounts.providers {
+		each.close()
+	}
+}
+
+func (a *accounts) failing(provider resource.Name) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	known := a.providers[provider]
+	return known != nil && known.failures.Load() >= failingAfter
+}
+
+// pacer holds all replicas together to a provider's requests_per_second.
+func (a *accounts) pacer(provider resource.Name, perSecond float64) func(context.Context) error {
+	if perSecond == 0 {
+		return func(context.Context) error { return nil }
+	}
+	gap := time.Duration(min(float64(time.Second)/perSecond, float64(time.Hour)))
+	return func(ctx context.Context) error {
+		wait, booked, err := a.store.BookCall(ctx, provider, gap, max(time.Second, min(2*gap, 5*time.Second)))
+		if err == nil && booked {
+			err = sleep(ctx, wait)
+		}
+		if err != nil || !booked {
+			return platform.Errorf(platform.RateLimited, "%s is at its requests_per_second", provider)
+		}
+		return nil
+	}
+}
+
+// result classifies a call's error, and learns from it how the provider is doing.
+func (c *client) result(ctx context.Context, err error) error {
+	if err == nil {
+		c.account.failures.Store(0)
+		c.report(ctx, "")
+		return nil
+	}
+	if refused, ok := errors.AsType[*problem.Error](err); ok {
+		return refused // The driver's own, before it sent anything.
+	}
+	answer := platform.Classify(err)
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+	case answer.Class == platform.Denied:
+		c.report(ctx, answer.Message)
+		fallthrough
+	case answer.Class == platform.Unavailable:
+		c.account.failures.Add(1)
+	case answer.Class != platform.RateLimited:
+		c.account.failures.Store(0)
+		c.report(ctx, "")
+	case answer.RetryAfter > 0:
+		c.warn(ctx, c.accounts.store.Rest(ctx, c.name, min(answer.RetryAfter, maxRest)))
+	}
+	return answer
+}
+
+// report sets or clears the provider's credentials condition.
+func (c *client) report(ctx context.Context, trouble string) {
+	if (trouble == "") == (c.trouble == "") {
+		return
+	}
+	c.trouble = trouble
+	c.warn(ctx, c.accounts.store.Write(ctx, func(tx *store.Tx) error {
+		provider, err := store.Providers.Lock(ctx, tx, c.name)
+		if err != nil {
+			return err
+		}
+		status := &v1.ProviderStatus{}
+		for _, other := range provider.GetStatus().GetConditions() {
+			if !isCredentials(other) {
+				status.Conditions = append(status.Conditions, other)
+			}
+		}
+		if trouble != "" {
+			status.Conditions = append(status.Conditions, &v1.Condition{
+				Type: conditionCredentials, Message: problem.Text(trouble), StartTime: timestamppb.Now(),
+			})
+		}
+		tx.SetProviderStatus(c.name, status)
+		return nil
+	}))
+}
+
+func (c *client) warn(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		c.accounts.logger.WarnContext(ctx, "could not record how a provider is doing", "provider", c.name, "error", err)
+	}
+}

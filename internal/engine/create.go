@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"cloud.google.com/go/longrunning/autogen/longrunningpb"
+	"github.com/google/uuid"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/record"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+const maxInitialPools = 100
+
+// Create accepts a new resource. An empty id is generated.
+func (e *Engine) Create(ctx context.Context, req Request, t *resource.Type, parent resource.Name, id string, body resource.Doc) (*longrunningpb.Operation, error) {
+	if id == "" {
+		id = t.NewID()
+	}
+	d := draft{Type: t, parent: parent, id: id, body: body, idField: t.Field() + "_id", bodyField: t.Field()}
+	// The id is not yet known to be fit for a name.
+	lock := parent
+	if parent == parent.Project() {
+		lock = t.Name(parent, strings.ReplaceAll(id, "/", "_"))
+	}
+	return e.accept(ctx, req, lock, func(f *family) (*resource.Operation, error) { return f.create(ctx, d) })
+}
+
+// draft is a resource as a request gives it.
+type draft struct {
+	*resource.Type
+	parent resource.Name
+	id     string
+	body   resource.Doc
+	// idField and bodyField say where the request has them, for violations.
+	idField, bodyField string
+}
+
+func (f *family) create(ctx context.Context, d draft) (*resource.Operation, error) {
+	cluster := f.named(d.parent)
+	switch name := d.Name(d.parent, d.id); {
+	case f.named(name) != nil:
+		return nil, name.AlreadyExists()
+	case cluster != nil:
+		if err := checkNotDeleting(cluster); err != nil {
+			return nil, err
+		}
+	case d.parent != d.parent.Project():
+		return nil, d.parent.NotFound()
+	}
+
+	var v problem.Violations
+	made := f.build(&v, d, cluster)
+	if cluster == nil {
+		if err := f.place(ctx, &v, d, made); err != nil {
+			return nil, err
+		}
+	}
+	if err := v.Err(); err != nil {
+		return nil, err
+	}
+	f.Objects = append(f.Objects, made...)
+	for _, o := range made {
+		if err := f.checkNew(o); err != nil {
+			return nil, err
+		}
+	}
+
+	op := f.begin(resource.VerbCreate, made[0])
+	op.Work.Creates = true
+	for _, pool := range made[1:] {
+		op.Work.InitialPools = append(op.Work.InitialPools, pool.UID)
+		f.emit(v1.Event_CREATED, pool, op, "")
+	}
+	return f.leave(ctx, op)
+}
+
+// build returns the draft's object followed by its initial pools, and adds what
+// is wrong with them. It returns nothing if it cannot tell the kind.
+func (f *family) build(v *problem.Violations, d draft, cluster *resource.Object) []*resource.Object {
+	fields, pools := resource.Input(d.body)
+	row, ok := f.pickRow(v, d, resource.KindOf(fields), cluster)
+	d.checkID(v, row, fields)
+	if !ok {
+		var common problem.Violations
+		resource.CheckCommon(&common, fields)
+		v.Nest(d.bodyField, common)
+		return nil
+	}
+	row.Default(fields, d.id)
+
+	o := &resource.Object{
+		Type: d.Type, Name: d.Name(d.parent, d.id), UID: uuid.NewString(), Kind: row.Kind,
+		Provider: resource.Name(resource.Text(fields, "provider")), Location: resource.Text(fields, "location"),
+		// The whole spec counts as applied, so that it outlives a failed create.
+		Applied: resource.Spec(fields), Status: &record.Status{}, Standing: v1.State_CREATING, CreateTime: f.Now,
+	}
+	o.RootUID = o.UID
+	if cluster != nil {
+		o.RootUID, o.Provider, o.Location = cluster.UID, cluster.Provider, cluster.Location
+		o.UpstreamKey = cluster.UID + "/" + fields.GetUpstreamId()
+	}
+	o.Write(fields, f.Now)
+	v.Nest(d.bodyField, row.CheckNew(o, cluster))
+
+	made, poolsField := []*resource.Object{o}, d.bodyField+".initial_node_pools"
+	if len(pools) > maxInitialPools {
+		v.Add(poolsField, "has %d pools, and the limit is %d", len(pools), maxInitialPools)
+		return made
+	}
+	for _, id := range slices.Sorted(maps.Keys(pools)) {
+		at := poolsField + "." + fieldpath.QuoteKey(id)
+		made = append(made, f.build(v, draft{resource.NodePool, o.Name, id, pools[id], at, at}, o)...)
+	}
+	return made
+}
+
+// pickRow finds the driver's row for a draft. A pool need not say its kind.
+func (f *family) pickRow(v *problem.Violations, d draft, kind v1.Kind, cluster *resource.Object) (platform.Served, bool) {
+	if cluster != nil && kind != cluster.Kind && kind != v1.Kind_KIND_UNSPECIFIED {
+		v.Add(d.bodyField+"."+resource.SpecName(kind), "does not fit a cluster of the kind %s", cluster.Kind)
+		return platform.Served{}, false
+	}
+	if cluster != nil {
+		kind = cluster.Kind
+	}
+	row, ok := f.e.drivers.Find(d.Type, kind)
+	switch {
+	case ok:
+	case cluster != nil:
+		v.Add(d.bodyField, "a cluster of the kind %s has no node pools", kind)
+	default:
+		v.Add(d.bodyField+".spec", "needs a platform spec, which may be empty: one of %s", strings.Join(f.e.drivers.SpecNames(d.Type), ", "))
+	}
+	return row, ok
+}
+
+// checkID holds the id to our rule, and whichever id goes upstream to the platform's.
+func (d draft) checkID(v *problem.Violations, row platform.Served, fields resource.Doc) {
+	before := len(*v)
+	resource.IDs.Check(v, d.idField, d.id)
+	switch {
+	case row.Row == nil:
+	case fields.GetUpstreamId() != "":
+		row.IDs.Check(v, d.bodyField+".upstream_id", fields.GetUpstreamId())
+	case len(*v) == before:
+		row.IDs.Check(v, d.idField, d.id)
+	}
+}
+
+// place checks a new cluster's or template's provider, and claims its place there.
+func (f *family) place(ctx context.Context, v *problem.Violations, d draft, made []*resource.Object) error {
+	at, name := d.bodyField+".provider", resource.Name(resource.Text(d.body, "provider"))
+	if !resource.Providers.Holds(name) {
+		v.Add(at, "%s must have the form providers/{provider}", problem.Quote(string(name)))
+		return nil
+	}
+	provider, err := store.Providers.Get(ctx, f.tx, name)
+	if problem.Is(err, problem.NotFound) {
+		v.Add(at, "%s does not exist", name)
+		return nil
+	}
+	if err != nil || len(made) == 0 {
+		return err
+	}
+	o := made[0]
+	if !resource.Allows(provider, d.parent) {
+		if _, err := store.Projects.Get(ctx, f.tx, d.parent); err != nil {
+			return err
+		}
+		return problem.New(problem.ProjectNotAllowed, "%s does not list %s in its allowed_projects", name, d.parent)
+	}
+	if cloud := f.e.row(o).Cloud; cloud != cloudOf(provider) {
+		v.Add(at, "%s is an account on %s, and the kind %s needs one on %s", name, cloudOf(provider), o.Kind, cloud)
+	}
+	o.UpstreamKey = upstreamKey(provider, o)
+	return nil
+}
+
+func cloudOf(provider *v1.Provider) platform.Cloud {
+	if provider.GetGcp() != nil {
+		return platform.GCP
+	}
+	return platform.OpenStack
+}
+
+// upstreamKey leaves the endpoint out: a project is the same project through a proxy.
+func upstreamKey(provider *v1.Provider, o *resource.Object) string {
+	return strings.Join([]string{
+		string(cloudOf(provider)), provider.GetGcp().GetProject(), o.Location, o.Kind.String(), o.Type.Segment, o.Fields.GetUpstreamId(),
+	}, "/")
+}

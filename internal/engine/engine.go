@@ -1,0 +1,99 @@
+// Package engine is the one write path, and the workers that carry writes out.
+//
+// Every change to a cluster, its pools or their operations happens under the
+// cluster's row lock, to a family that is read whole and saved at the end.
+// Requests and workers share that one mechanism, and differ only in what they do
+// to the family.
+package engine
+
+import (
+	"cmp"
+	"log/slog"
+	"time"
+
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+// Limits on unfinished operations. Deletes are exempt, so there is always a way out.
+const (
+	ClusterQueueLimit        = 100
+	DefaultProjectQueueLimit = 20_000
+)
+
+// Config configures an Engine. Store, Drivers and Logger are required.
+type Config struct {
+	Store   *store.Store
+	Drivers platform.Registry
+	Logger  *slog.Logger
+	// CredentialsDir holds the files that providers name. If empty, none can be read.
+	CredentialsDir string
+	// ProjectQueueLimit defaults to DefaultProjectQueueLimit.
+	ProjectQueueLimit int
+	Timing            Timing
+}
+
+// Timing is the engine's clocks. A zero field takes its default.
+type Timing struct {
+	// Lease is how long a run may go without a write, and so the time-out of an
+	// upstream call. It must stay below Settle. Default: 20 seconds.
+	Lease time.Duration
+	// Settle is how long a step without an answer may still take effect. Default: 30 seconds.
+	Settle time.Duration
+	// MinPause and MaxPause bound the backoff between polls and between retries.
+	// Defaults: half a second and 30 seconds.
+	MinPause, MaxPause time.Duration
+	// Deadline is how long an operation may go without progress. Default: 24 hours.
+	Deadline time.Duration
+	// Sweep is how often lost wake-ups are looked for. Default: 2 seconds.
+	Sweep time.Duration
+}
+
+func (t Timing) withDefaults() Timing {
+	return Timing{
+		Lease:    cmp.Or(t.Lease, 20*time.Second),
+		Settle:   cmp.Or(t.Settle, 30*time.Second),
+		MinPause: cmp.Or(t.MinPause, 500*time.Millisecond),
+		MaxPause: cmp.Or(t.MaxPause, 30*time.Second),
+		Deadline: cmp.Or(t.Deadline, 24*time.Hour),
+		Sweep:    cmp.Or(t.Sweep, 2*time.Second),
+	}
+}
+
+// Engine accepts writes. It carries them out while Work runs, on this replica or any other.
+type Engine struct {
+	store    *store.Store
+	drivers  platform.Registry
+	logger   *slog.Logger
+	timing   Timing
+	accounts *accounts
+	backlog  *backlog
+}
+
+// New returns an engine.
+func New(config Config) *Engine {
+	return &Engine{
+		store:    config.Store,
+		drivers:  config.Drivers,
+		logger:   config.Logger,
+		timing:   config.Timing.withDefaults(),
+		accounts: newAccounts(config.Store, config.CredentialsDir, config.Logger),
+		backlog:  newBacklog(cmp.Or(config.ProjectQueueLimit, DefaultProjectQueueLimit)),
+	}
+}
+
+// checkServed refuses an object whose kind only a newer release has a driver for.
+func (e *Engine) checkServed(o *resource.Object) error {
+	if _, ok := e.drivers.Find(o.Type, o.Kind); !ok {
+		return problem.New(problem.Unavailable, "%s is of a kind that this release has no driver for", o.Name)
+	}
+	return nil
+}
+
+// row returns the driver's row for an object that checkServed has passed, as all of a family have.
+func (e *Engine) row(o *resource.Object) platform.Served {
+	row, _ := e.drivers.Find(o.Type, o.Kind)
+	return row
+}

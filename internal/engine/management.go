@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"slices"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// governing returns o or its cluster, whichever has a management that passes
+// the test, or nil. A pool can do no more than its cluster allows.
+func (f *family) governing(o *resource.Object, test func(*v1.Management) bool) *resource.Object {
+	return find([]*resource.Object{o, f.clusterOf(o)}, func(o *resource.Object) bool {
+		return o != nil && test(o.Fields.GetManagement())
+	})
+}
+
+func isObserving(m *v1.Management) bool { return m.GetMode() == v1.Management_OBSERVE }
+func isPaused(m *v1.Management) bool    { return m.GetMode() == v1.Management_PAUSED }
+func isOrphaning(m *v1.Management) bool {
+	return isObserving(m) || m.GetDeletionPolicy() == v1.Management_ORPHAN
+}
+
+// checkManaged refuses a write to the platform for a resource that is only observed.
+func (f *family) checkManaged(o *resource.Object) error {
+	if observing := f.governing(o, isObserving); observing != nil {
+		return problem.New(problem.ObserveOnly,
+			"%s is only observed; set its management.mode to MANAGE to make changes", observing.Name)
+	}
+	return nil
+}
+
+// orphans reports whether op is a delete that removes only the record.
+func (f *family) orphans(op *resource.Operation) bool {
+	return op.Meta.GetVerb() == resource.VerbDelete && f.governing(f.object(op.TargetUID), isOrphaning) != nil
+}
+
+// pausing returns the resource whose mode keeps op from its next write, or nil.
+func (f *family) pausing(op *resource.Operation) *resource.Object {
+	if step, _ := op.InFlight(); step != nil || !writes(op) || f.orphans(op) {
+		return nil
+	}
+	for _, o := range f.affected(op) {
+		if paused := f.governing(o, isPaused); paused != nil {
+			return paused
+		}
+	}
+	return nil
+}
+
+// writes reports whether op may write to the platform.
+func writes(op *resource.Operation) bool { return op.Work.GetMode() != v1.ReconcileMode_REFRESH }
+
+// checkDeletable is asked when a delete is accepted, and again just before it takes effect.
+func (f *family) checkDeletable(o *resource.Object, force bool, counts func(pool *resource.Object) bool) error {
+	pools := f.poolsOf(o)
+	for _, each := range append([]*resource.Object{o}, pools...) {
+		if each.Fields.GetDeletionProtection() {
+			return problem.New(problem.DeletionProtected, "%s has deletion_protection; set it to false first", each.Name)
+		}
+	}
+	if i := slices.IndexFunc(pools, counts); i >= 0 && !force {
+		return problem.New(problem.HasNodePools,
+			"%s has node pools, such as %s; delete them first, or set force", o.Name, pools[i].Name.ID())
+	}
+	return nil
+}
+
+// checkGuards returns why op may not write now. Guards may have been raised while it waited.
+func (f *family) checkGuards(op *resource.Operation) error {
+	target := f.object(op.TargetUID)
+	switch {
+	case op.Meta.GetCancelRequested():
+		return cancelled()
+	case op.Meta.GetVerb() == resource.VerbDelete:
+		return f.checkDeletable(target, op.Work.GetForce(), func(*resource.Object) bool { return true })
+	}
+	return f.checkManaged(target)
+}

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/record"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// move is a driver's step, with the change that it was planned for.
+type move struct {
+	platform.Step
+	change *platform.Change
+	// creates says that it makes the upstream object.
+	creates bool
+}
+
+func (m move) action() string { return fmt.Sprintf("%d/%s", m.change.Verb, m.Action) }
+
+func (m move) is(sent *record.SentStep) bool {
+	return sent.GetSubject() == m.change.Ref.Mark && sent.GetAction() == m.action()
+}
+
+func (m move) message() *v1.Step {
+	return &v1.Step{Description: problem.Text(m.Description), Fields: fieldpath.Strings(m.Fields), Impact: m.Impact, State: v1.Step_PENDING}
+}
+
+// subjects returns the objects that op has yet to act on, in order.
+func (f *family) subjects(op *resource.Operation) []*resource.Object {
+	target := f.object(op.TargetUID)
+	switch {
+	case op.Work.GetCreates():
+		return slices.DeleteFunc(f.affected(op), func(o *resource.Object) bool { return o.Standing != v1.State_CREATING })
+	case op.Meta.GetVerb() == resource.VerbDelete && !f.e.row(target).Cascades:
+		return append(f.poolsOf(target), target)
+	}
+	return []*resource.Object{target}
+}
+
+// plan returns the moves that op has left to make on subject, given a sight of
+// it. It is pure, and serves workers and validate_only alike.
+func (f *family) plan(op *resource.Operation, subject *resource.Object, seen sight) ([]move, error) {
+	changes, err := f.changes(op, subject, seen)
+	if err != nil {
+		return nil, err
+	}
+	var moves []move
+	for _, change := range changes {
+		steps, err := f.e.row(subject).Driver.Plan(change)
+		if err != nil {
+			return nil, err
+		}
+		for i, step := range steps {
+			moves = append(moves, move{step, change, i == 0 && change.Verb == platform.Create && change.Observed == nil})
+		}
+	}
+	// A platform that accepts a change and ignores it must not be asked forever.
+	return slices.DeleteFunc(moves, func(m move) bool { return succeeded(op, m.is) }), nil
+}
+
+func succeeded(op *resource.Operation, match func(*record.SentStep) bool) bool {
+	for i, sent := range op.Work.GetSent() {
+		if match(sent) && op.Meta.GetSteps()[i].GetState() == v1.Step_SUCCEEDED {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *family) changes(op *resource.Operation, subject *resource.Object, seen sight) ([]*platform.Change, error) {
+	switch {
+	case op.Work.GetCreates():
+		return f.creation(op, subject, seen)
+	case seen.own == nil || !writes(op):
+		return nil, nil
+	case op.Meta.GetVerb() == resource.VerbDelete:
+		return []*platform.Change{f.newChange(platform.Delete, subject, seen)}, nil
+	case op.Meta.GetVerb() == resource.VerbReconcile:
+		return f.updating(subject, seen, subject.Applied, f.drifted(subject, seen)), nil
+	}
+	return f.updating(subject, seen, resource.Replay(subject.Applied, op.Patch), f.outstanding(op, subject, seen)), nil
+}
+
+// outstanding returns the paths of op's patch that the platform has yet to follow.
+func (f *family) outstanding(op *resource.Operation, o *resource.Object, seen sight) []fieldpath.Path {
+	if seen.own == nil {
+		return nil
+	}
+	return f.e.row(o).Outstanding(o.Managed(op.Patch.Paths), resource.Replay(o.Applied, op.Patch), seen.own.Spec)
+}
+
+func (f *family) drifted(o *resource.Object, seen sight) []fieldpath.Path {
+	return o.Managed(f.e.row(o).Drifted(o.Applied, seen.own.Spec))
+}
+
+func (f *family) updating(o *resource.Object, seen sight, spec resource.Doc, fields []fieldpath.Path) []*platform.Change {
+	if len(fields) == 0 {
+		return nil
+	}
+	change := f.newChange(platform.Update, o, seen)
+	change.Spec, change.Fields = spec, fields
+	return []*platform.Change{change}
+}
+
+func (f *family) creation(op *resource.Operation, o *resource.Object, seen sight) ([]*platform.Change, error) {
+	create := f.newChange(platform.Create, o, seen)
+	if f.e.row(o).InlinePools && o.UID == op.TargetUID {
+		for _, pool := range f.affected(op)[1:] {
+			create.Pools = append(create.Pools, f.newChange(platform.Create, pool, sight{cluster: new(f.recall(op, o, true))}))
+		}
+	}
+	if !isLeftover(op, o, seen) {
+		return []*platform.Change{create}, nil
+	}
+	if seen.is(platform.Broken) {
+		create.Observed = nil
+		return []*platform.Change{f.newChange(platform.Delete, o, seen), create}, nil
+	}
+	// The earlier create came through after all, and may be in use by now: it is kept.
+	row := f.e.row(o)
+	for _, path := range row.Outstanding(fieldpath.Leaves(o.Applied), o.Applied, seen.own.Spec) {
+		if row.CreateOnly(path) {
+			return nil, problem.New(problem.WrongState,
+				"the earlier create left a working %s whose create-only field %s differs from the spec; change the spec to match, or delete %s",
+				o.Type.Noun, path, o.Name)
+		}
+	}
+	return append([]*platform.Change{create}, f.updating(o, seen, o.Applied, f.drifted(o, seen))...), nil
+}
+
+// isLeftover reports whether what was seen comes from an earlier try at the create.
+func isLeftover(op *resource.Operation, o *resource.Object, seen sight) bool {
+	return seen.own != nil && op.Meta.GetVerb() == resource.VerbReconcile &&
+		!slices.ContainsFunc(op.Work.GetSent(), func(sent *record.SentStep) bool {
+			return sent.GetCreates() && (sent.GetSubject() == o.UID || sent.GetSubject() == o.RootUID)
+		})
+}
+
+func (f *family) newChange(verb platform.Verb, o *resource.Object, seen sight) *platform.Change {
+	change := &platform.Change{Verb: verb, Ref: f.ref(o), Spec: o.Applied, Observed: seen.own}
+	if seen.cluster != nil {
+		change.Cluster = seen.cluster.own
+	}
+	return change
+}
+
+func (f *family) ref(o *resource.Object) platform.Ref {
+	ref := platform.Ref{
+		Type: o.Type, Kind: o.Kind, Location: o.Location,
+		ID: o.Fields.GetUpstreamId(), UID: o.Status.GetUpstreamUid(), Mark: o.UID,
+	}
+	if cluster := f.clusterOf(o); cluster != nil {
+		ref.Cluster = new(f.ref(cluster))
+	}
+	return ref
+}

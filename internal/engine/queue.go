@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/record"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+var acceptedEvents = map[string]v1.Event_Type{
+	resource.VerbCreate:    v1.Event_CREATED,
+	resource.VerbUpdate:    v1.Event_UPDATED,
+	resource.VerbDelete:    v1.Event_DELETE_REQUESTED,
+	resource.VerbReconcile: v1.Event_RECONCILE_REQUESTED,
+}
+
+// begin puts a new operation on o at the end of the queue. The caller then
+// either finishes it at once or calls leave.
+func (f *family) begin(verb string, o *resource.Object, changes ...*v1.Change) *resource.Operation {
+	op := &resource.Operation{
+		// Time-ordered ids keep inserts at one end of the index.
+		UID:       uuid.Must(uuid.NewV7()).String(),
+		TargetUID: o.UID, RootUID: o.RootUID, Provider: o.Provider,
+		Meta: &v1.OperationMetadata{
+			Target: string(o.Name), Verb: verb, Requester: f.req.Caller, RequestId: f.req.ID,
+			CreateTime: timestamppb.New(f.Now), Phase: v1.OperationMetadata_QUEUED, Changes: changes,
+		},
+		Work: &record.Work{},
+	}
+	f.Queue = append(f.Queue, op)
+	f.touch(op)
+	f.emit(acceptedEvents[verb], o, op, "", changes...)
+	return op
+}
+
+// leave leaves op, just begun, to the workers: if there is room, and with the steps that it is likely to take.
+func (f *family) leave(ctx context.Context, op *resource.Operation) (*resource.Operation, error) {
+	if op.Meta.GetVerb() != resource.VerbDelete {
+		if len(f.Queue) > ClusterQueueLimit {
+			return nil, queueFull(op.Target().Root(), ClusterQueueLimit)
+		}
+		if err := f.e.backlog.admit(ctx, f, op.Target().Project()); err != nil {
+			return nil, err
+		}
+	}
+	steps, err := f.forecast(op, f.subjects(op))
+	// Behind other operations a forecast is only a guess, and no ground for a refusal.
+	if err != nil && len(f.ahead(op)) == 0 {
+		return nil, err
+	}
+	op.Meta.Steps = steps
+	return op, nil
+}
+
+// ahead returns the operations that must finish before op starts.
+func (f *family) ahead(op *resource.Operation) []*resource.Operation {
+	earlier := slices.Clone(f.Queue[:slices.Index(f.Queue, op)])
+	return slices.DeleteFunc(earlier, func(other *resource.Operation) bool { return !op.Conflicts(other) })
+}
+
+// wake gives a job to each operation that can run and has none.
+func (f *family) wake(ctx context.Context) (err error) {
+	for _, op := range f.Queue {
+		if op.Job != 0 || f.req.ValidateOnly {
+			continue
+		}
+		if ahead := f.ahead(op); len(ahead) > 0 {
+			// Naming the nearest keeps a long queue from being rewritten whenever its head finishes.
+			f.setPhase(op, v1.OperationMetadata_QUEUED, "behind "+string(ahead[len(ahead)-1].Name()))
+			continue
+		}
+		if paused := f.pausing(op); paused != nil {
+			f.setPhase(op, v1.OperationMetadata_WAITING, string(paused.Name)+" is PAUSED")
+			op.Work.ProgressTime = nil // The deadline starts again when it resumes.
+			continue
+		}
+		if op.Job, err = f.tx.Wake(ctx, op); err != nil {
+			return err
+		}
+		op.OverdueTime = f.Now.Add(f.e.timing.Lease / 2)
+		f.touch(op)
+	}
+	return nil
+}
+
+func (f *family) setPhase(op *resource.Operation, phase v1.OperationMetadata_Phase, message string) {
+	message = problem.Text(message)
+	if op.Meta.GetPhase() == phase && op.Meta.GetStatusMessage() == message {
+		return
+	}
+	// An operation that is done at once needs no event beside that of its request.
+	if op.Meta.GetPhase() != phase && op.Seq != 0 {
+		text := phase.String()
+		if message != "" {
+			text += ": " + message
+		}
+		f.emit(v1.Event_PHASE_CHANGED, f.object(op.TargetUID), op, text)
+	}
+	op.Meta.Phase, op.Meta.StatusMessage = phase, message
+	f.touch(op)
+}
+
+func queueFull(name resource.Name, limit int) error {
+	full := problem.New(problem.QueueFull, "%s has %d unfinished operations, which is the limit; wait for some, or cancel them", name, limit)
+	full.RetryAfter = 10 * time.Second
+	return full
+}
+
+// backlog holds projects to their limit of unfinished operations, roughly: an
+// exact count would make every write in a project wait for the one before.
+type backlog struct {
+	limit int
+
+	mu     sync.Mutex
+	counts map[resource.Name]int
+	expiry time.Time
+}
+
+func newBacklog(limit int) *backlog { return &backlog{limit: limit} }
+
+func (b *backlog) admit(ctx context.Context, f *family, project resource.Name) error {
+	if b.take(project) {
+		return nil
+	}
+	count, err := f.tx.CountUnfinished(ctx, project)
+	if err != nil {
+		return err
+	}
+	if count >= b.limit {
+		return queueFull(project, b.limit)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.counts[project] = count + 1
+	return nil
+}
+
+// take admits one more on the strength of a recent count, if that leaves room.
+func (b *backlog) take(project resource.Name) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if now := time.Now(); now.After(b.expiry) {
+		b.counts, b.expiry = map[resource.Name]int{}, now.Add(time.Second)
+	}
+	count, known := b.counts[project]
+	if !known || count >= b.limit {
+		return false
+	}
+	b.counts[project]++
+	return true
+}

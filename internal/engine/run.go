@@ -1,0 +1,211 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime/debug"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+// errOver ends a run whose operation is done, paused, or held by a later run.
+var errOver = errors.New("the run is over")
+
+// pause ends a run that is to be taken up again later.
+type pause struct {
+	phase   v1.OperationMetadata_Phase
+	message string
+	// atLeast lengthens the pause beyond the backoff.
+	atLeast time.Duration
+	// setback counts it as a failed attempt.
+	setback bool
+	// percent is how far the running step has come, if the platform says.
+	percent int32
+}
+
+func (p *pause) Error() string { return p.message }
+
+func waiting(format string, args ...any) *pause {
+	return &pause{phase: v1.OperationMetadata_WAITING, message: fmt.Sprintf(format, args...)}
+}
+
+// run is one worker's turn at one operation, under a lease. It goes on for as
+// long as it need not wait, and holds no connection between its commits.
+type run struct {
+	e      *Engine
+	job    int64
+	wakeup store.Wakeup
+	epoch  int64
+
+	// f and op are as the last commit left them, for reading only.
+	f  *family
+	op *resource.Operation
+	// renewed is when that commit began, by this process's clock.
+	renewed time.Time
+	client  *client
+}
+
+// run returns whether and when the job is to wake again.
+func (r *run) run(ctx context.Context) (after time.Duration, again bool) {
+	held, err := r.claim(ctx)
+	if held > 0 {
+		return min(held, r.e.timing.MinPause), true
+	}
+	for err == nil {
+		if err = r.advanceSafely(ctx); err != nil {
+			err = r.react(ctx, err)
+		}
+	}
+	if p, ok := errors.AsType[*pause](err); ok {
+		after, err = r.release(ctx, p)
+	}
+	switch {
+	case errors.Is(err, errOver):
+		return 0, false
+	case err != nil:
+		r.e.logger.WarnContext(ctx, "a run was cut short", "operation", r.wakeup.Operation, "error", err)
+		return jitter(2 * r.e.timing.MinPause), true
+	}
+	return after, true
+}
+
+// claim takes the lease, or returns how much longer another holds it.
+func (r *run) claim(ctx context.Context) (held time.Duration, err error) {
+	err = r.transact(ctx, func(f *family, op *resource.Operation) error {
+		if op.Job != r.job {
+			return errOver
+		}
+		if held = op.LeaseTime.Sub(f.Now); held > 0 {
+			return errOver
+		}
+		op.Epoch++
+		r.epoch = op.Epoch
+		f.renew(op)
+		if op.Work.GetProgressTime() == nil {
+			op.Work.ProgressTime = timestamppb.New(f.Now)
+			f.setPhase(op, v1.OperationMetadata_RUNNING, "")
+		}
+		return nil
+	})
+	return held, err
+}
+
+// commit changes the operation's family if this run is still the latest, and renews the lease.
+func (r *run) commit(ctx context.Context, change func(f *family, op *resource.Operation) error) error {
+	// What the platform has answered is worth storing even as the process stops.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.e.timing.Lease)
+	defer cancel()
+	return r.transact(ctx, func(f *family, op *resource.Operation) error {
+		if op.Epoch != r.epoch {
+			return errOver // The fence.
+		}
+		f.renew(op)
+		return change(f, op)
+	})
+}
+
+func (f *family) renew(op *resource.Operation) {
+	op.LeaseTime = f.Now.Add(f.e.timing.Lease)
+	op.OverdueTime = op.LeaseTime
+}
+
+func (r *run) transact(ctx context.Context, change func(f *family, op *resource.Operation) error) error {
+	var (
+		began   = time.Now()
+		changed *family
+		op      *resource.Operation
+	)
+	err := r.e.change(ctx, r.wakeup.Root, system, func(f *family) error {
+		if changed, op = f, f.operation(r.wakeup.Operation); op == nil {
+			return errOver
+		}
+		f.touch(op)
+		return change(f, op)
+	})
+	if err != nil {
+		return err
+	}
+	r.f, r.op, r.renewed = changed, op, began
+	if op.Done() {
+		return errOver
+	}
+	return nil
+}
+
+// release gives the lease back, and returns when to look again.
+func (r *run) release(ctx context.Context, p *pause) (after time.Duration, err error) {
+	err = r.commit(ctx, func(f *family, op *resource.Operation) error {
+		if p.percent > 0 && overall(op, p.percent) > op.Meta.GetProgressPercent() {
+			f.progress(op, p.percent)
+		}
+		stalled := f.Now.Sub(op.Work.GetProgressTime().AsTime())
+		switch step, _ := op.InFlight(); {
+		case step == nil && op.Meta.GetCancelRequested():
+			f.fail(op, cancelled())
+			return nil
+		case stalled > r.e.timing.Deadline:
+			f.fail(op, problem.New(problem.OutcomeUnknown,
+				"outcome unknown: the operation made no progress for %s; last: %s", r.e.timing.Deadline, p.message))
+			return nil
+		case f.pausing(op) != nil:
+			op.Job = 0
+		default:
+			f.setPhase(op, p.phase, p.message)
+		}
+		if after = r.backoff(op, p, stalled); ctx.Err() != nil {
+			after = 0 // This replica is stopping, and another can go on at once.
+		}
+		op.LeaseTime, op.OverdueTime = f.Now, f.Now.Add(after+r.e.timing.Lease/2)
+		return nil
+	})
+	if err == nil && r.op.Job != r.job {
+		return 0, errOver
+	}
+	return after, err
+}
+
+// backoff doubles with each setback. A wait grows with its own length instead,
+// so that the end of a step is noticed within a quarter of the time that it took.
+func (r *run) backoff(op *resource.Operation, p *pause, stalled time.Duration) time.Duration {
+	timing, delay := r.e.timing, stalled/4
+	if _, sent := op.InFlight(); sent != nil {
+		delay = r.now().Sub(sent.GetSendTime().AsTime()) / 4
+	}
+	if p.setback {
+		delay = timing.MinPause << min(op.Work.GetFailures(), 16)
+		op.Work.Failures++
+	}
+	return max(jitter(min(max(delay, timing.MinPause), timing.MaxPause)), p.atLeast)
+}
+
+// jitter keeps operations that paused together from waking together.
+func jitter(d time.Duration) time.Duration { return d*3/4 + rand.N(d/2+1) }
+
+// now estimates the database's clock.
+func (r *run) now() time.Time { return r.f.Now.Add(time.Since(r.renewed)) }
+
+// leased returns a context for an upstream call that ends before the lease does.
+// A process that was frozen past its lease therefore sends nothing when it thaws.
+func (r *run) leased(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithDeadline(ctx, r.renewed.Add(r.e.timing.Lease*9/10))
+}
+
+// advanceSafely makes a panic cost one operation, not the process.
+func (r *run) advanceSafely(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.e.logger.ErrorContext(ctx, "panic in a step", "operation", r.op.Name(), "panic", cause, "stack", string(debug.Stack()))
+			r.client = nil
+			err = problem.New(problem.Internal, "fleetgate hit a bug, which its log describes")
+		}
+	}()
+	return r.advance(ctx)
+}

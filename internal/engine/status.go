@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/record"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// The conditions that the engine sets. Drivers add their own.
+const (
+	conditionCreateFailed = "CreateFailed"
+	conditionMissing      = "Missing"
+	conditionUnhealthy    = "Unhealthy"
+)
+
+// sight is what one look at the platform showed of an object.
+type sight struct {
+	time time.Time
+	// own is nil unless the object exists and is ours.
+	own *platform.Observation
+	// namesake says that another's object has its name.
+	namesake bool
+	// cluster is a sight of a pool's cluster. Unless that is ours, the pool was not looked for.
+	cluster *sight
+}
+
+// see judges what the platform has under o's name, which may be nothing.
+func see(o *resource.Object, found *platform.Observation, at time.Time) sight {
+	if found == nil || owns(o, found) {
+		return sight{time: at, own: found}
+	}
+	return sight{time: at, namesake: true}
+}
+
+// owns is the ownership check. The mark settles a create; afterwards the
+// platform's own identity decides, where it has one, since others can edit a mark.
+func owns(o *resource.Object, found *platform.Observation) bool {
+	if known := o.Status.GetUpstreamUid(); known != "" && found.UID != "" {
+		return known == found.UID
+	}
+	return found.Mark == o.UID
+}
+
+func (s sight) is(healths ...platform.Health) bool {
+	return s.own != nil && slices.Contains(healths, s.own.Health)
+}
+
+// note records a sight of o and of its cluster, unless a later one is recorded.
+func (f *family) note(o *resource.Object, seen sight) {
+	if seen.cluster != nil {
+		f.note(f.clusterOf(o), *seen.cluster)
+	}
+	switch {
+	case seen.time.Before(o.Status.GetObserveTime().AsTime()):
+	case seen.own != nil:
+		f.notePresent(o, seen)
+	default:
+		f.noteAbsent(o, seen)
+	}
+}
+
+func (f *family) notePresent(o *resource.Object, seen sight) {
+	found := seen.own
+	conditions, standing := slices.Clone(found.Conditions), v1.State_ACTIVE
+	if seen.is(platform.Degraded, platform.Broken) {
+		message := cmp.Or(found.Message, "the platform reports trouble, and gives no reason")
+		conditions, standing = append(conditions, &v1.Condition{Type: conditionUnhealthy, Message: message}), v1.State_DEGRADED
+	}
+	if existed(o) {
+		o.Standing = standing
+	}
+	o.Observed = found.Spec
+	editStatus(o, func(status *record.Status) {
+		status.UpstreamName, status.UpstreamUid, status.Endpoint = found.Name, found.UID, found.Endpoint
+		status.Version, status.NodeCount = resource.VersionOf(found.Spec), found.NodeCount
+		if pool, ok := found.Spec.(*v1.NodePool); ok {
+			status.NodeCount = pool.NodeCount
+		}
+		status.Broken, status.ObserveTime, status.Drift = seen.is(platform.Broken), timestamppb.New(seen.time), f.drift(o)
+		f.setConditions(status, conditions)
+	})
+}
+
+func (f *family) noteAbsent(o *resource.Object, seen sight) {
+	var conditions []*v1.Condition
+	if existed(o) {
+		o.Standing = v1.State_MISSING
+		conditions = append(conditions, &v1.Condition{Type: conditionMissing, Message: missing(o, seen).Message})
+	}
+	o.Observed = nil
+	editStatus(o, func(status *record.Status) {
+		status.Broken, status.ObserveTime, status.Drift, status.NodeCount = false, timestamppb.New(seen.time), nil, nil
+		f.setConditions(status, conditions)
+	})
+	for _, pool := range f.poolsOf(o) {
+		f.noteAbsent(pool, sight{time: seen.time})
+	}
+}
+
+// existed reports whether o's create has succeeded. Until then its operation decides its state.
+func existed(o *resource.Object) bool {
+	return o.Standing != v1.State_CREATING && o.Standing != v1.State_FAILED
+}
+
+func missing(o *resource.Object, seen sight) *problem.Error {
+	if seen.namesake {
+		return problem.New(problem.UpstreamMissing,
+			"the platform no longer has %s; the %s of that name there is another, and is left alone", o.Name, o.Type.Noun)
+	}
+	return problem.New(problem.UpstreamMissing, "the platform no longer has %s", o.Name)
+}
+
+func (f *family) drift(o *resource.Object) (drift []*v1.Drift) {
+	if !existed(o) {
+		return nil
+	}
+	for _, path := range o.Managed(f.e.row(o).Drifted(o.Applied, o.Observed)) {
+		drift = append(drift, &v1.Drift{Field: path.String(), Want: path.JSON(o.Applied), Got: path.JSON(o.Observed)})
+	}
+	return drift
+}
+
+func editStatus(o *resource.Object, edit func(*record.Status)) {
+	o.Status = proto.CloneOf(o.Status)
+	edit(o.Status)
+}
+
+// setConditions replaces the conditions that follow from an observation. One that still holds keeps its start time.
+func (f *family) setConditions(status *record.Status, observed []*v1.Condition) {
+	former := status.GetConditions()
+	status.Conditions = slices.DeleteFunc(slices.Clone(former), func(c *v1.Condition) bool { return c.GetType() != conditionCreateFailed })
+	for _, c := range observed {
+		same := find(former, func(other *v1.Condition) bool { return other.GetType() == c.GetType() })
+		status.Conditions = append(status.Conditions, &v1.Condition{
+			Type: c.GetType(), Message: problem.Text(c.GetMessage()), StartTime: cmp.Or(same.GetStartTime(), timestamppb.New(f.Now)),
+		})
+	}
+}
+
+func (f *family) addCondition(o *resource.Object, kind, message string) {
+	dropCondition(o, kind)
+	o.Status.Conditions = append(o.Status.Conditions, &v1.Condition{Type: kind, Message: problem.Text(message), StartTime: timestamppb.New(f.Now)})
+}
+
+func dropCondition(o *resource.Object, kind string) {
+	editStatus(o, func(status *record.Status) {
+		status.Conditions = slices.DeleteFunc(status.Conditions, func(c *v1.Condition) bool { return c.GetType() == kind })
+	})
+}

@@ -93,6 +93,7 @@ linters:
           list-mode: lax
           files: ["**/internal/iam/**"]
           allow:
+            - github.com/fleetgate/fleetgate/internal/yamlfile
             - github.com/fleetgate/fleetgate/internal/iam
             - github.com/fleetgate/fleetgate/internal/store
             - github.com/fleetgate/fleetgate/internal/platform$

@@ -518,22 +518,22 @@ const file_fleetgate_v1_cluster_proto_rawDesc = "" +
 	"\t_providerB\v\n" +
 	"\t_locationB\n" +
 	"\n" +
-	"\b_version\"\xe8\x03\n" +
-	"\rClusterStatus\x12#\n" +
-	"\rupstream_name\x18\x01 \x01(\tR\fupstreamName\x12!\n" +
-	"\fupstream_uid\x18\x02 \x01(\tR\vupstreamUid\x127\n" +
+	"\b_version\"\xa4\x04\n" +
+	"\rClusterStatus\x12)\n" +
+	"\rupstream_name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\fupstreamName\x12'\n" +
+	"\fupstream_uid\x18\x02 \x01(\tB\x04\xe2A\x01\x03R\vupstreamUid\x12=\n" +
 	"\n" +
-	"conditions\x18\x03 \x03(\v2\x17.fleetgate.v1.ConditionR\n" +
-	"conditions\x12)\n" +
-	"\x05drift\x18\x04 \x03(\v2\x13.fleetgate.v1.DriftR\x05drift\x12=\n" +
-	"\fobserve_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\vobserveTime\x12@\n" +
-	"\bobserved\x18\x06 \x01(\v2$.fleetgate.v1.ClusterStatus.ObservedR\bobserved\x12\x18\n" +
-	"\aversion\x18\a \x01(\tR\aversion\x12\"\n" +
+	"conditions\x18\x03 \x03(\v2\x17.fleetgate.v1.ConditionB\x04\xe2A\x01\x03R\n" +
+	"conditions\x12/\n" +
+	"\x05drift\x18\x04 \x03(\v2\x13.fleetgate.v1.DriftB\x04\xe2A\x01\x03R\x05drift\x12C\n" +
+	"\fobserve_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\vobserveTime\x12F\n" +
+	"\bobserved\x18\x06 \x01(\v2$.fleetgate.v1.ClusterStatus.ObservedB\x04\xe2A\x01\x03R\bobserved\x12\x1e\n" +
+	"\aversion\x18\a \x01(\tB\x04\xe2A\x01\x03R\aversion\x12(\n" +
 	"\n" +
-	"node_count\x18\b \x01(\x05H\x00R\tnodeCount\x88\x01\x01\x12\x1a\n" +
-	"\bendpoint\x18\t \x01(\tR\bendpoint\x1aA\n" +
-	"\bObserved\x12-\n" +
-	"\x03gke\x18\x1f \x01(\v2\x19.fleetgate.gke.v1.ClusterH\x00R\x03gkeB\x06\n" +
+	"node_count\x18\b \x01(\x05B\x04\xe2A\x01\x03H\x00R\tnodeCount\x88\x01\x01\x12 \n" +
+	"\bendpoint\x18\t \x01(\tB\x04\xe2A\x01\x03R\bendpoint\x1aG\n" +
+	"\bObserved\x123\n" +
+	"\x03gke\x18\x1f \x01(\v2\x19.fleetgate.gke.v1.ClusterB\x04\xe2A\x01\x03H\x00R\x03gkeB\x06\n" +
 	"\x04specB\r\n" +
 	"\v_node_countB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 

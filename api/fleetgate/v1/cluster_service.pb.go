@@ -552,7 +552,7 @@ var File_fleetgate_v1_cluster_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\n" +
-	"\"fleetgate/v1/cluster_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1afleetgate/v1/cluster.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\x88\x02\n" +
+	"\"fleetgate/v1/cluster_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1afleetgate/v1/cluster.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/operation.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\x88\x02\n" +
 	"\x14CreateClusterRequest\x126\n" +
 	"\x06parent\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\x12\x15fleetgate.dev/ClusterR\x06parent\x12#\n" +
 	"\n" +
@@ -674,6 +674,7 @@ func file_fleetgate_v1_cluster_service_proto_init() {
 	}
 	file_fleetgate_v1_cluster_proto_init()
 	file_fleetgate_v1_common_proto_init()
+	file_fleetgate_v1_operation_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

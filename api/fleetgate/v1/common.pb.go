@@ -747,16 +747,16 @@ const file_fleetgate_v1_common_proto_rawDesc = "" +
 	"\aCORRECT\x10\x02B\a\n" +
 	"\x05_modeB\x12\n" +
 	"\x10_deletion_policyB\x0f\n" +
-	"\r_drift_policy\"t\n" +
-	"\tCondition\x12\x12\n" +
-	"\x04type\x18\x01 \x01(\tR\x04type\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\x129\n" +
+	"\r_drift_policy\"\x86\x01\n" +
+	"\tCondition\x12\x18\n" +
+	"\x04type\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x04type\x12\x1e\n" +
+	"\amessage\x18\x02 \x01(\tB\x04\xe2A\x01\x03R\amessage\x12?\n" +
 	"\n" +
-	"start_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\"s\n" +
-	"\x05Drift\x12\x14\n" +
-	"\x05field\x18\x01 \x01(\tR\x05field\x12*\n" +
-	"\x04want\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x04want\x12(\n" +
-	"\x03got\x18\x03 \x01(\v2\x16.google.protobuf.ValueR\x03got\"r\n" +
+	"start_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\tstartTime\"\x85\x01\n" +
+	"\x05Drift\x12\x1a\n" +
+	"\x05field\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x05field\x120\n" +
+	"\x04want\x18\x02 \x01(\v2\x16.google.protobuf.ValueB\x04\xe2A\x01\x03R\x04want\x12.\n" +
+	"\x03got\x18\x03 \x01(\v2\x16.google.protobuf.ValueB\x04\xe2A\x01\x03R\x03got\"r\n" +
 	"\x06Change\x12\x14\n" +
 	"\x05field\x18\x01 \x01(\tR\x05field\x12*\n" +
 	"\x04from\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x04from\x12&\n" +

@@ -7,6 +7,7 @@
 package fleetgatev1
 
 import (
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
@@ -224,9 +225,9 @@ var File_fleetgate_v1_event_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x18fleetgate/v1/event.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfc\x03\n" +
-	"\x05Event\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12.\n" +
+	"\x18fleetgate/v1/event.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xde\x04\n" +
+	"\x05Event\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12,\n" +
 	"\x04type\x18\x03 \x01(\x0e2\x18.fleetgate.v1.Event.TypeR\x04type\x12\x16\n" +
 	"\x06target\x18\x04 \x01(\tR\x06target\x12\x14\n" +
@@ -247,7 +248,8 @@ const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\rSTATE_CHANGED\x10\t\x12\x11\n" +
 	"\rDRIFT_CHANGED\x10\n" +
 	"\x12\x15\n" +
-	"\x11OPERATION_DELETED\x10\vB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\x11OPERATION_DELETED\x10\v:Z\xeaAW\n" +
+	"\x13fleetgate.dev/Event\x12\x0eevents/{event}\x12!projects/{project}/events/{event}*\x06events2\x05eventB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_event_proto_rawDescOnce sync.Once

@@ -543,7 +543,7 @@ var File_fleetgate_v1_node_pool_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\n" +
-	"$fleetgate/v1/node_pool_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/node_pool.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\x91\x02\n" +
+	"$fleetgate/v1/node_pool_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/node_pool.proto\x1a\x1cfleetgate/v1/operation.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\x91\x02\n" +
 	"\x15CreateNodePoolRequest\x127\n" +
 	"\x06parent\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\x12\x16fleetgate.dev/NodePoolR\x06parent\x12&\n" +
 	"\fnode_pool_id\x18\x02 \x01(\tB\x04\xe2A\x01\x01R\n" +
@@ -664,6 +664,7 @@ func file_fleetgate_v1_node_pool_service_proto_init() {
 	}
 	file_fleetgate_v1_common_proto_init()
 	file_fleetgate_v1_node_pool_proto_init()
+	file_fleetgate_v1_operation_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

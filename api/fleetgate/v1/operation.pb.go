@@ -451,7 +451,7 @@ var File_fleetgate_v1_operation_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_operation_proto_rawDesc = "" +
 	"\n" +
-	"\x1cfleetgate/v1/operation.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1cgoogle/api/annotations.proto\x1a#google/longrunning/operations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd4\x04\n" +
+	"\x1cfleetgate/v1/operation.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a#google/longrunning/operations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd4\x04\n" +
 	"\x11OperationMetadata\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x12\n" +
 	"\x04verb\x18\x02 \x01(\tR\x04verb\x12\x1c\n" +
@@ -474,12 +474,12 @@ const file_fleetgate_v1_operation_proto_rawDesc = "" +
 	"\x06QUEUED\x10\x01\x12\v\n" +
 	"\aRUNNING\x10\x02\x12\v\n" +
 	"\aWAITING\x10\x03\x12\b\n" +
-	"\x04DONE\x10\x04\"\xbc\x03\n" +
+	"\x04DONE\x10\x04\"\xc2\x03\n" +
 	"\x04Step\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x16\n" +
 	"\x06fields\x18\x02 \x03(\tR\x06fields\x121\n" +
-	"\x06impact\x18\x03 \x01(\x0e2\x19.fleetgate.v1.Step.ImpactR\x06impact\x12.\n" +
-	"\x05state\x18\x04 \x01(\x0e2\x18.fleetgate.v1.Step.StateR\x05state\x12-\n" +
+	"\x06impact\x18\x03 \x01(\x0e2\x19.fleetgate.v1.Step.ImpactR\x06impact\x124\n" +
+	"\x05state\x18\x04 \x01(\x0e2\x18.fleetgate.v1.Step.StateB\x04\xe2A\x01\x03R\x05state\x12-\n" +
 	"\x12upstream_operation\x18\x05 \x01(\tR\x11upstreamOperation\"i\n" +
 	"\x06Impact\x12\x16\n" +
 	"\x12IMPACT_UNSPECIFIED\x10\x00\x12\f\n" +
@@ -496,13 +496,13 @@ const file_fleetgate_v1_operation_proto_rawDesc = "" +
 	"\n" +
 	"\x06FAILED\x10\x05\x12\r\n" +
 	"\tABANDONED\x10\x06\x12\v\n" +
-	"\aSKIPPED\x10\a2\xf7\x05\n" +
-	"\x10OperationService\x12\x82\x01\n" +
-	"\fGetOperation\x12'.google.longrunning.GetOperationRequest\x1a\x1d.google.longrunning.Operation\"*\x82\xd3\xe4\x93\x02$\x12\"/v1/{name=projects/*/operations/*}\x12\x91\x01\n" +
+	"\aSKIPPED\x10\a2\x85\x06\n" +
+	"\x10OperationService\x12\x89\x01\n" +
+	"\fGetOperation\x12'.google.longrunning.GetOperationRequest\x1a\x1d.google.longrunning.Operation\"1\xdaA\x04name\x82\xd3\xe4\x93\x02$\x12\"/v1/{name=projects/*/operations/*}\x12\x91\x01\n" +
 	"\x0eListOperations\x12).google.longrunning.ListOperationsRequest\x1a*.google.longrunning.ListOperationsResponse\"(\x82\xd3\xe4\x93\x02\"\x12 /v1/{name=projects/*}/operations\x12\xb7\x01\n" +
 	"\rWaitOperation\x12(.google.longrunning.WaitOperationRequest\x1a\x1d.google.longrunning.Operation\"]\x82\xd3\xe4\x93\x02W:\x01*Z)\x12'/v1/{name=projects/*/operations/*}:wait\"'/v1/{name=projects/*/operations/*}:wait\x12\x8b\x01\n" +
-	"\x0fCancelOperation\x12*.google.longrunning.CancelOperationRequest\x1a\x16.google.protobuf.Empty\"4\x82\xd3\xe4\x93\x02.:\x01*\")/v1/{name=projects/*/operations/*}:cancel\x12\x81\x01\n" +
-	"\x0fDeleteOperation\x12*.google.longrunning.DeleteOperationRequest\x1a\x16.google.protobuf.Empty\"*\x82\xd3\xe4\x93\x02$*\"/v1/{name=projects/*/operations/*}B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\x0fCancelOperation\x12*.google.longrunning.CancelOperationRequest\x1a\x16.google.protobuf.Empty\"4\x82\xd3\xe4\x93\x02.:\x01*\")/v1/{name=projects/*/operations/*}:cancel\x12\x88\x01\n" +
+	"\x0fDeleteOperation\x12*.google.longrunning.DeleteOperationRequest\x1a\x16.google.protobuf.Empty\"1\xdaA\x04name\x82\xd3\xe4\x93\x02$*\"/v1/{name=projects/*/operations/*}B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_operation_proto_rawDescOnce sync.Once

@@ -500,10 +500,10 @@ const file_fleetgate_v1_provider_proto_rawDesc = "" +
 	"\vCredentials\x12\x1e\n" +
 	"\x04file\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\xff\x01H\x00R\x04file\x12\x1a\n" +
 	"\aambient\x18\x02 \x01(\bH\x00R\aambientB\b\n" +
-	"\x06source\"I\n" +
-	"\x0eProviderStatus\x127\n" +
+	"\x06source\"O\n" +
+	"\x0eProviderStatus\x12=\n" +
 	"\n" +
-	"conditions\x18\x01 \x03(\v2\x17.fleetgate.v1.ConditionR\n" +
+	"conditions\x18\x01 \x03(\v2\x17.fleetgate.v1.ConditionB\x04\xe2A\x01\x03R\n" +
 	"conditionsB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (

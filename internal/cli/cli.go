@@ -1,0 +1,63 @@
+// Package cli is the fleetgate program's commands. It puts the layers together,
+// and is the only place that names concrete drivers.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/platform/gke"
+)
+
+// Drivers returns every driver that the program has.
+func Drivers() platform.Registry {
+	return platform.NewRegistry(gke.Driver{})
+}
+
+// Main runs the program and returns its exit code.
+func Main(args []string, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	root := &cobra.Command{
+		Use:   "fleetgate",
+		Short: "One API for the life of Kubernetes clusters on many platforms",
+		Long: "fleetgate is one gRPC and REST API for the life of Kubernetes clusters on many platforms.\n\n" +
+			"Every flag is also a variable: --database-url is FLEETGATE_DATABASE_URL.",
+		Example:           "  fleetgate dev",
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
+	}
+	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), simCommand(), versionCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	if err := root.ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(stderr, "fleetgate:", err)
+		return 1
+	}
+	return 0
+}
+
+// flagsFromEnvironment fills each flag that the command line left out from its FLEETGATE_ variable.
+func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		variable := "FLEETGATE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value := os.Getenv(variable); value != "" && !flag.Changed && err == nil {
+			if err = flags.Set(flag.Name, value); err != nil {
+				err = fmt.Errorf("%s: %w", variable, err)
+			}
+		}
+	})
+	return err
+}

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fleetgate/fleetgate/internal/localpg"
+	"github.com/fleetgate/fleetgate/internal/sim"
+)
+
+type devFlags struct {
+	gatewayFlags
+	dataDir    string
+	simAddress string
+	simDelay   time.Duration
+}
+
+func devCommand() *cobra.Command {
+	var flags devFlags
+	cmd := &cobra.Command{
+		Use:   "dev",
+		Short: "Run everything on this machine, against the simulator",
+		Long: "Run a local PostgreSQL, the simulator, the API and the workers, on loopback only.\n" +
+			"A caller without a token is an administrator. Records and simulated clusters survive a restart.",
+		Example: "  fleetgate dev\n  fleetgate dev --sim-delay 0 --data-dir /tmp/fleetgate",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return flags.run(cmd.Context(), cmd.OutOrStdout(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+		},
+	}
+	flags.add(cmd.Flags())
+	cmd.Flags().StringVar(&flags.dataDir, "data-dir", ".fleetgate", "`folder` for the database and the simulator's state")
+	cmd.Flags().StringVar(&flags.simAddress, "sim-listen", defaultSimAddress, "`address` for the simulator")
+	cmd.Flags().DurationVar(&flags.simDelay, "sim-delay", defaultSimDelay, simDelayHelp)
+	return cmd
+}
+
+func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) (err error) {
+	if err := os.MkdirAll(f.dataDir, 0o700); err != nil {
+		return fmt.Errorf("--data-dir: %w", err)
+	}
+	url := f.databaseURL
+	if url == "" {
+		postgres, startErr := localpg.Start(ctx, localpg.Options{Dir: filepath.Join(f.dataDir, "postgres")})
+		if startErr != nil {
+			return startErr
+		}
+		defer func() { err = errors.Join(err, postgres.Stop()) }()
+		url = postgres.URL()
+	}
+
+	g, err := f.prepare(ctx, logger, true)
+	if err != nil {
+		return err
+	}
+	defer g.close()
+	simListener, err := listen(ctx, "sim-listen", f.simAddress, true)
+	if err != nil {
+		return err
+	}
+	defer simListener.Close()
+	simulator, err := sim.New(sim.Options{Delay: f.simDelay, StateDir: filepath.Join(f.dataDir, "sim")})
+	if err != nil {
+		return err
+	}
+	defer simulator.Close()
+
+	if err := g.connect(ctx, url); err != nil {
+		return err
+	}
+	if _, err := g.store.Migrate(ctx); err != nil {
+		return err
+	}
+	simURL := "http://" + simListener.Addr().String()
+	if err := seed(ctx, g, simURL); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, devBanner, g.http.Addr(), g.grpc.Addr(), simURL, f.dataDir)
+
+	// The simulator stops last, so that calls to it can drain.
+	simCtx, stopSim := context.WithCancel(context.WithoutCancel(ctx))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return simulator.Serve(simCtx, simListener) })
+	group.Go(func() error {
+		defer stopSim()
+		return g.run(ctx)
+	})
+	return group.Wait()
+}
+
+const devBanner = `fleetgate is ready. Ctrl-C stops it.
+
+  REST       http://%[1]s
+  gRPC       %[2]s
+  Simulator  %[3]s
+  Data       %[4]s
+
+Try: curl http://%[1]s/v1/projects/demo/clusters
+`

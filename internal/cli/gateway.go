@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fleetgate/fleetgate/internal/engine"
+	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/server"
+	"github.com/fleetgate/fleetgate/internal/service"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+const maxWorkers = 10_000
+
+// gatewayFlags are the flags that serve and dev share.
+type gatewayFlags struct {
+	databaseURL              string
+	httpAddress, grpcAddress string
+	workers                  int
+	credentialsDir           string
+	projectQueueLimit        int
+	tokenFile                string
+	admins                   []string
+}
+
+func (f *gatewayFlags) add(flags *pflag.FlagSet) {
+	flags.StringVar(&f.databaseURL, "database-url", "", databaseURLHelp)
+	flags.StringVar(&f.httpAddress, "http-listen", "127.0.0.1:8080", "`address` for REST")
+	flags.StringVar(&f.grpcAddress, "grpc-listen", "127.0.0.1:9090", "`address` for gRPC")
+	flags.IntVar(&f.workers, "workers", 64, "operations to work on at a time; 0 serves only the API")
+	flags.StringVar(&f.credentialsDir, "credentials-dir", "", "`folder` that holds the files that providers name")
+	flags.IntVar(&f.projectQueueLimit, "project-queue-limit", engine.DefaultProjectQueueLimit, "unfinished operations that one project may have, roughly")
+	flags.StringVar(&f.tokenFile, "token-file", "", "YAML `file` of static tokens: a list of {principal, sha256, groups}")
+	flags.StringSliceVar(&f.admins, "admin", nil, "`member` who may do everything, such as user:ops@example.com or group:platform; repeatable")
+}
+
+func (f *gatewayFlags) check() error {
+	if f.workers < 0 || f.workers > maxWorkers {
+		return fmt.Errorf("--workers: %d must be from 0 to %d", f.workers, maxWorkers)
+	}
+	if f.projectQueueLimit < 1 {
+		return fmt.Errorf("--project-queue-limit: %d must be 1 or more", f.projectQueueLimit)
+	}
+	if f.credentialsDir != "" {
+		if info, err := os.Stat(f.credentialsDir); err != nil || !info.IsDir() {
+			return fmt.Errorf("--credentials-dir: %q is not a folder", f.credentialsDir)
+		}
+	}
+	return nil
+}
+
+// gateway is the server and its workers.
+type gateway struct {
+	flags      *gatewayFlags
+	logger     *slog.Logger
+	config     server.Config
+	http, grpc net.Listener
+
+	store  *store.Store
+	engine *engine.Engine
+}
+
+// prepare does all that can fail before the database is needed.
+func (f *gatewayFlags) prepare(ctx context.Context, logger *slog.Logger, dev bool) (_ *gateway, err error) {
+	if err := f.check(); err != nil {
+		return nil, err
+	}
+	g := &gateway{flags: f, logger: logger, config: server.Config{Logger: logger}}
+	if g.config.Admins, err = iam.ParseMembers(f.admins); err != nil {
+		return nil, fmt.Errorf("--admin: %w", err)
+	}
+	if f.tokenFile != "" {
+		if g.config.Authenticator, err = iam.OpenTokenFile(f.tokenFile, logger); err != nil {
+			return nil, fmt.Errorf("--token-file: %w", err)
+		}
+	}
+	if dev {
+		g.config.Authenticator = iam.Dev{Tokens: g.config.Authenticator}
+	}
+	if g.http, err = listen(ctx, "http-listen", f.httpAddress, dev); err != nil {
+		return nil, err
+	}
+	if g.grpc, err = listen(ctx, "grpc-listen", f.grpcAddress, dev); err != nil {
+		g.http.Close()
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *gateway) connect(ctx context.Context, url string) (err error) {
+	if g.store, err = openStore(ctx, url, g.logger); err != nil {
+		return err
+	}
+	g.engine = engine.New(engine.Config{
+		Store: g.store, Drivers: Drivers(), Logger: g.logger,
+		CredentialsDir: g.flags.credentialsDir, ProjectQueueLimit: g.flags.projectQueueLimit,
+	})
+	return nil
+}
+
+// run serves until ctx ends, and then drains.
+func (g *gateway) run(ctx context.Context) error {
+	g.config.Ready = g.store.Ping
+	srv := server.New(g.config)
+	service.Register(srv, g.engine, g.store)
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return srv.Serve(ctx, g.http, g.grpc) })
+	if g.flags.workers > 0 {
+		group.Go(func() error { return g.engine.Work(ctx, g.flags.workers) })
+	}
+	return group.Wait()
+}
+
+func (g *gateway) close() {
+	g.http.Close()
+	g.grpc.Close()
+	if g.store != nil {
+		g.engine.Close()
+		g.store.Close()
+	}
+}

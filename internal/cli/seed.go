@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/engine"
+	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+// seed gives dev its project and providers, and keeps what the user has changed in them.
+func seed(ctx context.Context, g *gateway, simURL string) error {
+	req := engine.Request{Caller: iam.DevPrincipal}
+	_, err := g.engine.Projects().Create(ctx, req, "demo", &v1.Project{Description: new("Made by fleetgate dev")})
+	if err != nil && !problem.Is(err, problem.AlreadyExists) {
+		return fmt.Errorf("create the project demo: %w", err)
+	}
+
+	gcp := &v1.Provider{
+		Description:     new("The simulator's Google Cloud"),
+		Account:         &v1.Provider_Gcp{Gcp: &v1.GcpAccount{Project: new("sim-project"), Endpoint: &simURL}},
+		AllowedProjects: []string{"*"},
+	}
+	_, err = g.engine.Providers().Create(ctx, req, "sim-gcp", gcp)
+	if problem.Is(err, problem.AlreadyExists) {
+		// The same simulator may listen elsewhere this time.
+		err = g.engine.MoveEndpoint(ctx, req, "providers/sim-gcp", simURL)
+	}
+	if err != nil {
+		return fmt.Errorf("create the provider sim-gcp: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package service
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/fleetgate/fleetgate/internal/engine"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+// entries is the handlers that providers and projects share.
+type entries[M resource.Message] struct {
+	table engine.Entries[M]
+	store *store.Store
+}
+
+func (h entries[M]) create(ctx context.Context, in writeRequest, id string, body M) (M, error) {
+	if err := requireBody(h.table.Collection, body); err != nil {
+		return body, err
+	}
+	return h.table.Create(ctx, request(ctx, in, ""), id, body)
+}
+
+func (h entries[M]) get(ctx context.Context, text string) (m M, err error) {
+	name, err := h.table.Parse("name", text)
+	if err != nil {
+		return m, err
+	}
+	return h.table.Get(ctx, h.store, name)
+}
+
+func (h entries[M]) list(ctx context.Context, in listRequest) (page []M, next string, err error) {
+	return paged(in, h.table.Segment, "",
+		func(page store.Page) ([]M, error) { return h.table.List(ctx, h.store, page) }, M.GetName)
+}
+
+func (h entries[M]) update(ctx context.Context, in updateRequest, body M) (M, error) {
+	name, mask, err := parseUpdate(h.table.Collection, in, body)
+	if err != nil {
+		return body, err
+	}
+	return h.table.Update(ctx, request(ctx, in, body.GetEtag()), name, body, mask)
+}
+
+func (h entries[M]) delete(ctx context.Context, in deleteRequest) (*emptypb.Empty, error) {
+	name, err := h.table.Parse("name", in.GetName())
+	if err != nil {
+		return nil, err
+	}
+	return h.table.Delete(ctx, request(ctx, in, in.GetEtag()), name)
+}

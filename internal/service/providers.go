@@ -1,0 +1,46 @@
+package service
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/engine"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+type providers struct {
+	v1.UnsafeProviderServiceServer
+	entries[*v1.Provider]
+	engine *engine.Engine
+}
+
+func (h *providers) CreateProvider(ctx context.Context, in *v1.CreateProviderRequest) (*v1.Provider, error) {
+	return h.create(ctx, in, in.GetProviderId(), in.GetProvider())
+}
+
+func (h *providers) GetProvider(ctx context.Context, in *v1.GetProviderRequest) (*v1.Provider, error) {
+	return h.get(ctx, in.GetName())
+}
+
+func (h *providers) ListProviders(ctx context.Context, in *v1.ListProvidersRequest) (*v1.ListProvidersResponse, error) {
+	page, next, err := h.list(ctx, in)
+	return &v1.ListProvidersResponse{Providers: page, NextPageToken: next}, err
+}
+
+func (h *providers) UpdateProvider(ctx context.Context, in *v1.UpdateProviderRequest) (*v1.Provider, error) {
+	return h.update(ctx, in, in.GetProvider())
+}
+
+func (h *providers) DeleteProvider(ctx context.Context, in *v1.DeleteProviderRequest) (*emptypb.Empty, error) {
+	return h.delete(ctx, in)
+}
+
+func (h *providers) QueryVersions(ctx context.Context, in *v1.QueryVersionsRequest) (*v1.QueryVersionsResponse, error) {
+	name, err := resource.Providers.Parse("name", in.GetName())
+	if err != nil {
+		return nil, err
+	}
+	return h.engine.Versions(ctx, name, in.GetKind(), in.GetLocation())
+}

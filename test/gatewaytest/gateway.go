@@ -1,0 +1,139 @@
+// Package gatewaytest runs a whole gateway for a test: real Postgres, the real
+// drivers, and the simulator over the wire. Call pgtest.Main from TestMain.
+package gatewaytest
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/fleetgate/fleetgate/internal/cli"
+	"github.com/fleetgate/fleetgate/internal/engine"
+	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/server"
+	"github.com/fleetgate/fleetgate/internal/service"
+	"github.com/fleetgate/fleetgate/internal/sim/simtest"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+var migrated = pgtest.NewTemplate(func(ctx context.Context, url string) error {
+	s, err := store.Open(ctx, url, slog.Default())
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	_, err = s.Migrate(ctx)
+	return err
+})
+
+// Options configure one replica. The zero value has workers, and clocks that suit tests.
+type Options struct {
+	// NoWorkers serves only the API, until Work is called.
+	NoWorkers bool
+	// Workers defaults to 16.
+	Workers int
+	// Timing's zero fields get short values, but for the lease and the deadline.
+	Timing engine.Timing
+	// Drivers defaults to the program's.
+	Drivers           platform.Registry
+	ProjectQueueLimit int
+}
+
+// Gateway is one replica. Its methods call it over REST, as an administrator.
+type Gateway struct {
+	Client
+	// Conn reaches its gRPC listener.
+	Conn *grpc.ClientConn
+	// Sim, DatabaseURL and CredentialsDir are shared by all replicas.
+	Sim            *simtest.Sim
+	DatabaseURL    string
+	CredentialsDir string
+
+	engine  *engine.Engine
+	workers int
+}
+
+// Start runs a gateway with the project demo and the provider sim-gcp, as dev has them.
+func Start(tb testing.TB, options Options) *Gateway {
+	tb.Helper()
+	shared := &Gateway{Client: Client{tb: tb}, Sim: simtest.Start(tb), DatabaseURL: migrated.Database(tb), CredentialsDir: tb.TempDir()}
+	g := shared.Replica(options)
+	g.Post("projects?projectId=demo", `{}`).OK()
+	g.Post("providers?providerId=sim-gcp", `{"gcp": {"project": "sim-project", "endpoint": "`+g.Sim.URL+`"}, "allowedProjects": ["*"]}`).OK()
+	return g
+}
+
+// Replica runs another gateway on the same database.
+func (g *Gateway) Replica(options Options) *Gateway {
+	tb := g.tb
+	tb.Helper()
+	logger := slog.New(slog.NewTextHandler(tb.Output(), nil))
+	s, err := store.Open(tb.Context(), g.DatabaseURL, logger)
+	require.NoError(tb, err)
+	tb.Cleanup(s.Close)
+
+	if options.Drivers == nil {
+		options.Drivers = cli.Drivers()
+	}
+	timing := &options.Timing
+	timing.Settle = cmp.Or(timing.Settle, 500*time.Millisecond)
+	timing.MinPause = cmp.Or(timing.MinPause, 20*time.Millisecond)
+	timing.MaxPause = cmp.Or(timing.MaxPause, 200*time.Millisecond)
+	timing.Sweep = cmp.Or(timing.Sweep, 200*time.Millisecond)
+
+	r := *g
+	r.workers = cmp.Or(options.Workers, 16)
+	r.engine = engine.New(engine.Config{
+		Store: s, Drivers: options.Drivers, Logger: logger, CredentialsDir: g.CredentialsDir,
+		ProjectQueueLimit: options.ProjectQueueLimit, Timing: options.Timing,
+	})
+	tb.Cleanup(r.engine.Close)
+
+	srv := server.New(server.Config{Logger: logger, Authenticator: iam.Dev{}, Ready: s.Ping, DrainGrace: time.Millisecond})
+	service.Register(srv, r.engine, s)
+	httpListener, grpcListener := listen(tb), listen(tb)
+	background(tb, func(ctx context.Context) error { return srv.Serve(ctx, httpListener, grpcListener) })
+	r.Client = newClient(tb, "http://"+httpListener.Addr().String())
+	r.Conn, err = grpc.NewClient(grpcListener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	require.NoError(tb, err)
+	tb.Cleanup(func() { r.Conn.Close() })
+
+	if !options.NoWorkers {
+		r.Work()
+	}
+	return &r
+}
+
+// Work runs the replica's workers until stop is called or the test ends.
+func (g *Gateway) Work() (stop func()) {
+	return background(g.tb, func(ctx context.Context) error { return g.engine.Work(ctx, g.workers) })
+}
+
+func background(tb testing.TB, run func(context.Context) error) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error, 1)
+	go func() { done <- run(ctx) }()
+	stop = sync.OnceFunc(func() {
+		cancel()
+		assert.NoError(tb, <-done)
+	})
+	tb.Cleanup(stop)
+	return stop
+}
+
+func listen(tb testing.TB) net.Listener {
+	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(tb, err)
+	return listener
+}

@@ -26,7 +26,8 @@ type Client struct {
 	header http.Header
 }
 
-func newClient(tb testing.TB, url string) Client {
+// NewClient returns a client of the server at url.
+func NewClient(tb testing.TB, url string) Client {
 	transport := &http.Transport{MaxIdleConnsPerHost: 64}
 	tb.Cleanup(transport.CloseIdleConnections)
 	return Client{URL: url, tb: tb, http: &http.Client{Transport: transport}, header: http.Header{}}
@@ -49,10 +50,16 @@ func (c Client) In(tb testing.TB) Client {
 func (c Client) Get(path string) *Answer { c.tb.Helper(); return c.Do(http.MethodGet, path, "") }
 
 // Post sends a POST.
-func (c Client) Post(path, body string) *Answer { c.tb.Helper(); return c.Do(http.MethodPost, path, body) }
+func (c Client) Post(path, body string) *Answer {
+	c.tb.Helper()
+	return c.Do(http.MethodPost, path, body)
+}
 
 // Patch sends a PATCH.
-func (c Client) Patch(path, body string) *Answer { c.tb.Helper(); return c.Do(http.MethodPatch, path, body) }
+func (c Client) Patch(path, body string) *Answer {
+	c.tb.Helper()
+	return c.Do(http.MethodPatch, path, body)
+}
 
 // Delete sends a DELETE.
 func (c Client) Delete(path string) *Answer { c.tb.Helper(); return c.Do(http.MethodDelete, path, "") }

@@ -104,7 +104,7 @@ func (g *Gateway) Replica(options Options) *Gateway {
 	service.Register(srv, r.engine, s)
 	httpListener, grpcListener := listen(tb), listen(tb)
 	background(tb, func(ctx context.Context) error { return srv.Serve(ctx, httpListener, grpcListener) })
-	r.Client = newClient(tb, "http://"+httpListener.Addr().String())
+	r.Client = NewClient(tb, "http://"+httpListener.Addr().String())
 	r.Conn, err = grpc.NewClient(grpcListener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	require.NoError(tb, err)
 	tb.Cleanup(func() { r.Conn.Close() })

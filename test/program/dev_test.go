@@ -1,0 +1,49 @@
+package program
+
+import (
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/internal/localpg"
+	"github.com/fleetgate/fleetgate/test/gatewaytest"
+)
+
+func devArgs(dir string, more ...string) []string {
+	return append([]string{"dev", "--data-dir", dir, "--sim-listen=127.0.0.1:0", "--sim-delay=0"}, more...)
+}
+
+func TestDevKeepsItsClustersAcrossARestart(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	dev := start(t, nil, devArgs(dir)...)
+	api := gatewaytest.NewClient(t, dev.url)
+	api.Post("projects/demo/clusters?clusterId=web", example(t, "gke.json")).Succeeds()
+	api.Post("projects/demo/clusters/web/nodePools?nodePoolId=spot", example(t, "gke-pool.json")).Succeeds()
+	api.Post("projects/demo/clusters?clusterId=auto", example(t, "gke-autopilot.json")).Succeeds()
+	before := api.Get("projects/demo/clusters/web").OK()
+	require.NoError(t, dev.stop(syscall.SIGINT))
+	stillRunning, err := filepath.Glob(filepath.Join(dir, "postgres", "*", "postmaster.pid"))
+	require.NoError(t, err)
+	assert.Empty(t, stillRunning)
+
+	// The simulator gets another port, and the provider follows it.
+	api = gatewaytest.NewClient(t, start(t, nil, devArgs(dir)...).url)
+	upgraded := api.Patch("projects/demo/clusters/web", `{"version": "1.34", "etag": "`+before.Text("etag")+`"}`).Succeeds()
+	assert.Equal(t, before.Text("status.upstreamUid"), upgraded.Text("response.status.upstreamUid"))
+	assert.Contains(t, upgraded.Text("response.status.version"), "1.34.")
+	api.Delete("projects/demo/clusters/web?force=true").Succeeds()
+}
+
+func TestDevSaysWhyItCannotStart(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	withoutPostgres := refuses(t, []string{localpg.BinEnv + "=" + t.TempDir()}, devArgs(dir, anyPorts...)...)
+	assert.Contains(t, withoutPostgres, "--database-url")
+	assert.Contains(t, refuses(t, nil, devArgs(dir, "--http-listen", occupiedAddress(t))...), "--http-listen")
+	assert.Contains(t, refuses(t, nil, devArgs(dir, "--http-listen", ":0")...), "not a loopback address")
+	assert.Contains(t, refuses(t, []string{"FLEETGATE_WORKERS=many"}, devArgs(dir)...), "FLEETGATE_WORKERS")
+}

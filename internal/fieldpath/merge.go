@@ -1,6 +1,8 @@
 package fieldpath
 
 import (
+	"bytes"
+
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
@@ -28,7 +30,7 @@ func (s Segment) merge(dst protoreflect.Message, value protoreflect.Value) {
 		from, to := value.List(), dst.NewField(field).List()
 		for i := range from.Len() {
 			if field.Message() == nil {
-				to.Append(from.Get(i))
+				to.Append(cloneScalar(from.Get(i)))
 			} else {
 				merge(to.AppendMutable().Message(), from.Get(i).Message())
 			}
@@ -37,8 +39,15 @@ func (s Segment) merge(dst protoreflect.Message, value protoreflect.Value) {
 	case field.Message() != nil:
 		merge(s.mutable(dst).Message(), value.Message())
 	default:
-		s.set(dst, value)
+		s.set(dst, cloneScalar(value))
 	}
+}
+
+func cloneScalar(value protoreflect.Value) protoreflect.Value {
+	if data, ok := value.Interface().([]byte); ok {
+		return protoreflect.ValueOfBytes(bytes.Clone(data))
+	}
+	return value
 }
 
 // Prune unsets every field for which drop is true, at any depth and inside lists and maps.

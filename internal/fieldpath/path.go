@@ -25,12 +25,13 @@ type Path []Segment
 
 // Parse resolves text against a message. Field names may be in snake_case or
 // camelCase. Map keys keep their spelling and may stand in backticks; the key
-// of a map of scalars needs none, even if it holds dots.
+// of a map of scalars needs none, even if it holds dots. Errors leave keys out,
+// since they may be of any length.
 func Parse(message protoreflect.MessageDescriptor, text string) (Path, error) {
 	var path Path
 	for more := true; more; {
 		if message == nil {
-			return nil, fmt.Errorf("%s has no fields of its own", path)
+			return nil, fmt.Errorf("%s has no fields of its own", path.Fields())
 		}
 		var name string
 		name, text, more = strings.Cut(text, ".")
@@ -39,11 +40,11 @@ func Parse(message protoreflect.MessageDescriptor, text string) (Path, error) {
 		case segment.Field == nil:
 			return nil, fmt.Errorf("%s has no field %.80q", message.Name(), name)
 		case more && segment.Field.IsList():
-			return nil, fmt.Errorf("%s is a list, which is replaced as a whole", path.Child(segment))
+			return nil, fmt.Errorf("%s is a list, which is replaced as a whole", path.Child(segment).Fields())
 		case more && segment.Field.IsMap():
 			var err error
 			if segment.Key, text, more, err = cutKey(text, segment.Field); err != nil {
-				return nil, fmt.Errorf("%s: %w", path.Child(segment), err)
+				return nil, fmt.Errorf("%s: %w", path.Child(segment).Fields(), err)
 			}
 			segment.Keyed = true
 		}

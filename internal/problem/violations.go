@@ -37,7 +37,7 @@ func (v *Violations) Add(field, format string, args ...any) {
 // Nest records others as violations of fields inside prefix.
 func (v *Violations) Nest(prefix string, others Violations) {
 	for _, other := range others {
-		other.Field = strings.TrimSuffix(prefix+"."+other.Field, ".")
+		other.Field = strings.Trim(prefix+"."+other.Field, ".")
 		*v = append(*v, other)
 	}
 }

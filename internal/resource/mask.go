@@ -58,20 +58,28 @@ func Merge[M proto.Message](v *problem.Violations, current, body M, mask Mask) M
 	for _, path := range mask.paths {
 		path.Copy(merged, body)
 	}
+	keepImmutable(v, current, merged)
+	return merged
+}
 
-	before, after := current.ProtoReflect(), merged.ProtoReflect()
-	for i, fields := 0, before.Descriptor().Fields(); i < fields.Len(); i++ {
-		field := fields.Get(i)
-		if !traitsOf(field).immutable || before.Get(field).Equal(after.Get(field)) {
-			continue
+func keepImmutable(v *problem.Violations, current, merged proto.Message) {
+	var immutable []fieldpath.Path
+	for i, fields := 0, current.ProtoReflect().Descriptor().Fields(); i < fields.Len(); i++ {
+		if field := fields.Get(i); traitsOf(field).immutable {
+			immutable = append(immutable, fieldpath.Path{{Field: field}})
 		}
-		path := fieldpath.Path{{Field: field}}
-		if after.Has(field) {
+	}
+	for _, path := range immutable {
+		before, had := path.Get(current)
+		after, has := path.Get(merged)
+		if has && (!before.Equal(after) || !had && path.Last().Field.Message() != nil) {
 			v.Add(path.String(), "cannot change from %s to %s", show(path, current), show(path, merged))
 		}
+	}
+	// Only after every check: to restore one member of a oneof erases the change to another.
+	for _, path := range immutable {
 		path.Copy(merged, current)
 	}
-	return merged
 }
 
 // named returns the spec paths that the mask names exactly. They are sent even

@@ -40,7 +40,7 @@ func SortVersions(versions []string) {
 // NewestMatch returns the newest of releases that version is or is a prefix of, or "".
 func NewestMatch(version string, releases []string) string {
 	matches := slices.DeleteFunc(slices.Clone(releases), func(release string) bool {
-		return CompareVersions(version, release) != 0
+		return CompareVersions(version, release) != 0 || len(VersionKey(release)) < len(VersionKey(version))
 	})
 	if len(matches) == 0 {
 		return ""

@@ -70,9 +70,12 @@ func Bool(condition string) Field {
 }
 
 // Labels is a jsonb column: labels.KEY = VALUE, or labels:KEY and labels.KEY:* for presence.
+// labels:* asks for any label at all.
 func Labels(column string) Field {
 	return func(c Comparison) (string, error) {
 		switch {
+		case c.Key == "" && c.Comparator == ":" && c.Value == "*":
+			return column + " @? '$.*'", nil
 		case c.Key == "" && c.Comparator == ":":
 			return column + " ? " + c.bind(c.Value), nil
 		case c.Key == "":

@@ -33,6 +33,9 @@ func (f Fields) SQL(text string, bind Bind) (string, error) {
 	if len(text) > MaxLength {
 		return "", fmt.Errorf("is %d bytes long, and the limit is %d", len(text), MaxLength)
 	}
+	if problem.Text(text) != text {
+		return "", errors.New("holds a NUL or is not valid UTF-8")
+	}
 	p := parser{fields: f, bind: bind, rest: strings.TrimSpace(text)}
 	if p.rest == "" {
 		return "true", nil
@@ -52,7 +55,7 @@ var (
 	notToken        = token(`NOT\b|-`)
 	openToken       = token(`\(`)
 	closeToken      = token(`\)`)
-	fieldToken      = token(`(?:[\w./-]|` + quoted + `)+`)
+	fieldToken      = token(`labels\.(?:` + quoted + `)|[\w./-]+`)
 	comparatorToken = token(`<=|>=|!=|[=<>:]`)
 	valueToken      = token(quoted + `|[^\s()"'=<>!]+`)
 	escape          = regexp.MustCompile(`\\(.)`)

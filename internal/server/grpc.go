@@ -41,7 +41,8 @@ func newGRPCServer() *grpc.Server {
 
 func overGRPC(handler rpc.Handler) grpc.MethodHandler {
 	return func(_ any, ctx context.Context, receive func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
-		return handler(ctx, grpcInput{ctx, receive})
+		response, err := handler(ctx, grpcInput{ctx, receive})
+		return response, fitTrailer(err)
 	}
 }
 

@@ -39,11 +39,11 @@ func validateCluster(v *problem.Violations, o, _ *resource.Object) {
 	native := asCluster(o.Fields).GetGke()
 	checkRanges(v, o.Fields)
 	for i, block := range native.GetMasterAuthorizedNetworksConfig().GetCidrBlocks() {
-		resource.CheckCIDR(v, fmt.Sprintf("gke.master_authorized_networks_config.cidr_blocks[%d].cidr_block", i), block.GetCidrBlock())
+		requireCIDR(v, fmt.Sprintf("gke.master_authorized_networks_config.cidr_blocks[%d].cidr_block", i), block.GetCidrBlock())
 	}
 	for i, block := range native.GetControlPlaneEndpointsConfig().GetIpEndpointsConfig().GetAuthorizedNetworksConfig().GetCidrBlocks() {
 		const list = "gke.control_plane_endpoints_config.ip_endpoints_config.authorized_networks_config.cidr_blocks"
-		resource.CheckCIDR(v, fmt.Sprintf("%s[%d].cidr_block", list, i), block.GetCidrBlock())
+		requireCIDR(v, fmt.Sprintf("%s[%d].cidr_block", list, i), block.GetCidrBlock())
 	}
 	for i, limit := range native.GetAutoscaling().GetResourceLimits() {
 		checkLimits(v, fmt.Sprintf("gke.autoscaling.resource_limits[%d].minimum", i), limit.GetMinimum(), limit.Maximum)
@@ -64,6 +64,8 @@ func validatePool(v *problem.Violations, o, cluster *resource.Object) {
 		resource.CheckCIDR(v, "gke.network_config.pod_ipv4_cidr_block", block)
 	}
 	checkLabels(v, poolLabels, native.GetConfig().GetResourceLabels())
+	resource.CheckLabels(v, "gke.config.labels", native.GetConfig().GetLabels())
+	checkLimits(v, "gke.config.disk_size_gb", native.GetConfig().GetDiskSizeGb(), nil)
 	checkZones(v, o.Location, native.GetLocations())
 	checkCount(v, o, cluster)
 
@@ -125,6 +127,13 @@ func checkRanges(v *problem.Violations, cluster resource.Doc) {
 			}
 		}
 	}
+}
+
+func requireCIDR(v *problem.Violations, field, block string) {
+	if block == "" {
+		v.Add(field, "is required")
+	}
+	resource.CheckCIDR(v, field, block)
 }
 
 func checkZones(v *problem.Violations, location string, zones []string) {

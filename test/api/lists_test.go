@@ -1,0 +1,77 @@
+package api_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestFiltersWildcardsAndViews(t *testing.T) {
+	t.Parallel()
+	g := start(t)
+	g.Post("projects?projectId=demo-2", `{}`).OK()
+	const db = "projects/demo-2/clusters/db"
+	g.createWeb(`"labels": {"env": "prod", "team": "a"}, "version": "1.33.9", ` + withPool).Succeeds()
+	g.Patch(db+"?allowMissing=true", cluster(`"labels": {"env": "test"}, "version": "1.33.12", `+withPool)).Succeeds()
+
+	for filter, want := range map[string][]string{
+		``:                               {web, db},
+		`labels.env = prod`:              {web},
+		`labels.team != a`:               {db},
+		`labels:team`:                    {web},
+		`NOT labels.team:*`:              {db},
+		`labels.env = "' OR 1=1 --"`:     nil,
+		`kind = GKE AND state = ACTIVE`:  {web, db},
+		`state = FAILED`:                 nil,
+		`provider = "providers/sim-gcp"`: {web, db},
+		`location != "europe-west1"`:     nil,
+		`status.version > "1.33.9"`:      {db},
+		`status.version < "1.33.10"`:     {web},
+		`status.version = "1.33"`:        {web, db},
+		`state = FAILED AND kind = GKE OR labels.env = prod`: nil,
+	} {
+		assert.ElementsMatch(t, want, column(g.Get(filtered("projects/-/clusters", filter)), "clusters", "name"), filter)
+	}
+	for parent, want := range map[string][]string{
+		"projects/-/clusters/-":  {pool, db + "/nodePools/main"},
+		"projects/-/clusters/db": {db + "/nodePools/main"},
+		clusters + "/-":          {pool},
+	} {
+		assert.ElementsMatch(t, want, column(g.Get(parent+"/nodePools"), "nodePools", "name"), parent)
+	}
+	for _, list := range []string{"projects/none/clusters", "projects/none/operations", "projects/none/clusters/-/nodePools", clusters + "/none/nodePools"} {
+		g.Get(list).Refused("NOT_FOUND")
+	}
+	assert.True(t, g.Get(web).Has("status.observed.gke"))
+	assert.False(t, g.Get(clusters).Objects("clusters")[0].Has("status.observed"))
+	assert.Equal(t, g.Get(web).Object, g.Get(clusters + "?view=FULL").Objects("clusters")[0])
+}
+
+func TestPagesAreStableUnderInserts(t *testing.T) {
+	t.Parallel()
+	g := startIdle(t)
+	add := func(ids ...string) {
+		for _, id := range ids {
+			g.Post(clusters+"?clusterId="+id, cluster(`"gke": {}`)).OK()
+		}
+	}
+	add("b", "d", "f", "h")
+	first, operations := g.Get(clusters+"?pageSize=2"), g.Get("projects/demo/operations?pageSize=3")
+	add("a", "c", "e")
+	token := "pageToken=" + first.Text("nextPageToken")
+	rest := g.Get(clusters + "?pageSize=3&" + token)
+	assert.Equal(t, []string{"b", "d"}, column(first, "clusters", "upstreamId"))
+	assert.Equal(t, []string{"e", "f", "h"}, column(rest, "clusters", "upstreamId"))
+	assert.Empty(t, rest.Text("nextPageToken"))
+	assert.Equal(t, []string{clusters + "/b"},
+		column(g.Get("projects/demo/operations?pageToken="+operations.Text("nextPageToken")), "operations", "metadata.target"))
+	assert.Len(t, g.Get(clusters+"?pageSize=2000000000").OK().Objects("clusters"), 7)
+
+	for _, misuse := range []string{
+		"projects?", "projects/-/clusters?", "projects/demo/operations?", clusters + "?view=FULL&", clusters + "?filter=kind%3DGKE&",
+	} {
+		invalid(t, g.Get(misuse+token), "page_token")
+	}
+	invalid(t, g.Get(clusters+"?"+strings.Replace(token, "=", "=AAAA", 1)), "page_token")
+}

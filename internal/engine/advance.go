@@ -51,7 +51,9 @@ func (r *run) advance(ctx context.Context) error {
 // needsNoPlatform reports whether op can finish on the records alone.
 func (f *family) needsNoPlatform(op *resource.Operation) bool {
 	step, _ := op.InFlight()
-	editsOnly := op.Meta.GetVerb() == resource.VerbUpdate && f.object(op.TargetUID).Absent()
+	// An update that finds its target CREATING is ahead of a retried create.
+	target := f.object(op.TargetUID)
+	editsOnly := op.Meta.GetVerb() == resource.VerbUpdate && (target.Absent() || !existed(target))
 	return step == nil && (editsOnly || f.orphans(op) || len(f.subjects(op)) == 0)
 }
 
@@ -103,10 +105,12 @@ func (r *run) nextStep() string {
 // judge returns what keeps the operation from planning for o: a failure, or a pause.
 func (r *run) judge(ctx context.Context, o *resource.Object, seen sight) error {
 	creating, deleting := r.op.Work.GetCreates(), r.op.Meta.GetVerb() == resource.VerbDelete
+	// A step on o means that the earlier create has since shown up, or had its time.
+	settled := slices.ContainsFunc(r.op.Work.GetSent(), func(sent *record.SentStep) bool { return sent.GetSubject() == o.UID })
 	switch {
 	case !writes(r.op):
 		return nil
-	case seen.own == nil && r.now().Before(o.Status.GetSettleTime().AsTime()):
+	case seen.own == nil && !settled && seen.time.Before(o.Status.GetSettleTime().AsTime()):
 		return waiting("an earlier create of %s had no outcome, and may still take effect", o.Name)
 	case seen.is(platform.Deleting):
 		return &pause{phase: v1.OperationMetadata_RUNNING, message: "the platform is deleting " + string(o.Name)}

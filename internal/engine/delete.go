@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 	"github.com/google/uuid"
@@ -90,13 +89,13 @@ func (f *family) remove(o *resource.Object, op *resource.Operation, message stri
 	for _, other := range f.Queue {
 		if _, sent := other.InFlight(); sent.GetSubject() == o.UID {
 			f.abandon(other)
-			other.Epoch, other.LeaseTime, other.Job = other.Epoch+1, time.Time{}, 0
+			f.revoke(other)
 		}
 	}
 	if op.TargetUID == o.UID {
 		f.succeed(op, message)
 	}
-	for _, gone := range append(f.poolsOf(o), o) {
+	for _, gone := range f.withPools(o) {
 		f.tx.DeleteObject(gone)
 		f.emit(v1.Event_DELETED, gone, op, message)
 		f.Objects = slices.DeleteFunc(f.Objects, func(other *resource.Object) bool { return other == gone })

@@ -94,6 +94,11 @@ func (f *family) poolsOf(o *resource.Object) []*resource.Object {
 	return slices.Clone(f.Objects[1:])
 }
 
+// withPools returns o's pools, if it has any, and then o.
+func (f *family) withPools(o *resource.Object) []*resource.Object {
+	return append(f.poolsOf(o), o)
+}
+
 // queueOf returns the unfinished operations on o and on its pools.
 func (f *family) queueOf(o *resource.Object) []*resource.Operation {
 	return slices.DeleteFunc(slices.Clone(f.Queue), func(op *resource.Operation) bool {

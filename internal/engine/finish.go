@@ -59,9 +59,12 @@ func (f *family) abandon(op *resource.Operation) {
 		return
 	}
 	f.setStep(op, step, v1.Step_ABANDONED)
-	if sent.GetCreates() {
-		// The object may yet appear, and a delete must not take its absence for proof.
-		editStatus(f.object(sent.GetSubject()), func(status *record.Status) {
+	if !sent.GetCreates() {
+		return
+	}
+	// The object and its pools may yet appear, and a delete must not take their absence for proof.
+	for _, o := range f.withPools(f.object(sent.GetSubject())) {
+		editStatus(o, func(status *record.Status) {
 			status.SettleTime = timestamppb.New(f.Now.Add(f.e.timing.Lease + f.e.timing.Settle))
 		})
 	}

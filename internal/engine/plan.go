@@ -37,7 +37,7 @@ func (f *family) subjects(op *resource.Operation) []*resource.Object {
 	case op.Work.GetCreates():
 		return slices.DeleteFunc(f.affected(op), func(o *resource.Object) bool { return o.Standing != v1.State_CREATING })
 	case op.Meta.GetVerb() == resource.VerbDelete && !f.e.row(target).Cascades:
-		return append(f.poolsOf(target), target)
+		return f.withPools(target)
 	}
 	return []*resource.Object{target}
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"time"
 
 	"google.golang.org/grpc/codes"
 
@@ -12,36 +13,41 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
-// maxContradictions is how often a write may be told that an object exists, or
-// does not, when the read just before said otherwise.
-const maxContradictions = 5
+// maxSetbacks is how many setbacks an operation takes before it gives up on a
+// platform whose writes keep contradicting its reads.
+const maxSetbacks = 5
 
-// react decides what an error means for the operation: a pause, or its failure.
-// Errors of our own database pass through, and leave the operation to a later run.
+// react decides what an error means for the operation: another look, a pause, or its failure.
 func (r *run) react(ctx context.Context, err error) error {
+	if _, paused := errors.AsType[*pause](err); paused || errors.Is(err, errOver) {
+		return err
+	}
 	if upstream, ok := errors.AsType[*platform.Error](err); ok {
-		if r.isFinal(upstream) {
-			return r.fail(ctx, refusal(upstream))
-		}
-		p := waiting("%s", err)
-		p.atLeast, p.setback = upstream.RetryAfter, true
-		return p
+		return r.reactToPlatform(ctx, err, upstream)
 	}
 	if cause, ok := errors.AsType[*problem.Error](err); ok && cause.Reason != problem.Unavailable {
 		return r.fail(ctx, cause)
 	}
-	return err
+	// Our own trouble pauses too, so that the backoff and the deadline hold for it.
+	r.e.logger.WarnContext(ctx, "a step was cut short", "operation", r.op.Name(), "error", err)
+	return setback(r.nextStep()+": fleetgate met an error, which its log describes", 0)
 }
 
-func (r *run) isFinal(err *platform.Error) bool {
-	step, _ := r.op.InFlight()
-	switch {
-	case step != nil:
-		return false // Only a read failed, which says nothing of the step.
-	case err.Class == platform.NotFound, err.Class == platform.AlreadyExists:
-		return r.op.Work.GetFailures() >= maxContradictions
+func (r *run) reactToPlatform(ctx context.Context, err error, upstream *platform.Error) error {
+	contradicts := upstream.Class == platform.NotFound || upstream.Class == platform.AlreadyExists
+	switch step, _ := r.op.InFlight(); {
+	case step != nil: // Only a read failed, which says nothing of the step.
+	case contradicts && !r.contradicted:
+		r.contradicted = true
+		return nil // The object came or went since the read, which the next one will show.
+	case contradicts && r.op.Work.GetFailures() >= maxSetbacks, upstream.Class == platform.Refused:
+		return r.fail(ctx, refusal(upstream))
 	}
-	return err.Class == platform.Refused
+	return setback(err.Error(), upstream.RetryAfter)
+}
+
+func setback(message string, atLeast time.Duration) *pause {
+	return &pause{phase: v1.OperationMetadata_WAITING, message: message, atLeast: atLeast, setback: true}
 }
 
 // refusal keeps the platform's own words, code and details.

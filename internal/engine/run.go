@@ -51,6 +51,8 @@ type run struct {
 	// renewed is when that commit began, by this process's clock.
 	renewed time.Time
 	client  *client
+	// contradicted says that a write of this run has belied the read before it.
+	contradicted bool
 }
 
 // run returns whether and when the job is to wake again.
@@ -115,6 +117,12 @@ func (r *run) commit(ctx context.Context, change func(f *family, op *resource.Op
 func (f *family) renew(op *resource.Operation) {
 	op.LeaseTime = f.Now.Add(f.e.timing.Lease)
 	op.OverdueTime = op.LeaseTime
+}
+
+// revoke fences out whichever run holds op, and leaves op to a new job.
+func (f *family) revoke(op *resource.Operation) {
+	op.Epoch, op.LeaseTime, op.Job = op.Epoch+1, time.Time{}, 0
+	f.touch(op)
 }
 
 func (r *run) transact(ctx context.Context, change func(f *family, op *resource.Operation) error) error {

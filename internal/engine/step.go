@@ -66,7 +66,9 @@ func (f *family) recordStep(op *resource.Operation, subjectUID string, moves []m
 		}
 	}
 	if first.creates {
-		editStatus(subject, func(status *record.Status) { status.UpstreamUid = "" })
+		for _, o := range f.withPools(subject) {
+			editStatus(o, func(status *record.Status) { status.UpstreamUid = "" })
+		}
 	}
 
 	steps := op.Meta.GetSteps()[:len(op.Work.GetSent())]
@@ -198,7 +200,7 @@ func (r *run) cancelUpstream(ctx context.Context, ref platform.Ref, sent *record
 	call, cancel := r.leased(ctx)
 	defer cancel()
 	err := r.client.result(call, canceller.Cancel(call, ref, sent.GetHandle()))
-	if platform.Is(err, platform.Unavailable) || platform.Is(err, platform.RateLimited) {
+	if platform.Is(err, platform.Unavailable) || platform.Is(err, platform.RateLimited) || platform.Is(err, platform.Denied) {
 		return nil // The next poll asks again.
 	}
 	return r.commit(ctx, func(_ *family, op *resource.Operation) error {

@@ -53,8 +53,7 @@ func (e *Engine) sweep(ctx context.Context) error {
 		// One family that cannot be changed must not keep the others waiting.
 		if failed := e.change(ctx, wakeup.Root, system, func(f *family) error {
 			if op := f.operation(wakeup.Operation); op != nil && op.OverdueTime.Before(f.Now) {
-				op.Job = 0
-				f.touch(op)
+				f.revoke(op)
 			}
 			return nil
 		}); failed != nil {

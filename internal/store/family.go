@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -42,7 +41,7 @@ func (tx *Tx) Lock(ctx context.Context, root resource.Name) (*Family, error) {
 		return nil, explain(err)
 	}
 	// A root that was created just after the lock found none is not ours to change.
-	if len(f.Objects) > 0 && !slices.Contains(locked, f.Objects[0].UID) {
+	if len(locked) == 0 {
 		return &Family{Now: f.Now}, nil
 	}
 	for _, o := range f.Objects {

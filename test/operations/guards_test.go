@@ -1,0 +1,78 @@
+package operations_test
+
+import (
+	"path"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+)
+
+// waitingDelete returns a delete that is held just before it checks its guards, and what lets it go on.
+func waitingDelete(t *testing.T) (w world, op *answer, resume func()) {
+	w = withCluster(t)
+	slow := w.Sim.Inject(simkit.Fault{Hang: simkit.HangBefore})
+	op = w.remove()
+	<-slow.Struck()
+	return w, op, slow.Release
+}
+
+func TestProtectionRaisedWhileADeleteWaitsHolds(t *testing.T) {
+	for _, name := range []string{cluster, poolA} {
+		t.Run(path.Base(name), func(t *testing.T) {
+			w, op, resume := waitingDelete(t)
+			w.Patch(name, `{"deletionProtection": true}`).Succeeds()
+			resume()
+			op.Fails("DELETION_PROTECTED")
+			w.Delete(cluster + "?force=true").Refused("DELETION_PROTECTED")
+			assert.Equal(t, "ACTIVE", w.state(cluster))
+			assert.Empty(t, w.Sim.Writes())
+		})
+	}
+}
+
+func TestOrphanOrObserveSetWhileADeleteWaitsHolds(t *testing.T) {
+	for field, value := range map[string]string{"deletionPolicy": "ORPHAN", "mode": "OBSERVE"} {
+		t.Run(value, func(t *testing.T) {
+			w, op, resume := waitingDelete(t)
+			w.manage(cluster, field, value)
+			resume()
+			op.Succeeds()
+			w.Get(cluster).Refused("NOT_FOUND")
+			assert.Empty(t, w.Sim.Writes())
+		})
+	}
+}
+
+func TestPauseHoldsADeleteUntilItIsLifted(t *testing.T) {
+	w, op, resume := waitingDelete(t)
+	w.manage(cluster, "mode", "PAUSED")
+	resume()
+	op.Says("is PAUSED")
+	assert.Empty(t, w.Sim.Writes())
+	w.manage(cluster, "mode", "MANAGE")
+	op.Succeeds()
+	assert.Nil(t, w.Sim.GKE.Get(upstream))
+}
+
+func TestObserveStopsQueuedAndNewChanges(t *testing.T) {
+	w := withCluster(t)
+	w.manage(cluster, "mode", "PAUSED")
+	queued := w.resize(poolA, 2).Says("is PAUSED")
+	w.manage(cluster, "mode", "OBSERVE")
+	queued.Fails("OBSERVE_ONLY")
+	w.label("x").Refused("OBSERVE_ONLY")
+	w.Delete(poolB).Succeeds()
+	assert.Empty(t, w.Sim.Writes())
+}
+
+func TestOrphaningNeedsNoPlatformAndEndsOtherOperations(t *testing.T) {
+	w := withCluster(t)
+	w.Sim.Hold()
+	stuck := w.reaches(w.resize(poolA, 2), "RUNNING")
+	w.manage(cluster, "deletionPolicy", "ORPHAN")
+	assert.True(t, w.remove().Bool("done"))
+	stuck.Fails("CANCELLED")
+	assert.Len(t, w.Sim.Writes(), 1)
+}

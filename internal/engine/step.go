@@ -76,7 +76,7 @@ func (f *family) recordStep(op *resource.Operation, subjectUID string, moves []m
 		steps = append(steps, m.message())
 	}
 	later, _ := f.forecast(op, f.subjects(op)[1:]) // Only for show; each is planned when its turn comes.
-	op.Meta.Steps = append(steps, later...)
+	op.Meta.Steps = slices.Concat(steps, later)
 	op.Meta.Steps[len(op.Work.GetSent())].State = v1.Step_IN_DOUBT
 
 	completes := slices.DeleteFunc(slices.Clone(first.Fields), func(path fieldpath.Path) bool {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -40,7 +40,7 @@ func isOutage(err error) bool {
 	}
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// Classes: connection, transaction state (a standby, an idle time-out), rollback, resources, shutdown.
-		return len(server.Code) > 2 && strings.Contains("08 25 40 53 57", server.Code[:2])
+		return len(server.Code) > 2 && slices.Contains([]string{"08", "25", "40", "53", "57"}, server.Code[:2])
 	}
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return false

@@ -27,7 +27,7 @@ func TestCancelStopsWhatHasNoStepInFlight(t *testing.T) {
 func TestCancelWaitsForAStepThatCannotBeStopped(t *testing.T) {
 	w := withCluster(t)
 	release := w.Sim.Hold()
-	op := w.reaches(w.Patch(cluster, twoSteps), "RUNNING")
+	op := w.started(w.Patch(cluster, twoSteps))
 	w.cancel(op)
 	w.Sim.Await(t, simkit.On("POST", ":cancel$"))
 	assert.Equal(t, "RUNNING", w.phase(op))
@@ -45,7 +45,7 @@ func TestCancelStopsANodeUpgradeUpstream(t *testing.T) {
 
 	w.Sim.Hold()
 	w.Sim.Inject(simkit.Fault{Match: simkit.On("POST", ":cancel$"), Status: http.StatusUnauthorized})
-	op := w.reaches(w.Patch(poolA, `{"version": "1.34"}`), "RUNNING")
+	op := w.started(w.Patch(poolA, `{"version": "1.34"}`))
 	w.cancel(op)
 	assert.Equal(t, []string{"FAILED"}, steps(op.Fails("CANCELLED"), "state"))
 }

@@ -36,7 +36,7 @@ func TestOrphanOrObserveSetWhileADeleteWaitsHolds(t *testing.T) {
 	for field, value := range map[string]string{"deletionPolicy": "ORPHAN", "mode": "OBSERVE"} {
 		t.Run(value, func(t *testing.T) {
 			w, op, resume := waitingDelete(t)
-			w.manage(cluster, field, value)
+			w.manage(field, value)
 			resume()
 			op.Succeeds()
 			w.Get(cluster).Refused("NOT_FOUND")
@@ -47,20 +47,20 @@ func TestOrphanOrObserveSetWhileADeleteWaitsHolds(t *testing.T) {
 
 func TestPauseHoldsADeleteUntilItIsLifted(t *testing.T) {
 	w, op, resume := waitingDelete(t)
-	w.manage(cluster, "mode", "PAUSED")
+	w.manage("mode", "PAUSED")
 	resume()
 	op.Says("is PAUSED")
 	assert.Empty(t, w.Sim.Writes())
-	w.manage(cluster, "mode", "MANAGE")
+	w.manage("mode", "MANAGE")
 	op.Succeeds()
 	assert.Nil(t, w.Sim.GKE.Get(upstream))
 }
 
 func TestObserveStopsQueuedAndNewChanges(t *testing.T) {
 	w := withCluster(t)
-	w.manage(cluster, "mode", "PAUSED")
+	w.manage("mode", "PAUSED")
 	queued := w.resize(poolA, 2).Says("is PAUSED")
-	w.manage(cluster, "mode", "OBSERVE")
+	w.manage("mode", "OBSERVE")
 	queued.Fails("OBSERVE_ONLY")
 	w.label("x").Refused("OBSERVE_ONLY")
 	w.Delete(poolB).Succeeds()
@@ -70,8 +70,8 @@ func TestObserveStopsQueuedAndNewChanges(t *testing.T) {
 func TestOrphaningNeedsNoPlatformAndEndsOtherOperations(t *testing.T) {
 	w := withCluster(t)
 	w.Sim.Hold()
-	stuck := w.reaches(w.resize(poolA, 2), "RUNNING")
-	w.manage(cluster, "deletionPolicy", "ORPHAN")
+	stuck := w.started(w.resize(poolA, 2))
+	w.manage("deletionPolicy", "ORPHAN")
 	assert.True(t, w.remove().Bool("done"))
 	stuck.Fails("CANCELLED")
 	assert.Len(t, w.Sim.Writes(), 1)

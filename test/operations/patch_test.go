@@ -32,11 +32,11 @@ func TestFailureKeepsFinishedStepsAndDiscardsTheRest(t *testing.T) {
 
 func TestPatchIsValidatedAgainWhenItStarts(t *testing.T) {
 	w := withCluster(t)
-	w.manage(cluster, "mode", "PAUSED")
+	w.manage("mode", "PAUSED")
 	first := w.Patch(cluster, `{"version": "1.34"}`).OK()
 	second := w.Patch(cluster, `{"version": "1.35"}`).OK()
 	w.cancel(first)
-	w.manage(cluster, "mode", "MANAGE")
+	w.manage("mode", "MANAGE")
 	second.Fails("VERSION_SKEW")
 	assert.Empty(t, w.Sim.Writes())
 	assert.Equal(t, "1.33", w.Get(cluster).Text("version"))

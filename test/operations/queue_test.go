@@ -43,8 +43,8 @@ func TestChangesSentAtOnceFinishInOrder(t *testing.T) {
 func TestPoolsRunSideBySideButNotBesideTheirCluster(t *testing.T) {
 	w := withCluster(t)
 	release := w.Sim.Hold()
-	w.reaches(w.resize(poolA, 2), "RUNNING")
-	second := w.reaches(w.resize(poolB, 3), "RUNNING")
+	w.started(w.resize(poolA, 2))
+	second := w.started(w.resize(poolB, 3))
 	label := w.label("x").Says("behind " + second.Name())
 	last := w.resize(poolA, 4).Says("behind " + label.Name())
 	assert.Len(t, w.Sim.Writes(), 2)
@@ -78,7 +78,7 @@ func TestQueueLimitsSpareDeletesAndGatewayFields(t *testing.T) {
 func TestDeleteCancelsWhatItMakesPointless(t *testing.T) {
 	w := withCluster(t)
 	release := w.Sim.Hold()
-	running := w.reaches(w.label("x"), "RUNNING")
+	running := w.started(w.label("x"))
 	label, resize := w.label("y").OK(), w.resize(poolA, 2).OK()
 	removal := w.remove()
 	label.Fails("CANCELLED")

@@ -15,7 +15,7 @@ import (
 func TestAnotherReplicaTakesOverFromAStoppedOne(t *testing.T) {
 	w := start(t, options{NoWorkers: true})
 	stop, release := w.Work(), w.Sim.Hold()
-	op := w.reaches(w.create(), "RUNNING")
+	op := w.started(w.create())
 	stop()
 	release()
 	w.Replica(options{})
@@ -31,7 +31,7 @@ func TestWorkerThatLostItsLeaseSendsNothing(t *testing.T) {
 	op := w.create()
 	<-slow.Struck()
 	job := w.sql(`UPDATE operations SET lease_time = now(), overdue_time = now() RETURNING job_id::text`)[0]
-	w.reaches(op, "RUNNING")
+	w.started(op)
 
 	slow.Release()
 	w.eventually(func() bool {

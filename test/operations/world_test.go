@@ -73,8 +73,8 @@ func (w world) resize(pool string, nodes int) *answer {
 	return w.Patch(pool, fmt.Sprintf(`{"nodeCount": %d}`, nodes))
 }
 
-func (w world) manage(name, field, value string) {
-	w.Patch(name, fmt.Sprintf(`{"management": {%q: %q}}`, field, value)).Succeeds()
+func (w world) manage(field, value string) {
+	w.Patch(cluster, fmt.Sprintf(`{"management": {%q: %q}}`, field, value)).Succeeds()
 }
 
 func (w world) cancel(op *answer)        { w.Post(op.Name()+":cancel", `{}`).OK() }
@@ -82,12 +82,12 @@ func (w world) state(name string) string { return w.Get(name).OK().Text("state")
 func (w world) phase(op *answer) string  { return w.Get(op.Name()).OK().Text("metadata.phase") }
 func (w world) team() string             { return w.Sim.GKE.Get(upstream).Text("resourceLabels.team") }
 
-// reaches waits until one of op's steps is in the given state.
-func (w world) reaches(op *answer, state string) *answer {
+// started waits until the platform has accepted a step of op.
+func (w world) started(op *answer) *answer {
 	w.t.Helper()
 	w.Until(op.Name(), func(now *answer) bool {
 		for _, step := range now.Objects("metadata.steps") {
-			if step.Text("state") == state {
+			if step.Text("state") == "RUNNING" {
 				return true
 			}
 		}

@@ -23,6 +23,8 @@ const (
 	conditionCredentials = "CredentialsFailing"
 	// failingAfter is how many calls in a row must fail before a provider gets only probes.
 	failingAfter = 3
+	// maxTurnWait is how long a call waits for its turn before its operation pauses instead.
+	maxTurnWait = 2 * time.Second
 	// maxRest bounds what one Retry-After can do to a provider.
 	maxRest = 10 * time.Minute
 )
@@ -140,9 +142,9 @@ func (a *accounts) pacer(provider resource.Name, perSecond float64) func(context
 	if perSecond == 0 {
 		return func(context.Context) error { return nil }
 	}
-	gap := time.Duration(min(float64(time.Second)/perSecond, float64(time.Hour)))
+	gap := time.Duration(float64(time.Second) / perSecond)
 	return func(ctx context.Context) error {
-		wait, booked, err := a.store.BookCall(ctx, provider, gap, max(time.Second, min(2*gap, 5*time.Second)))
+		wait, booked, err := a.store.BookCall(ctx, provider, gap, maxTurnWait)
 		if err == nil && booked {
 			err = sleep(ctx, wait)
 		}

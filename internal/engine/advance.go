@@ -75,13 +75,18 @@ func (f *family) finishAlone(op *resource.Operation) error {
 
 // look reads o from the platform. A pool is ours only inside a cluster that is.
 func (r *run) look(ctx context.Context, o *resource.Object) (sight, error) {
-	var cluster *sight
-	if parent := r.f.clusterOf(o); parent != nil {
-		seen, err := r.look(ctx, parent)
-		if cluster = &seen; err != nil || seen.own == nil {
-			return sight{time: seen.time, cluster: cluster}, err
-		}
+	parent := r.f.clusterOf(o)
+	if parent == nil {
+		return r.lookIn(ctx, o, nil)
 	}
+	cluster, err := r.lookIn(ctx, parent, nil)
+	if err != nil || cluster.own == nil {
+		return sight{time: cluster.time, cluster: &cluster}, err
+	}
+	return r.lookIn(ctx, o, &cluster)
+}
+
+func (r *run) lookIn(ctx context.Context, o *resource.Object, cluster *sight) (sight, error) {
 	ctx, cancel := r.leased(ctx)
 	defer cancel()
 	at := r.now()
@@ -168,7 +173,13 @@ func (r *run) complete(ctx context.Context, o *resource.Object, seen sight) erro
 	if deleting && seen.own != nil {
 		return waiting("the platform has not yet confirmed that %s is gone", o.Name)
 	}
+	pools := r.lookAtPools(ctx, o, seen)
 	return r.commit(ctx, func(f *family, op *resource.Operation) error {
+		for uid, seen := range pools {
+			if pool := f.object(uid); pool != nil {
+				f.note(pool, seen)
+			}
+		}
 		switch o := f.object(o.UID); {
 		case o == nil: // Orphaned meanwhile.
 		case deleting:
@@ -185,6 +196,22 @@ func (r *run) complete(ctx context.Context, o *resource.Object, seen sight) erro
 		}
 		return nil
 	})
+}
+
+// lookAtPools reads a cluster's pools, by uid, after a reconcile or a change that
+// reached its nodes. One that cannot be read keeps its last status.
+func (r *run) lookAtPools(ctx context.Context, o *resource.Object, seen sight) map[string]sight {
+	rolled := slices.ContainsFunc(r.op.Meta.GetSteps(), func(step *v1.Step) bool { return step.GetImpact() == v1.Step_ROLLS_NODES })
+	if seen.own == nil || r.op.Work.GetCreates() || !rolled && r.op.Meta.GetVerb() != resource.VerbReconcile {
+		return nil
+	}
+	sights := map[string]sight{}
+	for _, pool := range r.f.poolsOf(o) {
+		if found, err := r.lookIn(ctx, pool, &seen); err == nil {
+			sights[pool.UID] = found
+		}
+	}
+	return sights
 }
 
 func (f *family) completeDelete(op *resource.Operation, o *resource.Object, seen sight) error {

@@ -92,6 +92,9 @@ func (f *family) build(v *problem.Violations, d draft, cluster *resource.Object)
 	if !ok {
 		var common problem.Violations
 		resource.CheckCommon(&common, fields)
+		if cluster == nil && resource.Text(fields, "location") == "" {
+			common.Add("location", "is required")
+		}
 		v.Nest(d.bodyField, common)
 		return nil
 	}

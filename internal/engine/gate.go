@@ -20,23 +20,27 @@ type gate struct {
 
 	mu     sync.Mutex
 	inside map[resource.Name]int
+	// moved is when a job of each that is inside last came in.
+	moved map[resource.Name]time.Time
 	// vacancy is closed, and replaced, whenever a job leaves.
 	vacancy chan struct{}
 }
 
 func newGate(workers int, failing func(resource.Name) bool) *gate {
-	return &gate{share: max(1, workers/4), failing: failing, inside: map[resource.Name]int{}, vacancy: make(chan struct{})}
+	return &gate{
+		share: max(1, workers/4), failing: failing,
+		inside: map[resource.Name]int{}, moved: map[resource.Name]time.Time{}, vacancy: make(chan struct{}),
+	}
 }
 
 func (g *gate) enter(ctx context.Context, provider, project resource.Name) (leave func(), entered bool) {
 	timeout := time.After(patience)
 	for {
-		probing := g.failing(provider)
-		vacancy := g.try(provider, project, probing)
-		if vacancy == nil {
+		entered, vacancy := g.try(provider, project)
+		switch {
+		case entered:
 			return func() { g.leave(provider, project) }, true
-		}
-		if probing {
+		case vacancy == nil:
 			return nil, false
 		}
 		select {
@@ -49,16 +53,30 @@ func (g *gate) enter(ctx context.Context, provider, project resource.Name) (leav
 	}
 }
 
-// try enters and returns nil, or returns what to wait on.
-func (g *gate) try(provider, project resource.Name, probing bool) <-chan struct{} {
+// try enters, or returns what to wait on. There is nothing to wait on in a line
+// that does not move: its jobs would hold up everyone's workers.
+func (g *gate) try(provider, project resource.Name) (entered bool, vacancy <-chan struct{}) {
+	probing := g.failing(provider)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.inside[provider] >= g.share || g.inside[project] >= g.share || probing && g.inside[provider] > 0 {
-		return g.vacancy
+	if probing && g.inside[provider] > 0 {
+		return false, nil
 	}
-	g.inside[provider]++
-	g.inside[project]++
-	return nil
+	names := []resource.Name{provider, project}
+	for _, name := range names {
+		switch {
+		case g.inside[name] < g.share:
+		case time.Since(g.moved[name]) > patience:
+			return false, nil
+		default:
+			return false, g.vacancy
+		}
+	}
+	for _, name := range names {
+		g.inside[name]++
+		g.moved[name] = time.Now()
+	}
+	return true, nil
 }
 
 func (g *gate) leave(names ...resource.Name) {
@@ -67,6 +85,7 @@ func (g *gate) leave(names ...resource.Name) {
 	for _, name := range names {
 		if g.inside[name]--; g.inside[name] == 0 {
 			delete(g.inside, name)
+			delete(g.moved, name)
 		}
 	}
 	close(g.vacancy)

@@ -101,7 +101,10 @@ func (f *family) acceptStep(op *resource.Operation, receipt platform.Receipt) er
 		return f.completeStep(op)
 	}
 	f.setStep(op, step, v1.Step_RUNNING)
-	f.progress(op, 0)
+	// Or a platform that keeps dropping what it accepts would put the deadline off for ever.
+	if !op.Work.GetDropped() {
+		f.progress(op, 0)
+	}
 	return nil
 }
 
@@ -116,6 +119,7 @@ func (f *family) doubtStep(op *resource.Operation) error {
 // retractStep takes back a step that had no effect, so that it can be planned again.
 func (f *family) retractStep(op *resource.Operation) error {
 	step, _ := op.InFlight()
+	op.Work.Dropped = op.Work.GetDropped() || step.GetState() == v1.Step_RUNNING || step.GetUpstreamOperation() != ""
 	step.State, step.UpstreamOperation = v1.Step_PENDING, ""
 	op.Work.Sent = op.Work.Sent[:len(op.Work.Sent)-1]
 	return nil
@@ -148,7 +152,7 @@ func (f *family) setStep(op *resource.Operation, step *v1.Step, state v1.Step_St
 
 // progress notes that op has moved forward, and is percent through its current step.
 func (f *family) progress(op *resource.Operation, percent int32) {
-	op.Work.ProgressTime, op.Work.Failures = timestamppb.New(f.Now), 0
+	op.Work.ProgressTime, op.Work.Failures, op.Work.Dropped = timestamppb.New(f.Now), 0, false
 	op.Meta.ProgressPercent = overall(op, percent)
 }
 

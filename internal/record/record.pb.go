@@ -165,7 +165,9 @@ type Work struct {
 	// Whether a cluster's delete may take pools along.
 	Force bool `protobuf:"varint,9,opt,name=force,proto3" json:"force,omitempty"`
 	// Whether it makes its target: a create, or a reconcile that tries one again.
-	Creates       bool `protobuf:"varint,10,opt,name=creates,proto3" json:"creates,omitempty"`
+	Creates bool `protobuf:"varint,10,opt,name=creates,proto3" json:"creates,omitempty"`
+	// Whether the platform has accepted the current step before, and dropped it.
+	Dropped       bool `protobuf:"varint,11,opt,name=dropped,proto3" json:"dropped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -266,6 +268,13 @@ func (x *Work) GetForce() bool {
 func (x *Work) GetCreates() bool {
 	if x != nil {
 		return x.Creates
+	}
+	return false
+}
+
+func (x *Work) GetDropped() bool {
+	if x != nil {
+		return x.Dropped
 	}
 	return false
 }
@@ -381,7 +390,7 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"settleTime\x12\x16\n" +
 	"\x06broken\x18\n" +
 	" \x01(\bR\x06brokenB\r\n" +
-	"\v_node_count\"\x81\x03\n" +
+	"\v_node_count\"\x9b\x03\n" +
 	"\x04Work\x12\x1f\n" +
 	"\vpatch_paths\x18\x01 \x03(\tR\n" +
 	"patchPaths\x12!\n" +
@@ -395,7 +404,8 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"cancelSent\x12\x14\n" +
 	"\x05force\x18\t \x01(\bR\x05force\x12\x18\n" +
 	"\acreates\x18\n" +
-	" \x01(\bR\acreates\"\xc5\x01\n" +
+	" \x01(\bR\acreates\x12\x18\n" +
+	"\adropped\x18\v \x01(\bR\adropped\"\xc5\x01\n" +
 	"\bSentStep\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06action\x18\x02 \x01(\tR\x06action\x12\x16\n" +

@@ -71,8 +71,9 @@ func (s *Store) jobConfig() *river.Config {
 		// The cooldown also throttles NOTIFY. The poll picks up snoozed jobs, and those whose NOTIFY was throttled.
 		FetchCooldown:     20 * time.Millisecond,
 		FetchPollInterval: 100 * time.Millisecond,
-		// Operations have their own leases and history.
-		JobTimeout:                  -1,
+		// Operations have their own leases and history. These only clear away old jobs.
+		JobTimeout:                  10 * time.Minute,
+		RescueStuckJobsAfter:        15 * time.Minute,
 		CompletedJobRetentionPeriod: time.Minute,
 	}
 }

@@ -55,7 +55,8 @@ type Provider struct {
 	Credentials *Credentials `protobuf:"bytes,11,opt,name=credentials,proto3" json:"credentials,omitempty"`
 	// The names of the projects that may create resources here, or `*`.
 	AllowedProjects []string `protobuf:"bytes,12,rep,name=allowed_projects,json=allowedProjects,proto3" json:"allowed_projects,omitempty"`
-	// The most calls a second that all replicas together make. 0 is no limit.
+	// The most calls a second that all replicas together make: at least 1, or 0
+	// for no limit.
 	RequestsPerSecond *float64 `protobuf:"fixed64,13,opt,name=requests_per_second,json=requestsPerSecond,proto3,oneof" json:"requests_per_second,omitempty"`
 	// How the account is doing.
 	Status        *ProviderStatus `protobuf:"bytes,14,opt,name=status,proto3" json:"status,omitempty"`

@@ -53,6 +53,7 @@ CREATE TABLE resources (
     CONSTRAINT resources_name PRIMARY KEY (type, name)
 );
 CREATE INDEX resources_by_cluster ON resources (cluster_uid) WHERE cluster_uid IS NOT NULL;
+CREATE INDEX resources_by_label ON resources USING gin (labels jsonb_path_ops);
 CREATE INDEX resources_by_project ON resources (project);
 CREATE INDEX resources_by_provider ON resources (provider);
 
@@ -65,6 +66,7 @@ CREATE TABLE operations (
     root_uid     uuid NOT NULL,
     provider     text COLLATE "C" NOT NULL,
     verb         text NOT NULL,
+    labels       jsonb NOT NULL,      -- the target's at the time, for when it is gone
     end_time     timestamptz,
     job_id       bigint NOT NULL,     -- 0: no wake-up is due
     overdue_time timestamptz NOT NULL,

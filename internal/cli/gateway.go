@@ -108,8 +108,10 @@ func (g *gateway) connect(ctx context.Context, url string) (err error) {
 // run serves until ctx ends, and then drains.
 func (g *gateway) run(ctx context.Context) error {
 	g.config.Ready = g.store.Ping
+	authorizer := iam.NewAuthorizer(g.store)
+	g.config.Guard = service.Guard{Authorizer: authorizer, Logger: g.logger}
 	srv := server.New(g.config)
-	service.Register(srv, g.engine, g.store)
+	service.Register(srv, &service.Backend{Engine: g.engine, Store: g.store, Authorizer: authorizer})
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return srv.Serve(ctx, g.http, g.grpc) })

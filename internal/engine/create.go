@@ -8,6 +8,7 @@ import (
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
@@ -45,8 +46,11 @@ type draft struct {
 }
 
 func (f *family) create(ctx context.Context, d draft) (*resource.Operation, error) {
-	cluster := f.named(d.parent)
-	switch name := d.Name(d.parent, d.id); {
+	cluster, name := f.named(d.parent), d.Name(d.parent, d.id)
+	if err := f.allow(resource.Create, &resource.Object{Type: d.Type, Name: name}, d.body); err != nil {
+		return nil, err
+	}
+	switch {
 	case f.named(name) != nil:
 		return nil, name.AlreadyExists()
 	case cluster != nil:
@@ -59,6 +63,9 @@ func (f *family) create(ctx context.Context, d draft) (*resource.Operation, erro
 
 	var v problem.Violations
 	made := f.build(&v, d, cluster)
+	if err := f.allowManagement(made); err != nil {
+		return nil, err
+	}
 	if cluster == nil {
 		if err := f.place(ctx, &v, d, made); err != nil {
 			return nil, err
@@ -81,6 +88,17 @@ func (f *family) create(ctx context.Context, d draft) (*resource.Operation, erro
 		f.emit(v1.Event_CREATED, pool, op, "")
 	}
 	return f.leave(ctx, op)
+}
+
+// allowManagement leaves to admins any management but the default, from the start.
+func (f *family) allowManagement(made []*resource.Object) error {
+	for _, o := range made {
+		plain := o.Type.New()
+		if f.e.row(o).Default(plain, ""); !proto.Equal(plain.GetManagement(), o.Fields.GetManagement()) {
+			return f.allow(resource.Administer, made[0], made[0].Fields)
+		}
+	}
+	return nil
 }
 
 // build returns the draft's object followed by its initial pools, and adds what
@@ -167,20 +185,23 @@ func (f *family) place(ctx context.Context, v *problem.Violations, d draft, made
 		return nil
 	}
 	provider, err := store.Providers.Get(ctx, f.tx, name)
-	if problem.Is(err, problem.NotFound) {
+	switch missing := problem.Is(err, problem.NotFound); {
+	case missing && f.req.allow(resource.Providers.Permission(resource.Get), name, provider) == nil:
 		v.Add(at, "%s does not exist", name)
 		return nil
-	}
-	if err != nil || len(made) == 0 {
+	case err != nil && !missing:
 		return err
 	}
-	o := made[0]
 	if !resource.Allows(provider, d.parent) {
 		if _, err := store.Projects.Get(ctx, f.tx, d.parent); err != nil {
 			return err
 		}
-		return problem.New(problem.ProjectNotAllowed, "%s does not list %s in its allowed_projects", name, d.parent)
+		return notAllowed(name, d.parent)
 	}
+	if len(made) == 0 {
+		return nil
+	}
+	o := made[0]
 	if cloud := f.e.row(o).Cloud; cloud != cloudOf(provider) {
 		v.Add(at, "%s is an account on %s, and the kind %s needs one on %s", name, cloudOf(provider), o.Kind, cloud)
 	}

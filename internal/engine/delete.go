@@ -31,6 +31,9 @@ func (e *Engine) Delete(ctx context.Context, req Request, name resource.Name, fo
 }
 
 func (f *family) delete(ctx context.Context, o *resource.Object, force bool) (*resource.Operation, error) {
+	if err := f.allow(resource.Delete, o, o.Fields); err != nil {
+		return nil, err
+	}
 	if err := resource.CheckEtag(o.Name, f.req.Etag, o.Etag); err != nil {
 		return nil, err
 	}

@@ -48,12 +48,15 @@ func (en Entries[M]) create(tx *store.Tx, req Request, id, idField string, body 
 	var v problem.Violations
 	resource.IDs.Check(&v, idField, id)
 	m := resource.Writable(body)
+	if err := req.allow(en.Permission(resource.Create), en.Name(resource.Root, id), m); err != nil {
+		return m, err
+	}
 	v.Nest(en.Field(), en.violations(m))
 	if err := v.Err(); err != nil {
 		return m, err
 	}
 	uid, now := uuid.NewString(), time.Now()
-	resource.Stamp(m, en.Name("", id), uid, resource.Etag(uid, m), now, now)
+	resource.Stamp(m, en.Name(resource.Root, id), uid, resource.Etag(uid, m), now, now)
 	en.Insert(tx, m)
 	en.emit(tx, req, m, v1.Event_CREATED, nil)
 	return m, nil
@@ -85,6 +88,9 @@ func (en Entries[M]) update(tx *store.Tx, req Request, current, body M, mask res
 	}
 	var inner, v problem.Violations
 	m := resource.Merge(&inner, resource.Writable(current), resource.Writable(body), mask)
+	if err := req.allow(en.Permission(resource.Update), name, current, m); err != nil {
+		return current, err
+	}
 	v.Nest(en.Field(), append(inner, en.violations(m)...))
 	if err := v.Err(); err != nil {
 		return current, err

@@ -25,6 +25,8 @@ type family struct {
 	e   *Engine
 	tx  *store.Tx
 	req Request
+	// permission is the last that the request was checked for.
+	permission string
 
 	loaded  map[*resource.Object]resource.Object
 	touched []*resource.Operation
@@ -115,10 +117,10 @@ func (f *family) touch(op *resource.Operation) {
 // emit writes an event about o, or about op's target if that is gone. op may be nil.
 func (f *family) emit(what v1.Event_Type, o *resource.Object, op *resource.Operation, message string, changes ...*v1.Change) {
 	event := &v1.Event{Time: timestamppb.New(f.Now), Type: what, Actor: f.req.Caller, Message: message, Changes: changes}
-	if op != nil {
-		event.Operation, event.Target = string(op.Name()), op.Meta.GetTarget()
-	}
 	var labels map[string]string
+	if op != nil {
+		event.Operation, event.Target, labels = string(op.Name()), op.Meta.GetTarget(), op.Labels
+	}
 	if o != nil {
 		event.Target, labels = string(o.Name), o.Fields.GetLabels()
 	}

@@ -49,7 +49,7 @@ func (e *Engine) Forget(ctx context.Context, req Request, op *resource.Operation
 		tx.Emit(&v1.Event{
 			Time: timestamppb.Now(), Type: v1.Event_OPERATION_DELETED,
 			Target: op.Meta.GetTarget(), Actor: req.Caller, Operation: string(op.Name()),
-		}, nil)
+		}, op.Labels)
 		return nil
 	})
 }

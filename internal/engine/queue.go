@@ -28,12 +28,12 @@ func (f *family) begin(verb string, o *resource.Object, changes ...*v1.Change) *
 	op := &resource.Operation{
 		// Time-ordered ids keep inserts at one end of the index.
 		UID:       uuid.Must(uuid.NewV7()).String(),
-		TargetUID: o.UID, RootUID: o.RootUID, Provider: o.Provider,
+		TargetUID: o.UID, RootUID: o.RootUID, Provider: o.Provider, Labels: o.Fields.GetLabels(),
 		Meta: &v1.OperationMetadata{
 			Target: string(o.Name), Verb: verb, Requester: f.req.Caller, RequestId: f.req.ID,
 			CreateTime: timestamppb.New(f.Now), Phase: v1.OperationMetadata_QUEUED, Changes: changes,
 		},
-		Work: &record.Work{},
+		Work: &record.Work{Permission: f.permission},
 	}
 	f.Queue = append(f.Queue, op)
 	f.touch(op)
@@ -46,6 +46,9 @@ func (f *family) leave(ctx context.Context, op *resource.Operation) (*resource.O
 	if op.Meta.GetVerb() != resource.VerbDelete {
 		if len(f.Queue) > ClusterQueueLimit {
 			return nil, queueFull(op.Target().Root(), ClusterQueueLimit)
+		}
+		if err := f.checkProviderAllows(ctx, op); err != nil {
+			return nil, err
 		}
 		if err := f.e.backlog.admit(ctx, f, op.Target().Project()); err != nil {
 			return nil, err

@@ -25,6 +25,13 @@ func (e *Engine) Reconcile(ctx context.Context, req Request, name resource.Name,
 }
 
 func (f *family) reconcile(ctx context.Context, o *resource.Object, mode v1.ReconcileMode) (*resource.Operation, error) {
+	action := resource.Update
+	if mode == v1.ReconcileMode_REFRESH {
+		action = resource.Operate
+	}
+	if err := f.allow(action, o, o.Fields); err != nil {
+		return nil, err
+	}
 	if err := resource.CheckEtag(o.Name, f.req.Etag, o.Etag); err != nil {
 		return nil, err
 	}

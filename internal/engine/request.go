@@ -26,6 +26,28 @@ type Request struct {
 	Etag string
 	// AllowMissing makes an update an upsert, and lets a delete find nothing.
 	AllowMissing bool
+	// Allow returns an error unless the caller has a permission on a resource with
+	// the given labels. It is nil for the gateway's own requests.
+	Allow func(permission string, name resource.Name, labels map[string]string) error
+}
+
+func (r Request) allow(permission string, name resource.Name, states ...resource.Message) error {
+	for _, state := range states {
+		if r.Allow == nil {
+			break
+		}
+		if err := r.Allow(permission, name, state.GetLabels()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// allow checks that the caller may do an action to o in each of the given states,
+// and notes the permission for the operation that follows.
+func (f *family) allow(action resource.Action, o *resource.Object, states ...resource.Message) error {
+	f.permission = o.Type.Permission(action)
+	return f.req.allow(f.permission, o.Name, states...)
 }
 
 func (r Request) remembered() bool { return r.ID != "" && !r.ValidateOnly }

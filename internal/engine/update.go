@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 
@@ -31,6 +32,10 @@ func (f *family) update(ctx context.Context, o *resource.Object, body resource.D
 	}
 	var v problem.Violations
 	edit := f.e.row(o).Edit(&v, o, body, mask)
+	action := f.e.row(o).ActionFor(slices.Concat(edit.Changed, edit.Patch.Paths), o.Fields, edit.After)
+	if err := f.allow(action, o, o.Fields, edit.After); err != nil {
+		return nil, err
+	}
 	if err := f.checkChange(v, o, edit.After, edit.Changed); err != nil {
 		return nil, err
 	}

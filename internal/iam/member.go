@@ -97,3 +97,15 @@ func lowerASCII(s string) string {
 		return r
 	}, s)
 }
+
+// members returns every member that may match the caller.
+func (c Caller) members() []string {
+	members := []string{string(AllAuthenticatedUsers), c.Principal}
+	if at := strings.LastIndexByte(c.Principal, '@'); at >= 0 {
+		members = append(members, kindDomain+":"+c.Principal[at+1:])
+	}
+	for _, group := range c.Groups {
+		members = append(members, kindGroup+":"+group)
+	}
+	return members
+}

@@ -167,7 +167,9 @@ type Work struct {
 	// Whether it makes its target: a create, or a reconcile that tries one again.
 	Creates bool `protobuf:"varint,10,opt,name=creates,proto3" json:"creates,omitempty"`
 	// Whether the platform has accepted the current step before, and dropped it.
-	Dropped       bool `protobuf:"varint,11,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	Dropped bool `protobuf:"varint,11,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	// The permission that its request needed, and so a cancel does.
+	Permission    string `protobuf:"bytes,12,opt,name=permission,proto3" json:"permission,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -277,6 +279,13 @@ func (x *Work) GetDropped() bool {
 		return x.Dropped
 	}
 	return false
+}
+
+func (x *Work) GetPermission() string {
+	if x != nil {
+		return x.Permission
+	}
+	return ""
 }
 
 // A step that was handed to a driver.
@@ -390,7 +399,7 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"settleTime\x12\x16\n" +
 	"\x06broken\x18\n" +
 	" \x01(\bR\x06brokenB\r\n" +
-	"\v_node_count\"\x9b\x03\n" +
+	"\v_node_count\"\xbb\x03\n" +
 	"\x04Work\x12\x1f\n" +
 	"\vpatch_paths\x18\x01 \x03(\tR\n" +
 	"patchPaths\x12!\n" +
@@ -405,7 +414,10 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\x05force\x18\t \x01(\bR\x05force\x12\x18\n" +
 	"\acreates\x18\n" +
 	" \x01(\bR\acreates\x12\x18\n" +
-	"\adropped\x18\v \x01(\bR\adropped\"\xc5\x01\n" +
+	"\adropped\x18\v \x01(\bR\adropped\x12\x1e\n" +
+	"\n" +
+	"permission\x18\f \x01(\tR\n" +
+	"permission\"\xc5\x01\n" +
 	"\bSentStep\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06action\x18\x02 \x01(\tR\x06action\x12\x16\n" +

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"crypto/rand"
 	"regexp"
 	"strings"
@@ -11,9 +12,11 @@ import (
 // Any stands for every project or cluster in the parent of a list.
 const Any = "-"
 
-// Name is a resource's full name, such as projects/demo/clusters/web. The empty
-// name is the parent of providers and projects.
+// Name is a resource's full name, such as projects/demo/clusters/web.
 type Name string
+
+// Root is the parent of providers and projects.
+const Root Name = ""
 
 // Collection is a kind of name: its segment in paths, and what it lives in.
 type Collection struct {
@@ -30,6 +33,9 @@ var (
 	Clusters   = &Collection{"clusters", "cluster", Projects}
 	NodePools  = &Collection{"nodePools", "node pool", Clusters}
 	Operations = &Collection{"operations", "operation", Projects}
+
+	// Collections lists those whose members clients write, and policies attach to, parents first.
+	Collections = []*Collection{Providers, Projects, Clusters, NodePools}
 )
 
 // IDRule is a syntax for ids.
@@ -137,6 +143,27 @@ func (n Name) prefix(parts int) Name {
 	}
 	return n
 }
+
+// Within reports whether n is other or lives in it.
+func (n Name) Within(other Name) bool {
+	return other == Root || strings.HasPrefix(string(n), string(other)) && (len(n) == len(other) || n[len(other)] == '/')
+}
+
+// Nearest returns the longest start of n that is a well-formed name in one of
+// Collections, or Root. It is what governs a request whose own name is bad.
+func (n Name) Nearest() Name {
+	nearest := Root
+	for _, c := range Collections {
+		id, ok := strings.CutPrefix(string(n), string(c.Name(nearest, "")))
+		if id, _, _ = strings.Cut(id, "/"); ok && c.Holds(c.Name(nearest, id)) {
+			nearest = c.Name(nearest, id)
+		}
+	}
+	return nearest
+}
+
+// Display returns the name as the API spells it, which for Root is "root".
+func (n Name) Display() string { return cmp.Or(string(n), "root") }
 
 // NotFound is the error for a name that nothing has.
 func (n Name) NotFound() error { return problem.New(problem.NotFound, "%s does not exist", n) }

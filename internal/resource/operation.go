@@ -24,6 +24,8 @@ type Operation struct {
 	UID                string
 	TargetUID, RootUID string
 	Provider           Name
+	// Labels are the target's: now if it exists, else when the operation was accepted.
+	Labels map[string]string
 	// Seq orders all stored operations.
 	Seq int64
 

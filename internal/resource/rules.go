@@ -29,6 +29,10 @@ type Rules struct {
 	Mark string
 	// Unsupported maps each portable field that the platform lacks to the native one to use.
 	Unsupported map[string]string
+	// StandIns are the native fields that do the job of portable ones, and so are an operator's to change.
+	StandIns []string
+	// Administrators are the fields that say who administers a cluster, and so are an admin's to change.
+	Administrators []string
 	// Skew limits versions.
 	Skew Skew
 

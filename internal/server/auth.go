@@ -22,14 +22,6 @@ func (s *Server) authenticate(ctx context.Context, c *call, next step) error {
 	return next(iam.WithCaller(ctx, caller), c)
 }
 
-// admit lets in administrators only.
-func (*Server) admit(ctx context.Context, c *call, next step) error {
-	if caller := iam.CallerFrom(ctx); !caller.Admin {
-		return problem.New(problem.PermissionDenied, "%s is not an administrator of this server", caller.Principal)
-	}
-	return next(ctx, c)
-}
-
 // bearerToken returns no token only if there is no header, so that a malformed
 // one is never taken for an anonymous caller.
 func bearerToken(headers []string) (string, error) {

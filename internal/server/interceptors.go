@@ -22,10 +22,8 @@ func (s *Server) interceptors() []interceptor {
 		s.mapErrors,
 		// Before the body is read: strangers get no work from us, and learn nothing of their input.
 		s.authenticate,
-		// Permission comes before validation and existence.
-		s.admit,
-		// Everything below needs the request.
-		decode,
+		// Permission comes before validation and existence. Everything below has the request.
+		s.authorize,
 		// Before the checks, so that a header's value meets its field's rules.
 		applyHeaders,
 		// Last, so that it sees exactly what the handler will.
@@ -37,7 +35,7 @@ func (s *Server) interceptors() []interceptor {
 type call struct {
 	method protoreflect.MethodDescriptor
 	input  rpc.Input
-	// request is empty until decode has run.
+	// request is empty until authorize has run.
 	request proto.Message
 	// handle runs the service's method and sends or keeps its answer.
 	handle func(context.Context) error
@@ -80,11 +78,4 @@ func chain(interceptors []interceptor) step {
 		run = func(ctx context.Context, c *call) error { return each(ctx, c, next) }
 	}
 	return run
-}
-
-func decode(ctx context.Context, c *call, next step) error {
-	if err := c.input.Decode(c.request); err != nil {
-		return err
-	}
-	return next(ctx, c)
 }

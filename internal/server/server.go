@@ -32,13 +32,15 @@ const (
 	maxHeaderBytes     = 64 << 10
 )
 
-// Config configures a Server. Only Authenticator is required.
+// Config configures a Server. Only Authenticator and Guard are required.
 type Config struct {
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 	// Authenticator identifies the caller of every RPC but health and reflection.
 	Authenticator iam.Authenticator
-	// Admins are the members who are let in.
+	// Guard decides what they may do.
+	Guard Guard
+	// Admins are the members who may do everything, whatever the policies say.
 	Admins []iam.Member
 	// Ready reports whether calls can succeed, for /readyz and gRPC health. Its
 	// error is logged, not shown. Nil means always ready.

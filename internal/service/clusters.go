@@ -22,8 +22,8 @@ func (h *clusters) GetCluster(ctx context.Context, in *v1.GetClusterRequest) (*v
 }
 
 func (h *clusters) ListClusters(ctx context.Context, in *v1.ListClustersRequest) (*v1.ListClustersResponse, error) {
-	page, next, err := h.list(ctx, in)
-	return &v1.ListClustersResponse{Clusters: page, NextPageToken: next}, err
+	page, err := h.list(ctx, in)
+	return &v1.ListClustersResponse{Clusters: page.items, NextPageToken: page.next}, err
 }
 
 func (h *clusters) UpdateCluster(ctx context.Context, in *v1.UpdateClusterRequest) (*longrunningpb.Operation, error) {

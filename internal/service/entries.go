@@ -12,8 +12,8 @@ import (
 
 // entries is the handlers that providers and projects share.
 type entries[M resource.Message] struct {
+	*Backend
 	table engine.Entries[M]
-	store *store.Store
 }
 
 func (h entries[M]) create(ctx context.Context, in writeRequest, id string, body M) (M, error) {
@@ -28,12 +28,14 @@ func (h entries[M]) get(ctx context.Context, text string) (m M, err error) {
 	if err != nil {
 		return m, err
 	}
-	return h.table.Get(ctx, h.store, name)
+	return h.table.Get(ctx, h.Store, name)
 }
 
-func (h entries[M]) list(ctx context.Context, in listRequest) (page []M, next string, err error) {
-	return paged(in, h.table.Segment, "",
-		func(page store.Page) ([]M, error) { return h.table.List(ctx, h.store, page) }, M.GetName)
+func (h entries[M]) listing(ctx context.Context) listing[M] {
+	return listing[M]{
+		name: h.table.Segment, key: M.GetName, visible: canGet[M](h.table.Collection),
+		fetch: func(part store.Page) ([]M, error) { return h.table.List(ctx, h.Store, part) },
+	}
 }
 
 func (h entries[M]) update(ctx context.Context, in updateRequest, body M) (M, error) {

@@ -22,8 +22,8 @@ func (h *nodePools) GetNodePool(ctx context.Context, in *v1.GetNodePoolRequest) 
 }
 
 func (h *nodePools) ListNodePools(ctx context.Context, in *v1.ListNodePoolsRequest) (*v1.ListNodePoolsResponse, error) {
-	page, next, err := h.list(ctx, in)
-	return &v1.ListNodePoolsResponse{NodePools: page, NextPageToken: next}, err
+	page, err := h.list(ctx, in)
+	return &v1.ListNodePoolsResponse{NodePools: page.items, NextPageToken: page.next}, err
 }
 
 func (h *nodePools) UpdateNodePool(ctx context.Context, in *v1.UpdateNodePoolRequest) (*longrunningpb.Operation, error) {

@@ -2,20 +2,19 @@ package service
 
 import (
 	"context"
+	"fmt"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
-	"github.com/fleetgate/fleetgate/internal/engine"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
 )
 
 // objects is the handlers that clusters, node pools and templates share. M is the type's message.
 type objects[M resource.Doc] struct {
-	t      *resource.Type
-	engine *engine.Engine
-	store  *store.Store
+	*Backend
+	t *resource.Type
 }
 
 type (
@@ -42,7 +41,7 @@ func (h objects[M]) create(ctx context.Context, in createRequest, id string, bod
 	if err := requireBody(h.t.Collection, body); err != nil {
 		return nil, err
 	}
-	return h.engine.Create(ctx, request(ctx, in, ""), h.t, parent, id, body)
+	return h.Engine.Create(ctx, request(ctx, in, ""), h.t, parent, id, body)
 }
 
 func (h objects[M]) get(ctx context.Context, text string) (m M, err error) {
@@ -50,43 +49,29 @@ func (h objects[M]) get(ctx context.Context, text string) (m M, err error) {
 	if err != nil {
 		return m, err
 	}
-	o, err := h.store.Object(ctx, name)
+	o, err := h.Store.Object(ctx, name)
 	if err != nil {
 		return m, err
 	}
 	return o.Message().(M), nil
 }
 
-func (h objects[M]) list(ctx context.Context, in objectListRequest) (page []M, next string, err error) {
+func (h objects[M]) list(ctx context.Context, in objectListRequest) (page[M], error) {
 	parent, err := h.t.Parent.ParsePattern("parent", in.GetParent())
 	if err != nil {
-		return nil, "", err
+		return page[M]{}, err
 	}
-	full, list := in.GetView() == v1.View_FULL, h.t.Segment
-	if full {
-		list += "/full"
-	}
-	found, next, err := paged(in, list, parent,
-		func(page store.Page) ([]*resource.Object, error) { return h.store.Objects(ctx, h.t, page, full) },
-		func(o *resource.Object) string { return string(o.Name) })
-	if err == nil && len(found) == 0 {
-		err = checkParent(ctx, h.store, parent)
-	}
-	for _, o := range found {
-		page = append(page, o.Message().(M))
-	}
-	return page, next, err
-}
-
-// checkParent tells an empty list from one whose parent does not exist.
-func checkParent(ctx context.Context, s *store.Store, parent resource.Name) (err error) {
-	switch project := parent.Project(); {
-	case resource.Clusters.Holds(parent):
-		_, err = s.Object(ctx, parent)
-	case resource.Projects.Holds(project):
-		_, err = store.Projects.Get(ctx, s, project)
-	}
-	return err
+	full := in.GetView() == v1.View_FULL
+	return paged(ctx, h.Backend, in, listing[M]{
+		name: fmt.Sprint(h.t.Segment, full), parent: parent, key: M.GetName, visible: canGet[M](h.t.Collection),
+		fetch: func(part store.Page) (messages []M, err error) {
+			found, err := h.Store.Objects(ctx, h.t, part, full)
+			for _, o := range found {
+				messages = append(messages, o.Message().(M))
+			}
+			return messages, err
+		},
+	})
 }
 
 func (h objects[M]) update(ctx context.Context, in updateRequest, body M) (*longrunningpb.Operation, error) {
@@ -94,7 +79,7 @@ func (h objects[M]) update(ctx context.Context, in updateRequest, body M) (*long
 	if err != nil {
 		return nil, err
 	}
-	return h.engine.Update(ctx, request(ctx, in, body.GetEtag()), name, body, mask)
+	return h.Engine.Update(ctx, request(ctx, in, body.GetEtag()), name, body, mask)
 }
 
 func (h objects[M]) delete(ctx context.Context, in deleteRequest, force bool) (*longrunningpb.Operation, error) {
@@ -102,7 +87,7 @@ func (h objects[M]) delete(ctx context.Context, in deleteRequest, force bool) (*
 	if err != nil {
 		return nil, err
 	}
-	return h.engine.Delete(ctx, request(ctx, in, in.GetEtag()), name, force)
+	return h.Engine.Delete(ctx, request(ctx, in, in.GetEtag()), name, force)
 }
 
 func (h objects[M]) reconcile(ctx context.Context, in reconcileRequest) (*longrunningpb.Operation, error) {
@@ -110,5 +95,5 @@ func (h objects[M]) reconcile(ctx context.Context, in reconcileRequest) (*longru
 	if err != nil {
 		return nil, err
 	}
-	return h.engine.Reconcile(ctx, request(ctx, in, in.GetEtag()), name, in.GetMode())
+	return h.Engine.Reconcile(ctx, request(ctx, in, in.GetEtag()), name, in.GetMode())
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
-	"github.com/fleetgate/fleetgate/internal/engine"
 	"github.com/fleetgate/fleetgate/internal/iam"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
@@ -27,20 +27,50 @@ const (
 // operations serves both our OperationService and google.longrunning.Operations.
 type operations struct {
 	v1.UnsafeOperationServiceServer
-	engine *engine.Engine
-	store  *store.Store
+	*Backend
 }
 
-func (h *operations) find(ctx context.Context, text string) (*resource.Operation, error) {
+// find returns an operation on whose target the caller has a permission.
+func (h *operations) find(ctx context.Context, permission, text string) (*resource.Operation, error) {
+	var op *resource.Operation
 	name, err := resource.Operations.Parse("name", text)
+	if err == nil {
+		op, err = h.Store.Operation(ctx, name)
+	}
+	access, project := iam.AccessFrom(ctx), resource.Name(text).Nearest().Project()
+	switch {
+	case problem.Is(err, problem.NotFound) || problem.Is(err, problem.InvalidArgument):
+		if access.Can(permission, iam.Target{Name: project}) {
+			return nil, err
+		}
+	case err != nil:
+		return nil, err
+	case access.Can(permission, targetOf(op)) || permission == iam.GetOperation && deletedBy(access, op):
+		return op, nil
+	}
+	return nil, access.Denied(permission, cmp.Or(name, project))
+}
+
+func targetOf(op *resource.Operation) iam.Target {
+	return iam.Target{Name: op.Target(), Labels: op.Labels, Time: op.Meta.GetCreateTime().AsTime()}
+}
+
+// deletedBy lets callers see that their own delete succeeded, though it took their binding with it.
+func deletedBy(access iam.Access, op *resource.Operation) bool {
+	return op.Meta.GetVerb() == resource.VerbDelete && op.Outcome.GetResponse() != nil && op.Meta.GetRequester() == access.Caller.Principal
+}
+
+// findToChange is find for a caller who must also have what the operation needed.
+func (h *operations) findToChange(ctx context.Context, permission, text string) (*resource.Operation, error) {
+	op, err := h.find(ctx, permission, text)
 	if err != nil {
 		return nil, err
 	}
-	return h.store.Operation(ctx, name)
+	return op, iam.AccessFrom(ctx).Check(cmp.Or(op.Work.GetPermission(), permission), targetOf(op))
 }
 
 func (h *operations) GetOperation(ctx context.Context, in *longrunningpb.GetOperationRequest) (*longrunningpb.Operation, error) {
-	op, err := h.find(ctx, in.GetName())
+	op, err := h.find(ctx, iam.GetOperation, in.GetName())
 	if err != nil {
 		return nil, err
 	}
@@ -56,14 +86,16 @@ func (h *operations) ListOperations(ctx context.Context, in *longrunningpb.ListO
 	if err != nil {
 		return nil, err
 	}
-	found, next, err := paged(in, resource.Operations.Segment, project,
-		func(page store.Page) ([]*resource.Operation, error) { return h.store.Operations(ctx, page) },
-		func(op *resource.Operation) string { return strconv.FormatInt(op.Seq, 10) })
-	if err == nil && len(found) == 0 {
-		err = checkParent(ctx, h.store, project)
-	}
-	response := &longrunningpb.ListOperationsResponse{NextPageToken: next}
-	for _, op := range found {
+	page, err := paged(ctx, h.Backend, in, listing[*resource.Operation]{
+		name: resource.Operations.Segment, parent: project,
+		fetch: func(part store.Page) ([]*resource.Operation, error) { return h.Store.Operations(ctx, part) },
+		key:   func(op *resource.Operation) string { return strconv.FormatInt(op.Seq, 10) },
+		visible: func(access iam.Access, op *resource.Operation) bool {
+			return access.Can(iam.GetOperation, targetOf(op))
+		},
+	})
+	response := &longrunningpb.ListOperationsResponse{NextPageToken: page.next}
+	for _, op := range page.items {
 		message, err := op.Message()
 		if err != nil {
 			return nil, err
@@ -84,28 +116,28 @@ func (h *operations) WaitOperation(ctx context.Context, in *longrunningpb.WaitOp
 	if deadline, ok := ctx.Deadline(); ok {
 		timeout = min(timeout, time.Until(deadline)-waitMargin)
 	}
-	op, err := h.find(ctx, in.GetName())
+	op, err := h.find(ctx, iam.GetOperation, in.GetName())
 	if err != nil {
 		return nil, err
 	}
-	if op, err = h.engine.Wait(ctx, op, timeout); err != nil {
+	if op, err = h.Engine.Wait(ctx, op, timeout); err != nil {
 		return nil, err
 	}
 	return op.Message()
 }
 
 func (h *operations) CancelOperation(ctx context.Context, in *longrunningpb.CancelOperationRequest) (*emptypb.Empty, error) {
-	op, err := h.find(ctx, in.GetName())
+	op, err := h.findToChange(ctx, iam.CancelOperation, in.GetName())
 	if err != nil {
 		return nil, err
 	}
-	return &emptypb.Empty{}, h.engine.Cancel(ctx, engine.Request{Caller: iam.CallerFrom(ctx).Principal}, op)
+	return &emptypb.Empty{}, h.Engine.Cancel(ctx, byCaller(ctx), op)
 }
 
 func (h *operations) DeleteOperation(ctx context.Context, in *longrunningpb.DeleteOperationRequest) (*emptypb.Empty, error) {
-	op, err := h.find(ctx, in.GetName())
+	op, err := h.findToChange(ctx, iam.DeleteOperation, in.GetName())
 	if err != nil {
 		return nil, err
 	}
-	return &emptypb.Empty{}, h.engine.Forget(ctx, engine.Request{Caller: iam.CallerFrom(ctx).Principal}, op)
+	return &emptypb.Empty{}, h.Engine.Forget(ctx, byCaller(ctx), op)
 }

@@ -1,12 +1,11 @@
 package service
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/base64"
+	"context"
 	"fmt"
 
+	"github.com/fleetgate/fleetgate/internal/iam"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
@@ -15,7 +14,9 @@ import (
 const (
 	defaultPageSize = 50
 	maxPageSize     = 1000
-	sealLength      = 9
+	// maxHidden bounds a page's cost: once it has passed over this many rows that
+	// the caller may not see, it ends, short or even empty, with a token.
+	maxHidden = 2000
 )
 
 type listRequest interface {
@@ -24,46 +25,88 @@ type listRequest interface {
 	GetFilter() string
 }
 
-// paged fetches one page of a list, and returns it with the token for the next.
-// list tells this list from others: a token is good for no other, nor for another filter.
-func paged[T any](in listRequest, list string, parent resource.Name, fetch func(store.Page) ([]T, error), key func(T) string) ([]T, string, error) {
+// listing is a list of T.
+type listing[T any] struct {
+	// name tells it from other lists: a token is good for no other, nor for another filter.
+	name    string
+	parent  resource.Name
+	fetch   func(store.Page) ([]T, error)
+	key     func(T) string
+	visible func(iam.Access, T) bool
+	// unscoped says that a row may be visible through a binding on something else.
+	unscoped bool
+}
+
+type page[T any] struct {
+	items []T
+	next  string
+}
+
+// paged returns one page of what the caller may see of a list.
+func paged[T any](ctx context.Context, b *Backend, in listRequest, list listing[T]) (p page[T], err error) {
 	if in.GetPageSize() < 0 {
-		return nil, "", problem.Invalid("page_size", "%d must be 0 or more", in.GetPageSize())
+		return p, problem.Invalid("page_size", "%d must be 0 or more", in.GetPageSize())
 	}
-	size := min(int(cmp.Or(in.GetPageSize(), defaultPageSize)), maxPageSize)
-	query := fmt.Sprintf("%s\x00%s\x00%s", list, parent, in.GetFilter())
-	after, err := openToken(query, in.GetPageToken())
-	if err != nil {
-		return nil, "", err
+	access, part := iam.AccessFrom(ctx), store.Page{Parent: list.parent, Filter: in.GetFilter()}
+	if !list.unscoped {
+		part.Scopes = access.Scopes()
 	}
+	query := fmt.Sprintf("%s\x00%s\x00%s", list.name, list.parent, in.GetFilter())
+	if part.After, err = b.tokens.open(ctx, b.Store, query, in.GetPageToken()); err != nil {
+		return p, err
+	}
+	var last string
+	p.items, last, err = list.scan(access, part, min(int(cmp.Or(in.GetPageSize(), defaultPageSize)), maxPageSize))
+	switch {
+	case err != nil:
+	case last != "":
+		p.next, err = b.tokens.seal(ctx, b.Store, query, last)
+	case len(p.items) == 0:
+		err = checkParent(ctx, b, list.parent)
+	}
+	return p, err
+}
+
+// scan returns up to size visible rows, and the key to go on from, or "" at the end.
+func (l listing[T]) scan(access iam.Access, part store.Page, size int) (items []T, last string, err error) {
 	// One more than asked for shows whether there is another page.
-	found, err := fetch(store.Page{Parent: parent, Filter: in.GetFilter(), After: after, Limit: size + 1})
-	if err != nil || len(found) <= size {
-		return found, "", err
+	part.Limit = size + 1
+	for hidden := 0; hidden < maxHidden; part.Limit = max(part.Limit, maxHidden/4) {
+		rows, err := l.fetch(part)
+		if err != nil {
+			return nil, "", err
+		}
+		for _, row := range rows {
+			switch {
+			case !l.visible(access, row):
+				hidden++
+			case len(items) == size:
+				return items, part.After, nil
+			default:
+				items = append(items, row)
+			}
+			part.After = l.key(row)
+		}
+		if len(rows) < part.Limit {
+			return items, "", nil
+		}
 	}
-	return found[:size], sealToken(query, key(found[size-1])), nil
+	return items, part.After, nil
 }
 
-// The seal catches mistakes, not forgery: a token grants nothing.
-func seal(query, key string) []byte {
-	sum := sha256.Sum256([]byte(query + "\x00" + key))
-	return sum[:sealLength]
+func canGet[M resource.Message](c *resource.Collection) func(iam.Access, M) bool {
+	get := c.Permission(resource.Get)
+	return func(access iam.Access, m M) bool {
+		return access.Can(get, iam.Target{Name: resource.Name(m.GetName()), Labels: m.GetLabels()})
+	}
 }
 
-func sealToken(query, key string) string {
-	return base64.RawURLEncoding.EncodeToString(append(seal(query, key), key...))
-}
-
-func openToken(query, token string) (key string, err error) {
-	if token == "" {
-		return "", nil
+// checkParent tells an empty list from one whose parent does not exist, for a caller who could get it.
+func checkParent(ctx context.Context, b *Backend, pattern resource.Name) error {
+	parent := pattern.Nearest()
+	if parent == resource.Root || !iam.AccessFrom(ctx).Can(resource.Projects.Permission(resource.Get), iam.Target{Name: parent}) {
+		return nil
 	}
-	raw, err := base64.RawURLEncoding.DecodeString(token)
-	if err == nil && len(raw) > sealLength {
-		key = string(raw[sealLength:])
-	}
-	if key == "" || key != problem.Text(key) || !bytes.Equal(raw[:sealLength], seal(query, key)) {
-		return "", problem.Invalid("page_token", "is not one that this list returned; only page_size may change between pages")
-	}
-	return key, nil
+	_, err := b.Store.Labels(ctx, parent)
+	return err
 }

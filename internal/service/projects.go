@@ -22,8 +22,8 @@ func (h *projects) GetProject(ctx context.Context, in *v1.GetProjectRequest) (*v
 }
 
 func (h *projects) ListProjects(ctx context.Context, in *v1.ListProjectsRequest) (*v1.ListProjectsResponse, error) {
-	page, next, err := h.list(ctx, in)
-	return &v1.ListProjectsResponse{Projects: page, NextPageToken: next}, err
+	page, err := paged(ctx, h.Backend, in, h.listing(ctx))
+	return &v1.ListProjectsResponse{Projects: page.items, NextPageToken: page.next}, err
 }
 
 func (h *projects) UpdateProject(ctx context.Context, in *v1.UpdateProjectRequest) (*v1.Project, error) {

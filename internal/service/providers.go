@@ -6,14 +6,13 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
-	"github.com/fleetgate/fleetgate/internal/engine"
+	"github.com/fleetgate/fleetgate/internal/iam"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
 type providers struct {
 	v1.UnsafeProviderServiceServer
 	entries[*v1.Provider]
-	engine *engine.Engine
 }
 
 func (h *providers) CreateProvider(ctx context.Context, in *v1.CreateProviderRequest) (*v1.Provider, error) {
@@ -25,8 +24,10 @@ func (h *providers) GetProvider(ctx context.Context, in *v1.GetProviderRequest) 
 }
 
 func (h *providers) ListProviders(ctx context.Context, in *v1.ListProvidersRequest) (*v1.ListProvidersResponse, error) {
-	page, next, err := h.list(ctx, in)
-	return &v1.ListProvidersResponse{Providers: page, NextPageToken: next}, err
+	list := h.listing(ctx)
+	list.visible, list.unscoped = iam.Access.SeesProvider, true
+	page, err := paged(ctx, h.Backend, in, list)
+	return &v1.ListProvidersResponse{Providers: page.items, NextPageToken: page.next}, err
 }
 
 func (h *providers) UpdateProvider(ctx context.Context, in *v1.UpdateProviderRequest) (*v1.Provider, error) {
@@ -42,5 +43,5 @@ func (h *providers) QueryVersions(ctx context.Context, in *v1.QueryVersionsReque
 	if err != nil {
 		return nil, err
 	}
-	return h.engine.Versions(ctx, name, in.GetKind(), in.GetLocation())
+	return h.Engine.Versions(ctx, name, in.GetKind(), in.GetLocation())
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 
+	"cloud.google.com/go/iam/apiv1/iampb"
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
@@ -19,16 +20,29 @@ import (
 	"github.com/fleetgate/fleetgate/internal/store"
 )
 
-// Register adds every service to a server.
-func Register(server grpc.ServiceRegistrar, e *engine.Engine, s *store.Store) {
-	v1.RegisterProviderServiceServer(server, &providers{entries: entries[*v1.Provider]{e.Providers(), s}, engine: e})
-	v1.RegisterProjectServiceServer(server, &projects{entries: entries[*v1.Project]{e.Projects(), s}})
-	v1.RegisterClusterServiceServer(server, &clusters{objects: objects[*v1.Cluster]{resource.Cluster, e, s}})
-	v1.RegisterNodePoolServiceServer(server, &nodePools{objects: objects[*v1.NodePool]{resource.NodePool, e, s}})
+// Backend is what the handlers stand on.
+type Backend struct {
+	Engine     *engine.Engine
+	Store      *store.Store
+	Authorizer *iam.Authorizer
 
-	ops := &operations{engine: e, store: s}
+	tokens pageTokens
+}
+
+// Register adds every service to a server whose guard is a Guard.
+func Register(server grpc.ServiceRegistrar, b *Backend) {
+	v1.RegisterProviderServiceServer(server, &providers{entries: entries[*v1.Provider]{b, b.Engine.Providers()}})
+	v1.RegisterProjectServiceServer(server, &projects{entries: entries[*v1.Project]{b, b.Engine.Projects()}})
+	v1.RegisterClusterServiceServer(server, &clusters{objects: objects[*v1.Cluster]{b, resource.Cluster}})
+	v1.RegisterNodePoolServiceServer(server, &nodePools{objects: objects[*v1.NodePool]{b, resource.NodePool}})
+
+	ops := &operations{Backend: b}
 	v1.RegisterOperationServiceServer(server, ops)
 	longrunningpb.RegisterOperationsServer(server, ops)
+
+	policies := &policies{authorizer: b.Authorizer}
+	v1.RegisterPolicyServiceServer(server, policies)
+	iampb.RegisterIAMPolicyServer(server, policies)
 }
 
 type (
@@ -54,9 +68,20 @@ type (
 	}
 )
 
+func byCaller(ctx context.Context) engine.Request {
+	access := iam.AccessFrom(ctx)
+	return engine.Request{
+		Caller: access.Caller.Principal,
+		Allow: func(permission string, name resource.Name, labels map[string]string) error {
+			return access.Check(permission, iam.Target{Name: name, Labels: labels})
+		},
+	}
+}
+
 // request converts what all writes have in common.
 func request(ctx context.Context, in writeRequest, etag string) engine.Request {
-	req := engine.Request{Caller: iam.CallerFrom(ctx).Principal, ID: in.GetRequestId(), ValidateOnly: in.GetValidateOnly(), Etag: etag}
+	req := byCaller(ctx)
+	req.ID, req.ValidateOnly, req.Etag = in.GetRequestId(), in.GetValidateOnly(), etag
 	if lenient, ok := in.(interface{ GetAllowMissing() bool }); ok {
 		req.AllowMissing = lenient.GetAllowMissing()
 	}

@@ -70,6 +70,7 @@ func (t Table[M]) get(ctx context.Context, from Reader, name resource.Name, lock
 func (t Table[M]) List(ctx context.Context, s *Store, page Page) ([]M, error) {
 	q := query{sql: t.selectAll()}
 	q.where("name > %s", page.After)
+	q.within(page.Scopes, "name", "labels")
 	return list(ctx, s, q, entryFilter, page, "name", t.scan)
 }
 

@@ -51,6 +51,7 @@ func (s *Store) Objects(ctx context.Context, t *resource.Type, page Page, full b
 	}
 	q.where("type = %s", t.Segment)
 	q.under("name", t.Name(page.Parent, ""), resource.Name(page.After))
+	q.within(page.Scopes, "name", "labels")
 	return list(ctx, s, q, objectFilter, page, "name", scanObject)
 }
 

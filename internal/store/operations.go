@@ -18,7 +18,7 @@ import (
 )
 
 const selectOperation = `SELECT uid::text, seq, target_uid::text, root_uid::text, provider, job_id, overdue_time, epoch, lease_time,
-	metadata, work, outcome FROM operations`
+	coalesce((SELECT r.labels FROM resources r WHERE r.uid = target_uid), labels), metadata, work, outcome FROM operations`
 
 var operationFilter = filter.Fields{
 	"target": filter.Text("target"),
@@ -48,6 +48,7 @@ func (s *Store) Operations(ctx context.Context, page Page) ([]*resource.Operatio
 	if err := q.before("seq", page.After); err != nil {
 		return nil, err
 	}
+	q.within(page.Scopes, "target", "")
 	return list(ctx, s, q, operationFilter, page, "seq DESC", scanOperation)
 }
 
@@ -79,7 +80,7 @@ func scanOperation(row pgx.CollectableRow) (*resource.Operation, error) {
 		d                       decoder
 	)
 	err := row.Scan(&op.UID, &op.Seq, &op.TargetUID, &op.RootUID, (*string)(&op.Provider), &op.Job, &op.OverdueTime,
-		&op.Epoch, &op.LeaseTime, &metadata, &work, &outcome)
+		&op.Epoch, &op.LeaseTime, &op.Labels, &metadata, &work, &outcome)
 	if err != nil {
 		return nil, err
 	}
@@ -105,10 +106,10 @@ func scanOperation(row pgx.CollectableRow) (*resource.Operation, error) {
 func (tx *Tx) InsertOperation(op *resource.Operation) {
 	tx.exec(nil, `
 		INSERT INTO operations (uid, end_time, job_id, overdue_time, epoch, lease_time, metadata, work, outcome,
-			project, target, target_uid, root_uid, provider, verb)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+			project, target, target_uid, root_uid, provider, verb, labels)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
 		append(tx.changingOperationColumns(op),
-			op.Target().Project(), op.Target(), op.TargetUID, op.RootUID, op.Provider, op.Meta.GetVerb())...)
+			op.Target().Project(), op.Target(), op.TargetUID, op.RootUID, op.Provider, op.Meta.GetVerb(), labelsColumn(op.Labels))...)
 }
 
 // UpdateOperation rewrites op, which must be of a locked Family.

@@ -19,6 +19,8 @@ type Page struct {
 	Parent resource.Name
 	// Filter is in the syntax of AIP-160.
 	Filter string
+	// Scopes, unless nil, narrow the list to about what the caller may see.
+	Scopes []Scope
 	// After is the key of the last row of the page before, or "".
 	After string
 	Limit int

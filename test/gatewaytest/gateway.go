@@ -100,8 +100,12 @@ func (g *Gateway) Replica(options Options) *Gateway {
 	})
 	tb.Cleanup(r.engine.Close)
 
-	srv := server.New(server.Config{Logger: logger, Authenticator: iam.Dev{}, Ready: s.Ping, DrainGrace: time.Millisecond})
-	service.Register(srv, r.engine, s)
+	authorizer := iam.NewAuthorizer(s)
+	srv := server.New(server.Config{
+		Logger: logger, Authenticator: iam.Dev{Tokens: plainTokens{}}, Guard: service.Guard{Authorizer: authorizer, Logger: logger},
+		Ready: s.Ping, DrainGrace: time.Millisecond,
+	})
+	service.Register(srv, &service.Backend{Engine: r.engine, Store: s, Authorizer: authorizer})
 	httpListener, grpcListener := listen(tb), listen(tb)
 	background(tb, func(ctx context.Context) error { return srv.Serve(ctx, httpListener, grpcListener) })
 	r.Client = NewClient(tb, "http://"+httpListener.Addr().String())

@@ -9,6 +9,7 @@ package fleetgatev1
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	longrunningpb "cloud.google.com/go/longrunning/autogen/longrunningpb"
+	_ "github.com/fleetgate/fleetgate/api/fleetgate/options/v1"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -243,6 +244,8 @@ type ListClustersResponse struct {
 	Clusters []*Cluster `protobuf:"bytes,1,rep,name=clusters,proto3" json:"clusters,omitempty"`
 	// Fetches the next page. Empty on the last.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// A watch from here sees every change after the first page.
+	ResumeToken   string `protobuf:"bytes,3,opt,name=resume_token,json=resumeToken,proto3" json:"resume_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -287,6 +290,13 @@ func (x *ListClustersResponse) GetClusters() []*Cluster {
 func (x *ListClustersResponse) GetNextPageToken() string {
 	if x != nil {
 		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListClustersResponse) GetResumeToken() string {
+	if x != nil {
+		return x.ResumeToken
 	}
 	return ""
 }
@@ -552,7 +562,7 @@ var File_fleetgate_v1_cluster_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\n" +
-	"\"fleetgate/v1/cluster_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1afleetgate/v1/cluster.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/operation.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\x88\x02\n" +
+	"\"fleetgate/v1/cluster_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\"fleetgate/options/v1/options.proto\x1a\x1afleetgate/v1/cluster.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/operation.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\x88\x02\n" +
 	"\x14CreateClusterRequest\x126\n" +
 	"\x06parent\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\x12\x15fleetgate.dev/ClusterR\x06parent\x12#\n" +
 	"\n" +
@@ -571,10 +581,11 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\n" +
 	"page_token\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\tpageToken\x12\x1c\n" +
 	"\x06filter\x18\x04 \x01(\tB\x04\xe2A\x01\x01R\x06filter\x124\n" +
-	"\x04view\x18\x05 \x01(\x0e2\x12.fleetgate.v1.ViewB\f\xe2A\x01\x01\xbaH\x05\x82\x01\x02\x10\x01R\x04view\"q\n" +
+	"\x04view\x18\x05 \x01(\x0e2\x12.fleetgate.v1.ViewB\f\xe2A\x01\x01\xbaH\x05\x82\x01\x02\x10\x01R\x04view\"\x94\x01\n" +
 	"\x14ListClustersResponse\x121\n" +
 	"\bclusters\x18\x01 \x03(\v2\x15.fleetgate.v1.ClusterR\bclusters\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x99\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12!\n" +
+	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\x99\x02\n" +
 	"\x14UpdateClusterRequest\x12;\n" +
 	"\acluster\x18\x01 \x01(\v2\x15.fleetgate.v1.ClusterB\n" +
 	"\xe2A\x01\x02\xbaH\x03\xd8\x01\x03R\acluster\x12A\n" +
@@ -600,19 +611,19 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\x04etag\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x04etag\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\x8a\b\n" +
-	"\x0eClusterService\x12\xc0\x01\n" +
-	"\rCreateCluster\x12\".fleetgate.v1.CreateClusterRequest\x1a\x1d.google.longrunning.Operation\"l\xcaA\x1c\n" +
-	"\aCluster\x12\x11OperationMetadata\xdaA\x19parent,cluster,cluster_id\x82\xd3\xe4\x93\x02+:\acluster\" /v1/{parent=projects/*}/clusters\x12u\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xb8\t\n" +
+	"\x0eClusterService\x12\xde\x01\n" +
+	"\rCreateCluster\x12\".fleetgate.v1.CreateClusterRequest\x1a\x1d.google.longrunning.Operation\"\x89\x01\xcaA\x1c\n" +
+	"\aCluster\x12\x11OperationMetadata\xdaA\x19parent,cluster,cluster_id\xda\xf3\x18\x19fleetgate.clusters.create\x82\xd3\xe4\x93\x02+:\acluster\" /v1/{parent=projects/*}/clusters\x12\x8f\x01\n" +
 	"\n" +
-	"GetCluster\x12\x1f.fleetgate.v1.GetClusterRequest\x1a\x15.fleetgate.v1.Cluster\"/\xdaA\x04name\x82\xd3\xe4\x93\x02\"\x12 /v1/{name=projects/*/clusters/*}\x12\x88\x01\n" +
-	"\fListClusters\x12!.fleetgate.v1.ListClustersRequest\x1a\".fleetgate.v1.ListClustersResponse\"1\xdaA\x06parent\x82\xd3\xe4\x93\x02\"\x12 /v1/{parent=projects/*}/clusters\x12\xc2\x01\n" +
-	"\rUpdateCluster\x12\".fleetgate.v1.UpdateClusterRequest\x1a\x1d.google.longrunning.Operation\"n\xcaA\x1c\n" +
-	"\aCluster\x12\x11OperationMetadata\xdaA\x13cluster,update_mask\x82\xd3\xe4\x93\x023:\acluster2(/v1/{cluster.name=projects/*/clusters/*}\x12\xb0\x01\n" +
-	"\rDeleteCluster\x12\".fleetgate.v1.DeleteClusterRequest\x1a\x1d.google.longrunning.Operation\"\\\xcaA*\n" +
-	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\x82\xd3\xe4\x93\x02\"* /v1/{name=projects/*/clusters/*}\x12\xba\x01\n" +
-	"\x10ReconcileCluster\x12%.fleetgate.v1.ReconcileClusterRequest\x1a\x1d.google.longrunning.Operation\"`\xcaA\x1c\n" +
-	"\aCluster\x12\x11OperationMetadata\xdaA\tname,mode\x82\xd3\xe4\x93\x02/:\x01*\"*/v1/{name=projects/*/clusters/*}:reconcileB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"GetCluster\x12\x1f.fleetgate.v1.GetClusterRequest\x1a\x15.fleetgate.v1.Cluster\"I\xdaA\x04name\xda\xf3\x18\x16fleetgate.clusters.get\x82\xd3\xe4\x93\x02\"\x12 /v1/{name=projects/*/clusters/*}\x12\xa3\x01\n" +
+	"\fListClusters\x12!.fleetgate.v1.ListClustersRequest\x1a\".fleetgate.v1.ListClustersResponse\"L\xdaA\x06parent\xda\xf3\x18\x17fleetgate.clusters.list\x82\xd3\xe4\x93\x02\"\x12 /v1/{parent=projects/*}/clusters\x12\xe1\x01\n" +
+	"\rUpdateCluster\x12\".fleetgate.v1.UpdateClusterRequest\x1a\x1d.google.longrunning.Operation\"\x8c\x01\xcaA\x1c\n" +
+	"\aCluster\x12\x11OperationMetadata\xdaA\x13cluster,update_mask\xda\xf3\x18\x1afleetgate.clusters.operate\x82\xd3\xe4\x93\x023:\acluster2(/v1/{cluster.name=projects/*/clusters/*}\x12\xcd\x01\n" +
+	"\rDeleteCluster\x12\".fleetgate.v1.DeleteClusterRequest\x1a\x1d.google.longrunning.Operation\"y\xcaA*\n" +
+	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\xda\xf3\x18\x19fleetgate.clusters.delete\x82\xd3\xe4\x93\x02\"* /v1/{name=projects/*/clusters/*}\x12\xd8\x01\n" +
+	"\x10ReconcileCluster\x12%.fleetgate.v1.ReconcileClusterRequest\x1a\x1d.google.longrunning.Operation\"~\xcaA\x1c\n" +
+	"\aCluster\x12\x11OperationMetadata\xdaA\tname,mode\xda\xf3\x18\x1afleetgate.clusters.operate\x82\xd3\xe4\x93\x02/:\x01*\"*/v1/{name=projects/*/clusters/*}:reconcileB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_cluster_service_proto_rawDescOnce sync.Once

@@ -51,6 +51,10 @@ const (
 	Event_DRIFT_CHANGED Event_Type = 10
 	// A finished operation was deleted.
 	Event_OPERATION_DELETED Event_Type = 11
+	// A policy was set. Its changes are shown only to those who can read the policy.
+	Event_POLICY_CHANGED Event_Type = 12
+	// A caller's write was refused for lack of permission.
+	Event_REFUSED Event_Type = 13
 )
 
 // Enum value maps for Event_Type.
@@ -68,6 +72,8 @@ var (
 		9:  "STATE_CHANGED",
 		10: "DRIFT_CHANGED",
 		11: "OPERATION_DELETED",
+		12: "POLICY_CHANGED",
+		13: "REFUSED",
 	}
 	Event_Type_value = map[string]int32{
 		"TYPE_UNSPECIFIED":    0,
@@ -82,6 +88,8 @@ var (
 		"STATE_CHANGED":       9,
 		"DRIFT_CHANGED":       10,
 		"OPERATION_DELETED":   11,
+		"POLICY_CHANGED":      12,
+		"REFUSED":             13,
 	}
 )
 
@@ -130,7 +138,9 @@ type Event struct {
 	// The fields that changed.
 	Changes []*Change `protobuf:"bytes,7,rep,name=changes,proto3" json:"changes,omitempty"`
 	// What happened, in words.
-	Message       string `protobuf:"bytes,8,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,8,opt,name=message,proto3" json:"message,omitempty"`
+	// A watch from here goes on with the next event.
+	ResumeToken   string `protobuf:"bytes,9,opt,name=resume_token,json=resumeToken,proto3" json:"resume_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -221,11 +231,18 @@ func (x *Event) GetMessage() string {
 	return ""
 }
 
+func (x *Event) GetResumeToken() string {
+	if x != nil {
+		return x.ResumeToken
+	}
+	return ""
+}
+
 var File_fleetgate_v1_event_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x18fleetgate/v1/event.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xde\x04\n" +
+	"\x18fleetgate/v1/event.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x05\n" +
 	"\x05Event\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12,\n" +
@@ -234,7 +251,8 @@ const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\x05actor\x18\x05 \x01(\tR\x05actor\x12\x1c\n" +
 	"\toperation\x18\x06 \x01(\tR\toperation\x12.\n" +
 	"\achanges\x18\a \x03(\v2\x14.fleetgate.v1.ChangeR\achanges\x12\x18\n" +
-	"\amessage\x18\b \x01(\tR\amessage\"\xea\x01\n" +
+	"\amessage\x18\b \x01(\tR\amessage\x12!\n" +
+	"\fresume_token\x18\t \x01(\tR\vresumeToken\"\x8b\x02\n" +
 	"\x04Type\x12\x14\n" +
 	"\x10TYPE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aCREATED\x10\x01\x12\v\n" +
@@ -248,7 +266,9 @@ const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\rSTATE_CHANGED\x10\t\x12\x11\n" +
 	"\rDRIFT_CHANGED\x10\n" +
 	"\x12\x15\n" +
-	"\x11OPERATION_DELETED\x10\v:Z\xeaAW\n" +
+	"\x11OPERATION_DELETED\x10\v\x12\x12\n" +
+	"\x0ePOLICY_CHANGED\x10\f\x12\v\n" +
+	"\aREFUSED\x10\r:Z\xeaAW\n" +
 	"\x13fleetgate.dev/Event\x12\x0eevents/{event}\x12!projects/{project}/events/{event}*\x06events2\x05eventB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (

@@ -9,6 +9,7 @@ package fleetgatev1
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	longrunningpb "cloud.google.com/go/longrunning/autogen/longrunningpb"
+	_ "github.com/fleetgate/fleetgate/api/fleetgate/options/v1"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -243,6 +244,8 @@ type ListNodePoolsResponse struct {
 	NodePools []*NodePool `protobuf:"bytes,1,rep,name=node_pools,json=nodePools,proto3" json:"node_pools,omitempty"`
 	// Fetches the next page. Empty on the last.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// A watch from here sees every change after the first page.
+	ResumeToken   string `protobuf:"bytes,3,opt,name=resume_token,json=resumeToken,proto3" json:"resume_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -287,6 +290,13 @@ func (x *ListNodePoolsResponse) GetNodePools() []*NodePool {
 func (x *ListNodePoolsResponse) GetNextPageToken() string {
 	if x != nil {
 		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListNodePoolsResponse) GetResumeToken() string {
+	if x != nil {
+		return x.ResumeToken
 	}
 	return ""
 }
@@ -543,7 +553,7 @@ var File_fleetgate_v1_node_pool_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\n" +
-	"$fleetgate/v1/node_pool_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/node_pool.proto\x1a\x1cfleetgate/v1/operation.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\x91\x02\n" +
+	"$fleetgate/v1/node_pool_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\"fleetgate/options/v1/options.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/node_pool.proto\x1a\x1cfleetgate/v1/operation.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\x91\x02\n" +
 	"\x15CreateNodePoolRequest\x127\n" +
 	"\x06parent\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\x12\x16fleetgate.dev/NodePoolR\x06parent\x12&\n" +
 	"\fnode_pool_id\x18\x02 \x01(\tB\x04\xe2A\x01\x01R\n" +
@@ -562,11 +572,12 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\n" +
 	"page_token\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\tpageToken\x12\x1c\n" +
 	"\x06filter\x18\x04 \x01(\tB\x04\xe2A\x01\x01R\x06filter\x124\n" +
-	"\x04view\x18\x05 \x01(\x0e2\x12.fleetgate.v1.ViewB\f\xe2A\x01\x01\xbaH\x05\x82\x01\x02\x10\x01R\x04view\"v\n" +
+	"\x04view\x18\x05 \x01(\x0e2\x12.fleetgate.v1.ViewB\f\xe2A\x01\x01\xbaH\x05\x82\x01\x02\x10\x01R\x04view\"\x99\x01\n" +
 	"\x15ListNodePoolsResponse\x125\n" +
 	"\n" +
 	"node_pools\x18\x01 \x03(\v2\x16.fleetgate.v1.NodePoolR\tnodePools\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x9e\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12!\n" +
+	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\x9e\x02\n" +
 	"\x15UpdateNodePoolRequest\x12?\n" +
 	"\tnode_pool\x18\x01 \x01(\v2\x16.fleetgate.v1.NodePoolB\n" +
 	"\xe2A\x01\x02\xbaH\x03\xd8\x01\x03R\bnodePool\x12A\n" +
@@ -591,18 +602,19 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\x04etag\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x04etag\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xf2\b\n" +
-	"\x0fNodePoolService\x12\xd5\x01\n" +
-	"\x0eCreateNodePool\x12#.fleetgate.v1.CreateNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x7f\xcaA\x1d\n" +
-	"\bNodePool\x12\x11OperationMetadata\xdaA\x1dparent,node_pool,node_pool_id\x82\xd3\xe4\x93\x029:\tnode_pool\",/v1/{parent=projects/*/clusters/*}/nodePools\x12\x84\x01\n" +
-	"\vGetNodePool\x12 .fleetgate.v1.GetNodePoolRequest\x1a\x16.fleetgate.v1.NodePool\";\xdaA\x04name\x82\xd3\xe4\x93\x02.\x12,/v1/{name=projects/*/clusters/*/nodePools/*}\x12\x97\x01\n" +
-	"\rListNodePools\x12\".fleetgate.v1.ListNodePoolsRequest\x1a#.fleetgate.v1.ListNodePoolsResponse\"=\xdaA\x06parent\x82\xd3\xe4\x93\x02.\x12,/v1/{parent=projects/*/clusters/*}/nodePools\x12\xd8\x01\n" +
-	"\x0eUpdateNodePool\x12#.fleetgate.v1.UpdateNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x81\x01\xcaA\x1d\n" +
-	"\bNodePool\x12\x11OperationMetadata\xdaA\x15node_pool,update_mask\x82\xd3\xe4\x93\x02C:\tnode_pool26/v1/{node_pool.name=projects/*/clusters/*/nodePools/*}\x12\xbe\x01\n" +
-	"\x0eDeleteNodePool\x12#.fleetgate.v1.DeleteNodePoolRequest\x1a\x1d.google.longrunning.Operation\"h\xcaA*\n" +
-	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\x82\xd3\xe4\x93\x02.*,/v1/{name=projects/*/clusters/*/nodePools/*}\x12\xc9\x01\n" +
-	"\x11ReconcileNodePool\x12&.fleetgate.v1.ReconcileNodePoolRequest\x1a\x1d.google.longrunning.Operation\"m\xcaA\x1d\n" +
-	"\bNodePool\x12\x11OperationMetadata\xdaA\tname,mode\x82\xd3\xe4\x93\x02;:\x01*\"6/v1/{name=projects/*/clusters/*/nodePools/*}:reconcileB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xa6\n" +
+	"\n" +
+	"\x0fNodePoolService\x12\xf4\x01\n" +
+	"\x0eCreateNodePool\x12#.fleetgate.v1.CreateNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x9d\x01\xcaA\x1d\n" +
+	"\bNodePool\x12\x11OperationMetadata\xdaA\x1dparent,node_pool,node_pool_id\xda\xf3\x18\x1afleetgate.nodePools.create\x82\xd3\xe4\x93\x029:\tnode_pool\",/v1/{parent=projects/*/clusters/*}/nodePools\x12\x9f\x01\n" +
+	"\vGetNodePool\x12 .fleetgate.v1.GetNodePoolRequest\x1a\x16.fleetgate.v1.NodePool\"V\xdaA\x04name\xda\xf3\x18\x17fleetgate.nodePools.get\x82\xd3\xe4\x93\x02.\x12,/v1/{name=projects/*/clusters/*/nodePools/*}\x12\xb3\x01\n" +
+	"\rListNodePools\x12\".fleetgate.v1.ListNodePoolsRequest\x1a#.fleetgate.v1.ListNodePoolsResponse\"Y\xdaA\x06parent\xda\xf3\x18\x18fleetgate.nodePools.list\x82\xd3\xe4\x93\x02.\x12,/v1/{parent=projects/*/clusters/*}/nodePools\x12\xf7\x01\n" +
+	"\x0eUpdateNodePool\x12#.fleetgate.v1.UpdateNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\xa0\x01\xcaA\x1d\n" +
+	"\bNodePool\x12\x11OperationMetadata\xdaA\x15node_pool,update_mask\xda\xf3\x18\x1bfleetgate.nodePools.operate\x82\xd3\xe4\x93\x02C:\tnode_pool26/v1/{node_pool.name=projects/*/clusters/*/nodePools/*}\x12\xdd\x01\n" +
+	"\x0eDeleteNodePool\x12#.fleetgate.v1.DeleteNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x86\x01\xcaA*\n" +
+	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\xda\xf3\x18\x1afleetgate.nodePools.delete\x82\xd3\xe4\x93\x02.*,/v1/{name=projects/*/clusters/*/nodePools/*}\x12\xe9\x01\n" +
+	"\x11ReconcileNodePool\x12&.fleetgate.v1.ReconcileNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x8c\x01\xcaA\x1d\n" +
+	"\bNodePool\x12\x11OperationMetadata\xdaA\tname,mode\xda\xf3\x18\x1bfleetgate.nodePools.operate\x82\xd3\xe4\x93\x02;:\x01*\"6/v1/{name=projects/*/clusters/*/nodePools/*}:reconcileB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_node_pool_service_proto_rawDescOnce sync.Once

@@ -8,6 +8,7 @@ package fleetgatev1
 
 import (
 	longrunningpb "cloud.google.com/go/longrunning/autogen/longrunningpb"
+	_ "github.com/fleetgate/fleetgate/api/fleetgate/options/v1"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -451,7 +452,7 @@ var File_fleetgate_v1_operation_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_operation_proto_rawDesc = "" +
 	"\n" +
-	"\x1cfleetgate/v1/operation.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a#google/longrunning/operations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd4\x04\n" +
+	"\x1cfleetgate/v1/operation.proto\x12\ffleetgate.v1\x1a\"fleetgate/options/v1/options.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a#google/longrunning/operations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd4\x04\n" +
 	"\x11OperationMetadata\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x12\n" +
 	"\x04verb\x18\x02 \x01(\tR\x04verb\x12\x1c\n" +
@@ -496,13 +497,13 @@ const file_fleetgate_v1_operation_proto_rawDesc = "" +
 	"\n" +
 	"\x06FAILED\x10\x05\x12\r\n" +
 	"\tABANDONED\x10\x06\x12\v\n" +
-	"\aSKIPPED\x10\a2\x85\x06\n" +
-	"\x10OperationService\x12\x89\x01\n" +
-	"\fGetOperation\x12'.google.longrunning.GetOperationRequest\x1a\x1d.google.longrunning.Operation\"1\xdaA\x04name\x82\xd3\xe4\x93\x02$\x12\"/v1/{name=projects/*/operations/*}\x12\x91\x01\n" +
-	"\x0eListOperations\x12).google.longrunning.ListOperationsRequest\x1a*.google.longrunning.ListOperationsResponse\"(\x82\xd3\xe4\x93\x02\"\x12 /v1/{name=projects/*}/operations\x12\xb7\x01\n" +
-	"\rWaitOperation\x12(.google.longrunning.WaitOperationRequest\x1a\x1d.google.longrunning.Operation\"]\x82\xd3\xe4\x93\x02W:\x01*Z)\x12'/v1/{name=projects/*/operations/*}:wait\"'/v1/{name=projects/*/operations/*}:wait\x12\x8b\x01\n" +
-	"\x0fCancelOperation\x12*.google.longrunning.CancelOperationRequest\x1a\x16.google.protobuf.Empty\"4\x82\xd3\xe4\x93\x02.:\x01*\")/v1/{name=projects/*/operations/*}:cancel\x12\x88\x01\n" +
-	"\x0fDeleteOperation\x12*.google.longrunning.DeleteOperationRequest\x1a\x16.google.protobuf.Empty\"1\xdaA\x04name\x82\xd3\xe4\x93\x02$*\"/v1/{name=projects/*/operations/*}B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\aSKIPPED\x10\a2\x98\a\n" +
+	"\x10OperationService\x12\xa5\x01\n" +
+	"\fGetOperation\x12'.google.longrunning.GetOperationRequest\x1a\x1d.google.longrunning.Operation\"M\xdaA\x04name\xda\xf3\x18\x18fleetgate.operations.get\x82\xd3\xe4\x93\x02$\x12\"/v1/{name=projects/*/operations/*}\x12\xae\x01\n" +
+	"\x0eListOperations\x12).google.longrunning.ListOperationsRequest\x1a*.google.longrunning.ListOperationsResponse\"E\xda\xf3\x18\x19fleetgate.operations.list\x82\xd3\xe4\x93\x02\"\x12 /v1/{name=projects/*}/operations\x12\xd3\x01\n" +
+	"\rWaitOperation\x12(.google.longrunning.WaitOperationRequest\x1a\x1d.google.longrunning.Operation\"y\xda\xf3\x18\x18fleetgate.operations.get\x82\xd3\xe4\x93\x02W:\x01*Z)\x12'/v1/{name=projects/*/operations/*}:wait\"'/v1/{name=projects/*/operations/*}:wait\x12\xaa\x01\n" +
+	"\x0fCancelOperation\x12*.google.longrunning.CancelOperationRequest\x1a\x16.google.protobuf.Empty\"S\xda\xf3\x18\x1bfleetgate.operations.cancel\x82\xd3\xe4\x93\x02.:\x01*\")/v1/{name=projects/*/operations/*}:cancel\x12\xa7\x01\n" +
+	"\x0fDeleteOperation\x12*.google.longrunning.DeleteOperationRequest\x1a\x16.google.protobuf.Empty\"P\xdaA\x04name\xda\xf3\x18\x1bfleetgate.operations.delete\x82\xd3\xe4\x93\x02$*\"/v1/{name=projects/*/operations/*}B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_operation_proto_rawDescOnce sync.Once

@@ -8,6 +8,7 @@ package fleetgatev1
 
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
+	_ "github.com/fleetgate/fleetgate/api/fleetgate/options/v1"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -215,6 +216,8 @@ type ListProjectsResponse struct {
 	Projects []*Project `protobuf:"bytes,1,rep,name=projects,proto3" json:"projects,omitempty"`
 	// Fetches the next page. Empty on the last.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// A watch from here sees every change after the first page.
+	ResumeToken   string `protobuf:"bytes,3,opt,name=resume_token,json=resumeToken,proto3" json:"resume_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -259,6 +262,13 @@ func (x *ListProjectsResponse) GetProjects() []*Project {
 func (x *ListProjectsResponse) GetNextPageToken() string {
 	if x != nil {
 		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListProjectsResponse) GetResumeToken() string {
+	if x != nil {
+		return x.ResumeToken
 	}
 	return ""
 }
@@ -433,7 +443,7 @@ var File_fleetgate_v1_project_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_project_service_proto_rawDesc = "" +
 	"\n" +
-	"\"fleetgate/v1/project_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1afleetgate/v1/project.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\"\xd0\x01\n" +
+	"\"fleetgate/v1/project_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\"fleetgate/options/v1/options.proto\x1a\x1afleetgate/v1/project.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\"\xd0\x01\n" +
 	"\x14CreateProjectRequest\x12#\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x04\xe2A\x01\x01R\tprojectId\x12;\n" +
@@ -449,10 +459,11 @@ const file_fleetgate_v1_project_service_proto_rawDesc = "" +
 	"\tpage_size\x18\x01 \x01(\x05B\v\xe2A\x01\x01\xbaH\x04\x1a\x02(\x00R\bpageSize\x12#\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tB\x04\xe2A\x01\x01R\tpageToken\x12\x1c\n" +
-	"\x06filter\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x06filter\"q\n" +
+	"\x06filter\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x06filter\"\x94\x01\n" +
 	"\x14ListProjectsResponse\x121\n" +
 	"\bprojects\x18\x01 \x03(\v2\x15.fleetgate.v1.ProjectR\bprojects\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x99\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12!\n" +
+	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\x99\x02\n" +
 	"\x14UpdateProjectRequest\x12;\n" +
 	"\aproject\x18\x01 \x01(\v2\x15.fleetgate.v1.ProjectB\n" +
 	"\xe2A\x01\x02\xbaH\x03\xd8\x01\x03R\aproject\x12A\n" +
@@ -469,14 +480,14 @@ const file_fleetgate_v1_project_service_proto_rawDesc = "" +
 	"\rallow_missing\x18\x03 \x01(\bB\x04\xe2A\x01\x01R\fallowMissing\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xf2\x04\n" +
-	"\x0eProjectService\x12~\n" +
-	"\rCreateProject\x12\".fleetgate.v1.CreateProjectRequest\x1a\x15.fleetgate.v1.Project\"2\xdaA\x12project,project_id\x82\xd3\xe4\x93\x02\x17:\aproject\"\f/v1/projects\x12j\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\x82\x06\n" +
+	"\x0eProjectService\x12\x9b\x01\n" +
+	"\rCreateProject\x12\".fleetgate.v1.CreateProjectRequest\x1a\x15.fleetgate.v1.Project\"O\xdaA\x12project,project_id\xda\xf3\x18\x19fleetgate.projects.create\x82\xd3\xe4\x93\x02\x17:\aproject\"\f/v1/projects\x12\x84\x01\n" +
 	"\n" +
-	"GetProject\x12\x1f.fleetgate.v1.GetProjectRequest\x1a\x15.fleetgate.v1.Project\"$\xdaA\x04name\x82\xd3\xe4\x93\x02\x17\x12\x15/v1/{name=projects/*}\x12n\n" +
-	"\fListProjects\x12!.fleetgate.v1.ListProjectsRequest\x1a\".fleetgate.v1.ListProjectsResponse\"\x17\xdaA\x00\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/projects\x12\x90\x01\n" +
-	"\rUpdateProject\x12\".fleetgate.v1.UpdateProjectRequest\x1a\x15.fleetgate.v1.Project\"D\xdaA\x13project,update_mask\x82\xd3\xe4\x93\x02(:\aproject2\x1d/v1/{project.name=projects/*}\x12q\n" +
-	"\rDeleteProject\x12\".fleetgate.v1.DeleteProjectRequest\x1a\x16.google.protobuf.Empty\"$\xdaA\x04name\x82\xd3\xe4\x93\x02\x17*\x15/v1/{name=projects/*}B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"GetProject\x12\x1f.fleetgate.v1.GetProjectRequest\x1a\x15.fleetgate.v1.Project\">\xdaA\x04name\xda\xf3\x18\x16fleetgate.projects.get\x82\xd3\xe4\x93\x02\x17\x12\x15/v1/{name=projects/*}\x12\x89\x01\n" +
+	"\fListProjects\x12!.fleetgate.v1.ListProjectsRequest\x1a\".fleetgate.v1.ListProjectsResponse\"2\xdaA\x00\xda\xf3\x18\x17fleetgate.projects.list\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/projects\x12\xad\x01\n" +
+	"\rUpdateProject\x12\".fleetgate.v1.UpdateProjectRequest\x1a\x15.fleetgate.v1.Project\"a\xdaA\x13project,update_mask\xda\xf3\x18\x19fleetgate.projects.update\x82\xd3\xe4\x93\x02(:\aproject2\x1d/v1/{project.name=projects/*}\x12\x8e\x01\n" +
+	"\rDeleteProject\x12\".fleetgate.v1.DeleteProjectRequest\x1a\x16.google.protobuf.Empty\"A\xdaA\x04name\xda\xf3\x18\x19fleetgate.projects.delete\x82\xd3\xe4\x93\x02\x17*\x15/v1/{name=projects/*}B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_project_service_proto_rawDescOnce sync.Once

@@ -8,6 +8,7 @@ package fleetgatev1
 
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
+	_ "github.com/fleetgate/fleetgate/api/fleetgate/options/v1"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -215,6 +216,8 @@ type ListProvidersResponse struct {
 	Providers []*Provider `protobuf:"bytes,1,rep,name=providers,proto3" json:"providers,omitempty"`
 	// Fetches the next page. Empty on the last.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// A watch from here sees every change after the first page.
+	ResumeToken   string `protobuf:"bytes,3,opt,name=resume_token,json=resumeToken,proto3" json:"resume_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -259,6 +262,13 @@ func (x *ListProvidersResponse) GetProviders() []*Provider {
 func (x *ListProvidersResponse) GetNextPageToken() string {
 	if x != nil {
 		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListProvidersResponse) GetResumeToken() string {
+	if x != nil {
+		return x.ResumeToken
 	}
 	return ""
 }
@@ -643,7 +653,7 @@ var File_fleetgate_v1_provider_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_provider_service_proto_rawDesc = "" +
 	"\n" +
-	"#fleetgate/v1/provider_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1bfleetgate/v1/provider.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\"\xd6\x01\n" +
+	"#fleetgate/v1/provider_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\"fleetgate/options/v1/options.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1bfleetgate/v1/provider.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\"\xd6\x01\n" +
 	"\x15CreateProviderRequest\x12%\n" +
 	"\vprovider_id\x18\x01 \x01(\tB\x04\xe2A\x01\x01R\n" +
 	"providerId\x12>\n" +
@@ -659,10 +669,11 @@ const file_fleetgate_v1_provider_service_proto_rawDesc = "" +
 	"\tpage_size\x18\x01 \x01(\x05B\v\xe2A\x01\x01\xbaH\x04\x1a\x02(\x00R\bpageSize\x12#\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tB\x04\xe2A\x01\x01R\tpageToken\x12\x1c\n" +
-	"\x06filter\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x06filter\"u\n" +
+	"\x06filter\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x06filter\"\x98\x01\n" +
 	"\x15ListProvidersResponse\x124\n" +
 	"\tproviders\x18\x01 \x03(\v2\x16.fleetgate.v1.ProviderR\tproviders\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x9d\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12!\n" +
+	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\x9d\x02\n" +
 	"\x15UpdateProviderRequest\x12>\n" +
 	"\bprovider\x18\x01 \x01(\v2\x16.fleetgate.v1.ProviderB\n" +
 	"\xe2A\x01\x02\xbaH\x03\xd8\x01\x03R\bprovider\x12A\n" +
@@ -694,14 +705,14 @@ const file_fleetgate_v1_provider_service_proto_rawDesc = "" +
 	"\aChannel\x12\x18\n" +
 	"\achannel\x18\x01 \x01(\tR\achannel\x12'\n" +
 	"\x0fdefault_version\x18\x02 \x01(\tR\x0edefaultVersion\x12\x1a\n" +
-	"\bversions\x18\x03 \x03(\tR\bversions2\x96\x06\n" +
-	"\x0fProviderService\x12\x85\x01\n" +
-	"\x0eCreateProvider\x12#.fleetgate.v1.CreateProviderRequest\x1a\x16.fleetgate.v1.Provider\"6\xdaA\x14provider,provider_id\x82\xd3\xe4\x93\x02\x19:\bprovider\"\r/v1/providers\x12n\n" +
-	"\vGetProvider\x12 .fleetgate.v1.GetProviderRequest\x1a\x16.fleetgate.v1.Provider\"%\xdaA\x04name\x82\xd3\xe4\x93\x02\x18\x12\x16/v1/{name=providers/*}\x12r\n" +
-	"\rListProviders\x12\".fleetgate.v1.ListProvidersRequest\x1a#.fleetgate.v1.ListProvidersResponse\"\x18\xdaA\x00\x82\xd3\xe4\x93\x02\x0f\x12\r/v1/providers\x12\x97\x01\n" +
-	"\x0eUpdateProvider\x12#.fleetgate.v1.UpdateProviderRequest\x1a\x16.fleetgate.v1.Provider\"H\xdaA\x14provider,update_mask\x82\xd3\xe4\x93\x02+:\bprovider2\x1f/v1/{provider.name=providers/*}\x12t\n" +
-	"\x0eDeleteProvider\x12#.fleetgate.v1.DeleteProviderRequest\x1a\x16.google.protobuf.Empty\"%\xdaA\x04name\x82\xd3\xe4\x93\x02\x18*\x16/v1/{name=providers/*}\x12\x86\x01\n" +
-	"\rQueryVersions\x12\".fleetgate.v1.QueryVersionsRequest\x1a#.fleetgate.v1.QueryVersionsResponse\",\x82\xd3\xe4\x93\x02&\x12$/v1/{name=providers/*}:queryVersionsB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\bversions\x18\x03 \x03(\tR\bversions2\xc5\a\n" +
+	"\x0fProviderService\x12\xa3\x01\n" +
+	"\x0eCreateProvider\x12#.fleetgate.v1.CreateProviderRequest\x1a\x16.fleetgate.v1.Provider\"T\xdaA\x14provider,provider_id\xda\xf3\x18\x1afleetgate.providers.create\x82\xd3\xe4\x93\x02\x19:\bprovider\"\r/v1/providers\x12\x89\x01\n" +
+	"\vGetProvider\x12 .fleetgate.v1.GetProviderRequest\x1a\x16.fleetgate.v1.Provider\"@\xdaA\x04name\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02\x18\x12\x16/v1/{name=providers/*}\x12\x8e\x01\n" +
+	"\rListProviders\x12\".fleetgate.v1.ListProvidersRequest\x1a#.fleetgate.v1.ListProvidersResponse\"4\xdaA\x00\xda\xf3\x18\x18fleetgate.providers.list\x82\xd3\xe4\x93\x02\x0f\x12\r/v1/providers\x12\xb5\x01\n" +
+	"\x0eUpdateProvider\x12#.fleetgate.v1.UpdateProviderRequest\x1a\x16.fleetgate.v1.Provider\"f\xdaA\x14provider,update_mask\xda\xf3\x18\x1afleetgate.providers.update\x82\xd3\xe4\x93\x02+:\bprovider2\x1f/v1/{provider.name=providers/*}\x12\x92\x01\n" +
+	"\x0eDeleteProvider\x12#.fleetgate.v1.DeleteProviderRequest\x1a\x16.google.protobuf.Empty\"C\xdaA\x04name\xda\xf3\x18\x1afleetgate.providers.delete\x82\xd3\xe4\x93\x02\x18*\x16/v1/{name=providers/*}\x12\xa1\x01\n" +
+	"\rQueryVersions\x12\".fleetgate.v1.QueryVersionsRequest\x1a#.fleetgate.v1.QueryVersionsResponse\"G\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02&\x12$/v1/{name=providers/*}:queryVersionsB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_provider_service_proto_rawDescOnce sync.Once

@@ -32,13 +32,16 @@ var ids = resource.IDRule{
 
 var clusterRow = &platform.Row{
 	Rules: resource.Rules{
-		Type:       resource.Cluster,
-		Kind:       v1.Kind_GKE,
-		IDs:        ids,
-		Locations:  locations,
-		Mark:       clusterLabels,
-		Skew:       resource.Skew{Step: 1, PoolLag: 2},
-		Validate:   validateCluster,
+		Type:      resource.Cluster,
+		Kind:      v1.Kind_GKE,
+		IDs:       ids,
+		Locations: locations,
+		Mark:      clusterLabels,
+		Skew:      resource.Skew{Step: 1, PoolLag: 2},
+		Validate:  validateCluster,
+		Administrators: []string{
+			"gke.authenticator_groups_config", "gke.identity_service_config", "gke.legacy_abac", "gke.master_auth", "gke.rbac_binding_config",
+		},
 		AdmitPools: admitPools,
 		Same:       byPath(&gkev1.Cluster{}, spellings),
 		Added:      byPath(&gkev1.Cluster{}, additions),
@@ -55,6 +58,7 @@ var poolRow = &platform.Row{
 		IDs:        ids,
 		Mark:       poolLabels,
 		Validate:   validatePool,
+		StandIns:   []string{"gke.autoscaling.enabled", "gke.autoscaling.min_node_count", "gke.autoscaling.max_node_count"},
 		Autoscaled: func(pool resource.Doc) bool { return autoscaled(asPool(pool)) },
 		Same:       byPath(&gkev1.NodePool{}, spellings),
 		Added:      byPath(&gkev1.NodePool{}, additions),

@@ -88,6 +88,14 @@ var file_fleetgate_options_v1_options_proto_extTypes = []protoimpl.ExtensionInfo
 		Filename:      "fleetgate/options/v1/options.proto",
 	},
 	{
+		ExtendedType:  (*descriptorpb.MethodOptions)(nil),
+		ExtensionType: (*string)(nil),
+		Field:         51003,
+		Name:          "fleetgate.options.v1.permission",
+		Tag:           "bytes,51003,opt,name=permission",
+		Filename:      "fleetgate/options/v1/options.proto",
+	},
+	{
 		ExtendedType:  (*descriptorpb.MessageOptions)(nil),
 		ExtensionType: (*SpecRules)(nil),
 		Field:         51002,
@@ -106,12 +114,21 @@ var (
 	E_KnownValues = &file_fleetgate_options_v1_options_proto_extTypes[0]
 )
 
+// Extension fields to descriptorpb.MethodOptions.
+var (
+	// The least that a caller needs. What a write turns out to change may need
+	// more. An RPC without one is refused.
+	//
+	// optional string permission = 51003;
+	E_Permission = &file_fleetgate_options_v1_options_proto_extTypes[1]
+)
+
 // Extension fields to descriptorpb.MessageOptions.
 var (
 	// Set on the root message of a platform spec.
 	//
 	// optional fleetgate.options.v1.SpecRules spec = 51002;
-	E_Spec = &file_fleetgate_options_v1_options_proto_extTypes[1]
+	E_Spec = &file_fleetgate_options_v1_options_proto_extTypes[2]
 )
 
 var File_fleetgate_options_v1_options_proto protoreflect.FileDescriptor
@@ -123,7 +140,10 @@ const file_fleetgate_options_v1_options_proto_rawDesc = "" +
 	"\vcreate_only\x18\x01 \x03(\tR\n" +
 	"createOnly\x12\x1c\n" +
 	"\tunordered\x18\x02 \x03(\tR\tunordered:B\n" +
-	"\fknown_values\x12\x1d.google.protobuf.FieldOptions\x18\xb9\x8e\x03 \x03(\tR\vknownValues:V\n" +
+	"\fknown_values\x12\x1d.google.protobuf.FieldOptions\x18\xb9\x8e\x03 \x03(\tR\vknownValues:@\n" +
+	"\n" +
+	"permission\x12\x1e.google.protobuf.MethodOptions\x18\xbb\x8e\x03 \x01(\tR\n" +
+	"permission:V\n" +
 	"\x04spec\x12\x1f.google.protobuf.MessageOptions\x18\xba\x8e\x03 \x01(\v2\x1f.fleetgate.options.v1.SpecRulesR\x04specBCZAgithub.com/fleetgate/fleetgate/api/fleetgate/options/v1;optionsv1b\x06proto3"
 
 var (
@@ -142,16 +162,18 @@ var file_fleetgate_options_v1_options_proto_msgTypes = make([]protoimpl.MessageI
 var file_fleetgate_options_v1_options_proto_goTypes = []any{
 	(*SpecRules)(nil),                   // 0: fleetgate.options.v1.SpecRules
 	(*descriptorpb.FieldOptions)(nil),   // 1: google.protobuf.FieldOptions
-	(*descriptorpb.MessageOptions)(nil), // 2: google.protobuf.MessageOptions
+	(*descriptorpb.MethodOptions)(nil),  // 2: google.protobuf.MethodOptions
+	(*descriptorpb.MessageOptions)(nil), // 3: google.protobuf.MessageOptions
 }
 var file_fleetgate_options_v1_options_proto_depIdxs = []int32{
 	1, // 0: fleetgate.options.v1.known_values:extendee -> google.protobuf.FieldOptions
-	2, // 1: fleetgate.options.v1.spec:extendee -> google.protobuf.MessageOptions
-	0, // 2: fleetgate.options.v1.spec:type_name -> fleetgate.options.v1.SpecRules
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	2, // [2:3] is the sub-list for extension type_name
-	0, // [0:2] is the sub-list for extension extendee
+	2, // 1: fleetgate.options.v1.permission:extendee -> google.protobuf.MethodOptions
+	3, // 2: fleetgate.options.v1.spec:extendee -> google.protobuf.MessageOptions
+	0, // 3: fleetgate.options.v1.spec:type_name -> fleetgate.options.v1.SpecRules
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	3, // [3:4] is the sub-list for extension type_name
+	0, // [0:3] is the sub-list for extension extendee
 	0, // [0:0] is the sub-list for field type_name
 }
 
@@ -167,7 +189,7 @@ func file_fleetgate_options_v1_options_proto_init() {
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_options_v1_options_proto_rawDesc), len(file_fleetgate_options_v1_options_proto_rawDesc)),
 			NumEnums:      0,
 			NumMessages:   1,
-			NumExtensions: 2,
+			NumExtensions: 3,
 			NumServices:   0,
 		},
 		GoTypes:           file_fleetgate_options_v1_options_proto_goTypes,

@@ -1,0 +1,136 @@
+package iam
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+// Target is a resource as a decision sees it.
+type Target struct {
+	Name   resource.Name
+	Labels map[string]string
+	// Time, for an operation or an event, is when it began. A binding on a resource
+	// does not reach back to an earlier one of the same name.
+	Time time.Time
+}
+
+// grant is a binding that names the caller.
+type grant struct {
+	on        resource.Name
+	since     time.Time
+	role      role
+	condition *condition
+}
+
+// Access is what one caller may do, at one moment. The zero value may do nothing.
+type Access struct {
+	Caller Caller
+	grants []grant
+	now    time.Time
+}
+
+type accessKey struct{}
+
+// WithAccess returns a context that carries access.
+func WithAccess(ctx context.Context, access Access) context.Context {
+	return context.WithValue(ctx, accessKey{}, access)
+}
+
+// AccessFrom returns the access that ctx carries, or the zero Access.
+func AccessFrom(ctx context.Context) Access {
+	access, _ := ctx.Value(accessKey{}).(Access)
+	return access
+}
+
+// Can reports whether the caller has a permission on target.
+func (a Access) Can(permission string, target Target) bool {
+	return a.has(permission, func(g grant) bool {
+		if !target.Name.Within(g.on) || !target.Time.IsZero() && target.Time.Before(g.since) {
+			return false
+		}
+		// The bounds rule out most conditions far more cheaply than CEL does.
+		return g.condition == nil || slices.ContainsFunc(g.condition.bounds, func(s store.Scope) bool {
+			return s.Holds(target.Name.Display(), target.Labels)
+		}) && g.condition.holds(a.now, target)
+	})
+}
+
+// Check is Can as an error.
+func (a Access) Check(permission string, target Target) error {
+	if a.Can(permission, target) {
+		return nil
+	}
+	return a.Denied(permission, target.Name)
+}
+
+// Denied is the refusal of a permission. It says the same whether or not the resource exists.
+func (a Access) Denied(permission string, name resource.Name) error {
+	return problem.New(problem.PermissionDenied, "%s lacks %s on %s, or it does not exist; that takes %s",
+		a.Caller.Principal, permission, name.Display(), permissions[permission])
+}
+
+// Reaches reports whether the caller may have a permission on name or on something in it.
+func (a Access) Reaches(permission string, name resource.Name) bool {
+	return a.has(permission, func(g grant) bool {
+		return (name.Within(g.on) || g.on.Within(name)) && g.mayHold(a.now)
+	})
+}
+
+// SeesProvider reports whether the caller may get a provider: by a binding that
+// covers it, or by one in a project that may use it.
+func (a Access) SeesProvider(provider *v1.Provider) bool {
+	get := resource.Providers.Permission(resource.Get)
+	return a.Can(get, Target{Name: resource.Name(provider.GetName()), Labels: provider.GetLabels()}) ||
+		a.has(get, func(g grant) bool {
+			return g.on.Project() != "" && resource.Allows(provider, g.on.Project()) && g.mayHold(a.now)
+		})
+}
+
+// Scopes returns scopes that together hold all that the caller may view, or nil
+// if that is everything. They may hold more, so each row must still pass Can.
+func (a Access) Scopes() []store.Scope {
+	if a.Caller.Admin {
+		return nil
+	}
+	scopes := []store.Scope{}
+	for _, g := range a.grants {
+		switch {
+		case g.condition == nil && g.on == resource.Root:
+			return nil
+		case g.condition == nil:
+			scopes = append(scopes, store.Scope{Under: g.on})
+		case g.mayHold(a.now):
+			for _, bound := range g.condition.bounds {
+				bound.Under = g.on
+				scopes = append(scopes, bound)
+			}
+		}
+	}
+	return scopes
+}
+
+// has reports whether a grant that is enough for a permission applies.
+func (a Access) has(permission string, applies func(grant) bool) bool {
+	need, known := permissions[permission]
+	if !known || a.Caller.Principal == "" {
+		return false
+	}
+	return a.Caller.Admin || need.role == anyone || slices.ContainsFunc(a.grants, func(g grant) bool {
+		return g.role >= need.role && (!need.onRoot || g.on == resource.Root) && applies(g)
+	})
+}
+
+func (g grant) mayHold(now time.Time) bool { return g.condition == nil || g.condition.mayHold(now) }
+
+func (n need) String() string {
+	if n.onRoot {
+		return roleNames[n.role] + " on root"
+	}
+	return roleNames[n.role]
+}

@@ -1,0 +1,157 @@
+package iam
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+// freshness is how long a replica trusts that no policy has changed.
+const freshness = 250 * time.Millisecond
+
+// Authorizer keeps the policies, and works out what callers may do.
+type Authorizer struct {
+	store *store.Store
+
+	callers *cache[callerGrants]
+	version atomic.Pointer[policyVersion]
+	reading singleflight.Group
+	// changes counts this replica's own writes, which take effect at once.
+	changes atomic.Int64
+}
+
+type callerGrants struct {
+	version int64
+	grants  []grant
+}
+
+type policyVersion struct {
+	number  int64
+	read    time.Time
+	changes int64
+}
+
+// NewAuthorizer returns an authorizer over the policies in s.
+func NewAuthorizer(s *store.Store) *Authorizer {
+	return &Authorizer{store: s, callers: newCache[callerGrants](10_000)}
+}
+
+// Access returns what caller may do now. It rarely needs the database, so a long call should ask again.
+func (z *Authorizer) Access(ctx context.Context, caller Caller) (Access, error) {
+	access := Access{Caller: caller, now: time.Now()}
+	if caller.Admin {
+		return access, nil
+	}
+	version, err := z.currentVersion(ctx)
+	if err != nil {
+		return Access{}, err
+	}
+	members := caller.members()
+	key := fmt.Sprintf("%q", members)
+	known, ok := z.callers.get(key)
+	if !ok || known.version != version {
+		if known.grants, err = z.load(ctx, caller, members); err != nil {
+			return Access{}, err
+		}
+		z.callers.put(key, callerGrants{version, known.grants})
+	}
+	access.grants = known.grants
+	return access, nil
+}
+
+func (z *Authorizer) currentVersion(ctx context.Context) (int64, error) {
+	changes := z.changes.Load()
+	if last := z.version.Load(); last != nil && last.changes == changes && time.Since(last.read) < freshness {
+		return last.number, nil
+	}
+	number, err, _ := z.reading.Do(fmt.Sprint(changes), func() (any, error) {
+		// Others share this read, so it must not end with the first caller.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		began := time.Now()
+		number, err := z.store.PolicyVersion(ctx)
+		if err == nil {
+			z.version.Store(&policyVersion{number, began, changes})
+		}
+		return number, err
+	})
+	return number.(int64), err
+}
+
+func (z *Authorizer) load(ctx context.Context, caller Caller, members []string) ([]grant, error) {
+	policies, err := z.store.PoliciesNaming(ctx, members)
+	var grants []grant
+	for _, stored := range policies {
+		for _, binding := range stored.Policy.GetBindings() {
+			role, known := parseRole(binding.GetRole())
+			if !known || !slices.ContainsFunc(binding.GetMembers(), func(m string) bool { return Member(m).Matches(caller) }) {
+				continue
+			}
+			g := grant{on: stored.Resource, since: stored.Since, role: role}
+			if binding.GetCondition() != nil {
+				// One that no longer compiles grants nothing, like one that errors.
+				if g.condition, _ = compile(binding.GetCondition().GetExpression()); g.condition == nil {
+					continue
+				}
+			}
+			grants = append(grants, g)
+		}
+	}
+	return grants, err
+}
+
+// Authorize returns nil if access has a permission on the named resource. It
+// reads the resource only if its labels matter; if there is none, ifAbsent stands in for them.
+func (z *Authorizer) Authorize(ctx context.Context, access Access, permission string, name resource.Name, ifAbsent map[string]string) error {
+	if access.has(permission, func(g grant) bool { return g.condition == nil && name.Within(g.on) }) {
+		return nil
+	}
+	if !access.has(permission, func(g grant) bool { return name.Within(g.on) }) {
+		return access.Denied(permission, name)
+	}
+	labels, err := z.store.Labels(ctx, name)
+	if problem.Is(err, problem.NotFound) {
+		labels, err = ifAbsent, nil
+	}
+	if err != nil {
+		return err
+	}
+	return access.Check(permission, Target{Name: name, Labels: labels})
+}
+
+// AuthorizeProvider is Authorize for getting a provider.
+func (z *Authorizer) AuthorizeProvider(ctx context.Context, access Access, name resource.Name) error {
+	denied := z.Authorize(ctx, access, resource.Providers.Permission(resource.Get), name, nil)
+	if !problem.Is(denied, problem.PermissionDenied) || !resource.Providers.Holds(name) {
+		return denied
+	}
+	provider, err := store.Providers.Get(ctx, z.store, name)
+	if problem.Is(err, problem.NotFound) || err == nil && !access.SeesProvider(provider) {
+		return denied
+	}
+	return err
+}
+
+// RecordRefusal writes to the audit log that a caller's write was refused.
+func (z *Authorizer) RecordRefusal(ctx context.Context, caller Caller, name resource.Name, why string) error {
+	labels, err := z.store.Labels(ctx, name)
+	if err != nil && !problem.Is(err, problem.NotFound) {
+		return err
+	}
+	return z.store.Write(ctx, func(tx *store.Tx) error {
+		tx.Emit(&v1.Event{
+			Time: timestamppb.Now(), Type: v1.Event_REFUSED, Target: name.Display(), Actor: caller.Principal, Message: why,
+		}, labels)
+		return nil
+	})
+}

@@ -1,0 +1,98 @@
+package iam
+
+import (
+	"maps"
+
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/overloads"
+
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+const maxBounds = 32
+
+// unbounded holds every resource.
+var unbounded = []store.Scope{{}}
+
+// boundsOf returns scopes that together hold every resource for which expr can be
+// true, so that a list can use an index. They may hold more: CEL has the last word.
+func boundsOf(expr ast.Expr) []store.Scope {
+	if expr.Kind() != ast.CallKind {
+		return unbounded
+	}
+	var bounds []store.Scope
+	switch call, args := expr.AsCall(), expr.AsCall().Args(); call.FunctionName() {
+	case operators.LogicalOr:
+		bounds = append(append(bounds, boundsOf(args[0])...), boundsOf(args[1])...)
+	case operators.LogicalAnd:
+		right := boundsOf(args[1])
+		for _, a := range boundsOf(args[0]) {
+			for _, b := range right {
+				bounds = append(bounds, both(a, b))
+			}
+		}
+	case operators.Equals:
+		bounds = equalTo(args[0], args[1:])
+	case operators.In:
+		if args[1].Kind() == ast.ListKind {
+			bounds = equalTo(args[0], args[1].AsList().Elements())
+		}
+	case overloads.StartsWith:
+		if prefix, ok := text(args[0]); ok && call.IsMemberFunction() && call.Target().AsIdent() == varName {
+			bounds = []store.Scope{{Prefix: prefix}}
+		}
+	}
+	if len(bounds) == 0 || len(bounds) > maxBounds {
+		return unbounded
+	}
+	return bounds
+}
+
+// both holds at least what is in a and in b.
+func both(a, b store.Scope) store.Scope {
+	if len(b.Prefix) > len(a.Prefix) {
+		a.Prefix = b.Prefix
+	}
+	labels := map[string]string{}
+	maps.Copy(labels, a.Labels)
+	maps.Copy(labels, b.Labels)
+	a.Labels = labels
+	return a
+}
+
+// equalTo bounds a test that the name, or a label, is one of some texts. It returns nil for any other.
+func equalTo(subject ast.Expr, choices []ast.Expr) (bounds []store.Scope) {
+	key, isLabel := labelKey(subject)
+	for _, choice := range choices {
+		switch value, ok := text(choice); {
+		case ok && isLabel:
+			bounds = append(bounds, store.Scope{Labels: map[string]string{key: value}})
+		case ok && subject.AsIdent() == varName:
+			bounds = append(bounds, store.Scope{Prefix: value})
+		default:
+			return nil
+		}
+	}
+	return bounds
+}
+
+// labelKey reads resource.labels.KEY and resource.labels["KEY"].
+func labelKey(expr ast.Expr) (string, bool) {
+	if selected := expr.AsSelect(); expr.Kind() == ast.SelectKind {
+		return selected.FieldName(), !selected.IsTestOnly() && selected.Operand().AsIdent() == varLabels
+	}
+	if call := expr.AsCall(); call.FunctionName() == operators.Index && call.Args()[0].AsIdent() == varLabels {
+		return text(call.Args()[1])
+	}
+	return "", false
+}
+
+// text reads a string literal that can go to the database.
+func text(expr ast.Expr) (string, bool) {
+	if expr.Kind() != ast.LiteralKind {
+		return "", false
+	}
+	value, ok := expr.AsLiteral().Value().(string)
+	return value, ok && (value == "" || isName(value))
+}

@@ -1,0 +1,134 @@
+package iam
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/checker"
+	"cel.dev/cel-go/common/types"
+
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+// Limits of one condition. Cost is in CEL's own units: a comparison is about 3.
+const (
+	MaxConditionLength = 2048
+	MaxConditionCost   = 10_000
+)
+
+const (
+	varTime   = "request.time"
+	varName   = "resource.name"
+	varType   = "resource.type"
+	varLabels = "resource.labels"
+)
+
+var environment = sync.OnceValues(func() (*cel.Env, error) {
+	return cel.NewEnv(
+		cel.Variable(varTime, cel.TimestampType),
+		cel.Variable(varName, cel.StringType),
+		cel.Variable(varType, cel.StringType),
+		cel.Variable(varLabels, cel.MapType(cel.StringType, cel.StringType)),
+		cel.ParserRecursionLimit(32),
+		// A mistyped date or pattern would else be accepted, and silently grant nothing.
+		cel.ASTValidators(cel.ValidateTimestampLiterals(), cel.ValidateDurationLiterals(), cel.ValidateRegexLiterals()),
+	)
+})
+
+// condition is a binding's compiled CEL expression.
+type condition struct {
+	program cel.Program
+	// bounds together hold every resource for which it can be true.
+	bounds []store.Scope
+}
+
+// conditions holds each expression that has been compiled.
+var conditions = newCache[*condition](10_000)
+
+func compile(expression string) (*condition, error) {
+	if known, ok := conditions.get(expression); ok {
+		return known, nil
+	}
+	if len(expression) > MaxConditionLength {
+		return nil, fmt.Errorf("is %d bytes long, and the limit is %d", len(expression), MaxConditionLength)
+	}
+	env, err := environment()
+	if err != nil {
+		return nil, err
+	}
+	ast, issues := env.Compile(expression)
+	if issues.Err() != nil {
+		first := issues.Errors()[0]
+		return nil, fmt.Errorf("at column %d: %.200s; it may use %s, %s, %s and %s",
+			first.Location.Column()+1, first.Message, varTime, varName, varType, varLabels)
+	}
+	if !ast.OutputType().IsExactType(cel.BoolType) {
+		return nil, errors.New("must be true or false, and is of the type " + ast.OutputType().String())
+	}
+	cost, err := env.EstimateCost(ast, typicalSizes{})
+	if err != nil {
+		return nil, err
+	}
+	if cost.Max > MaxConditionCost {
+		return nil, fmt.Errorf("may cost %d to evaluate, and the limit is %d", cost.Max, MaxConditionCost)
+	}
+	program, err := env.Program(ast, cel.CostLimit(MaxConditionCost), cel.EvalOptions(cel.OptPartialEval, cel.OptOptimize))
+	if err != nil {
+		return nil, err
+	}
+	compiled := &condition{program: program, bounds: boundsOf(ast.NativeRep().Expr())}
+	conditions.put(expression, compiled)
+	return compiled, nil
+}
+
+// typicalSizes lets a cost be estimated. A resource with more labels meets the limit at run time.
+type typicalSizes struct{}
+
+func (typicalSizes) EstimateSize(checker.AstNode) *checker.SizeEstimate {
+	return &checker.SizeEstimate{Max: 64}
+}
+
+func (typicalSizes) EstimateCallCost(_, _ string, _ *checker.AstNode, _ []checker.AstNode) *checker.CallEstimate {
+	return nil
+}
+
+// holds evaluates the condition for a resource. An error is false.
+func (c *condition) holds(now time.Time, target Target) bool {
+	labels := target.Labels
+	if labels == nil {
+		labels = map[string]string{}
+	}
+	result, _, _ := c.program.Eval(map[string]any{
+		varTime: now, varName: target.Name.Display(), varType: typeOf(target.Name), varLabels: labels,
+	})
+	return result == types.True
+}
+
+// mayHold reports whether the condition can be true now for some resource.
+func (c *condition) mayHold(now time.Time) bool {
+	known, err := cel.PartialVars(map[string]any{varTime: now},
+		cel.AttributePattern(varName), cel.AttributePattern(varType), cel.AttributePattern(varLabels))
+	if err != nil {
+		return false
+	}
+	result, _, _ := c.program.Eval(known)
+	return result == types.True || types.IsUnknown(result)
+}
+
+// typeOf returns resource.type, which is the type in the resource's proto.
+func typeOf(name resource.Name) string {
+	kind := "Root"
+	switch t := resource.TypeOf(name); {
+	case t != nil:
+		kind = string(t.Descriptor().Name())
+	case name.Project() != "":
+		kind = "Project"
+	case name != resource.Root:
+		kind = "Provider"
+	}
+	return "fleetgate.dev/" + kind
+}

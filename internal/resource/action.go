@@ -1,0 +1,40 @@
+package resource
+
+import "github.com/fleetgate/fleetgate/internal/fieldpath"
+
+// Action is something that a caller does to a resource. With the resource's
+// collection it makes a permission, such as fleetgate.clusters.get.
+type Action string
+
+// The actions.
+const (
+	Get  Action = "get"
+	List Action = "list"
+	// Operate upgrades, resizes and refreshes.
+	Operate Action = "operate"
+	Create  Action = "create"
+	Update  Action = "update"
+	Delete  Action = "delete"
+	// Administer changes what guards a resource, or who administers its cluster.
+	Administer Action = "administer"
+)
+
+// Permission names an action on a member of c.
+func (c *Collection) Permission(action Action) string {
+	return "fleetgate." + c.Segment + "." + string(action)
+}
+
+// ActionFor returns what it takes to give the paths their values in after: the most that any of them takes.
+func (r *Rules) ActionFor(paths []fieldpath.Path, before, after Doc) Action {
+	action := Operate
+	for _, path := range paths {
+		lifts := path.In("deletion_protection") && before.GetDeletionProtection() && !after.GetDeletionProtection()
+		switch {
+		case lifts || path.In("management") || path.In(r.Administrators...):
+			return Administer
+		case !path.In(FieldVersion, FieldNodeCount, FieldAutoscaling) && !path.In(r.StandIns...):
+			action = Update
+		}
+	}
+	return action
+}

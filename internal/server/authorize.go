@@ -1,0 +1,60 @@
+package server
+
+import (
+	"context"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	optionsv1 "github.com/fleetgate/fleetgate/api/fleetgate/options/v1"
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+// Guard decides whether a caller may make a request. The request may be only partly decoded.
+type Guard interface {
+	// Admit returns a context that carries the caller's iam.Access.
+	Admit(ctx context.Context, permission string, request proto.Message) (context.Context, error)
+	// Refused is told of each write that was denied, by Admit or by its handler.
+	Refused(ctx context.Context, method string, request proto.Message, why error)
+}
+
+// twins are our services that declare the routes and permissions of Google's.
+var twins = map[protoreflect.FullName]protoreflect.ServiceDescriptor{
+	"google.longrunning.Operations": v1.File_fleetgate_v1_operation_proto.Services().ByName("OperationService"),
+	"google.iam.v1.IAMPolicy":       v1.File_fleetgate_v1_policy_service_proto.Services().ByName("PolicyService"),
+}
+
+// declared returns the method whose options govern the given one.
+func declared(method protoreflect.MethodDescriptor) protoreflect.MethodDescriptor {
+	if twin := twins[method.Parent().FullName()]; twin != nil && twin.Methods().ByName(method.Name()) != nil {
+		return twin.Methods().ByName(method.Name())
+	}
+	return method
+}
+
+// authorize decodes the request, since only that says what it is about, and
+// reports its faults only to a caller who has the permission.
+func (s *Server) authorize(ctx context.Context, c *call, next step) error {
+	method := declared(c.method)
+	permission := proto.GetExtension(method.Options(), optionsv1.E_Permission).(string)
+	if !iam.IsPermission(permission) {
+		return problem.New(problem.PermissionDenied, "%s declares no permission, so nobody may call it", method.FullName())
+	}
+	undecodable := c.input.Decode(c.request)
+	admitted, err := s.config.Guard.Admit(ctx, permission, c.request)
+	switch {
+	case err != nil:
+	case undecodable != nil:
+		err = undecodable
+	default:
+		err = next(admitted, c)
+	}
+	denied := problem.Is(err, problem.PermissionDenied) || problem.Is(err, problem.ProjectNotAllowed)
+	if denied && !isRead(method) && !strings.HasSuffix(permission, ".get") {
+		s.config.Guard.Refused(ctx, string(method.Name()), c.request, err)
+	}
+	return err
+}

@@ -1,0 +1,84 @@
+package service
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// Guard checks each request against the permission that its RPC declares. The
+// engine checks writes again under the lock, for what they turn out to change.
+type Guard struct {
+	Authorizer *iam.Authorizer
+	Logger     *slog.Logger
+}
+
+// Admit implements server.Guard.
+func (g Guard) Admit(ctx context.Context, permission string, request proto.Message) (context.Context, error) {
+	access, err := g.Authorizer.Access(ctx, iam.CallerFrom(ctx))
+	if err != nil {
+		return nil, err
+	}
+	about := subjectOf(request)
+	switch {
+	case strings.HasSuffix(permission, "."+string(resource.List)):
+		// A list shows what the caller can get. Across projects that may be nothing, which is no error.
+		fixed, _, _ := strings.Cut(strings.TrimSuffix(string(about.name), "/operations")+"/", "/"+resource.Any+"/")
+		if parent := resource.Name(strings.TrimSuffix(fixed, "/")); parent.Project() != "" && !access.Reaches(permission, parent.Nearest()) {
+			err = access.Denied(permission, parent.Nearest())
+		}
+	case strings.HasPrefix(permission, "fleetgate.operations."):
+		// Its target decides, which only the handler knows.
+	case permission == resource.Providers.Permission(resource.Get):
+		err = g.Authorizer.AuthorizeProvider(ctx, access, about.name.Nearest())
+	default:
+		err = g.Authorizer.Authorize(ctx, access, permission, about.name.Nearest(), about.labels)
+	}
+	return iam.WithAccess(ctx, access), err
+}
+
+// Refused implements server.Guard.
+func (g Guard) Refused(ctx context.Context, method string, request proto.Message, why error) {
+	err := g.Authorizer.RecordRefusal(context.WithoutCancel(ctx), iam.CallerFrom(ctx), subjectOf(request).name.Nearest(), method+": "+why.Error())
+	if err != nil {
+		g.Logger.ErrorContext(ctx, "could not audit a refusal", "method", method, "refusal", why, "error", err)
+	}
+}
+
+// subject is what a request is about. Its name is the caller's text, and may be anything.
+type subject struct {
+	name resource.Name
+	// labels are those of a resource that the request may create.
+	labels map[string]string
+}
+
+// subjectOf goes by the field names that the AIPs prescribe.
+func subjectOf(request proto.Message) subject {
+	m := request.ProtoReflect()
+	for _, c := range resource.Collections {
+		field := m.Descriptor().Fields().ByName(protoreflect.Name(c.Field()))
+		if field == nil || field.Message() == nil {
+			continue
+		}
+		body := m.Get(field).Message().Interface().(resource.Message)
+		update, isUpdate := request.(updateRequest)
+		switch {
+		case isUpdate && update.GetAllowMissing():
+			return subject{resource.Name(body.GetName()), body.GetLabels()}
+		case isUpdate:
+			return subject{name: resource.Name(body.GetName())}
+		}
+		id := resource.Text(request, field.Name()+"_id")
+		if id == "" {
+			id = c.NewID() // As good as the one that it will get.
+		}
+		return subject{c.Name(resource.Name(resource.Text(request, "parent")), id), body.GetLabels()}
+	}
+	return subject{name: resource.Name(resource.Text(request, "name") + resource.Text(request, "parent") + resource.Text(request, "resource"))}
+}

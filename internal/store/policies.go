@@ -1,0 +1,153 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/iam/apiv1/iampb"
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// PolicyHolder is the root or a resource, with its policy.
+type PolicyHolder struct {
+	Resource resource.Name
+	UID      string
+	Labels   map[string]string
+	// Since is when the resource was created.
+	Since time.Time
+	// Policy is nil if none was ever set.
+	Policy *iampb.Policy
+}
+
+// PolicyHolder returns the named resource and its policy.
+func (s *Store) PolicyHolder(ctx context.Context, name resource.Name) (*PolicyHolder, error) {
+	return readPolicyHolder(ctx, s, name)
+}
+
+// LockPolicyHolder is PolicyHolder, and keeps others from changing either until the transaction ends.
+func (tx *Tx) LockPolicyHolder(ctx context.Context, name resource.Name) (_ *PolicyHolder, err error) {
+	switch t := resource.TypeOf(name); {
+	case t != nil:
+		_, err = tx.Lock(ctx, name.Root())
+	case resource.Projects.Holds(name):
+		_, err = Projects.Lock(ctx, tx, name)
+	case resource.Providers.Holds(name):
+		_, err = Providers.Lock(ctx, tx, name)
+	default:
+		_, err = tx.tx.Exec(ctx, `SELECT FROM installation FOR UPDATE`)
+	}
+	if err != nil {
+		return nil, explain(err)
+	}
+	return readPolicyHolder(ctx, tx, name)
+}
+
+func readPolicyHolder(ctx context.Context, from Reader, name resource.Name) (*PolicyHolder, error) {
+	holder, err := readHolder(ctx, from, name)
+	if err != nil {
+		return nil, err
+	}
+	rows, _ := from.query(ctx, `SELECT resource, since, body FROM policies WHERE resource = $1`, name)
+	stored, err := pgx.CollectRows(rows, scanPolicy)
+	if len(stored) > 0 {
+		holder.Policy = stored[0].Policy
+	}
+	return holder, explain(err)
+}
+
+func readHolder(ctx context.Context, from Reader, name resource.Name) (_ *PolicyHolder, err error) {
+	holder := &PolicyHolder{Resource: name}
+	var entry resource.Message
+	switch t := resource.TypeOf(name); {
+	case name == resource.Root:
+		return holder, nil
+	case t != nil && t.Holds(name):
+		rows, _ := from.query(ctx, `SELECT uid::text, labels, create_time FROM resources WHERE type = $1 AND name = $2`, t.Segment, name)
+		_, err = pgx.CollectOneRow(rows, func(row pgx.CollectableRow) (any, error) {
+			return nil, row.Scan(&holder.UID, &holder.Labels, &holder.Since)
+		})
+		if errors.Is(err, pgx.ErrNoRows) {
+			err = name.NotFound()
+		}
+		return holder, explain(err)
+	case resource.Projects.Holds(name):
+		entry, err = Projects.Get(ctx, from, name)
+	case resource.Providers.Holds(name):
+		entry, err = Providers.Get(ctx, from, name)
+	default:
+		return holder, name.NotFound()
+	}
+	holder.UID, holder.Labels, holder.Since = entry.GetUid(), entry.GetLabels(), entry.GetCreateTime().AsTime()
+	return holder, err
+}
+
+// Labels returns the labels of the named resource, whatever its type.
+func (s *Store) Labels(ctx context.Context, name resource.Name) (map[string]string, error) {
+	holder, err := readHolder(ctx, s, name)
+	return holder.Labels, err
+}
+
+// PoliciesNaming returns the policies that have any of members, with only Resource, Since and Policy.
+func (s *Store) PoliciesNaming(ctx context.Context, members []string) ([]*PolicyHolder, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT resource, since, body FROM policies WHERE members && $1`, memberKeys(members))
+	found, err := pgx.CollectRows(rows, scanPolicy)
+	return found, explain(err)
+}
+
+// memberKeys ignores case, as domains do. The caller does the exact match.
+func memberKeys(members []string) []string {
+	keys := make([]string, len(members))
+	for i, member := range members {
+		keys[i] = strings.ToLower(member)
+	}
+	return keys
+}
+
+func scanPolicy(row pgx.CollectableRow) (*PolicyHolder, error) {
+	var body []byte
+	holder := &PolicyHolder{Policy: &iampb.Policy{}}
+	if err := row.Scan((*string)(&holder.Resource), &holder.Since, &body); err != nil {
+		return nil, err
+	}
+	return holder, proto.Unmarshal(body, holder.Policy)
+}
+
+// SetPolicy stores the policy of a holder that is locked.
+func (tx *Tx) SetPolicy(holder *PolicyHolder, policy *iampb.Policy) {
+	var (
+		members                []string
+		project, provider, uid any
+	)
+	for _, binding := range policy.GetBindings() {
+		members = append(members, binding.GetMembers()...)
+	}
+	switch name := holder.Resource; {
+	case resource.Projects.Holds(name):
+		project = name
+	case resource.Providers.Holds(name):
+		provider = name
+	case name != resource.Root:
+		uid = holder.UID
+	}
+	tx.exec(nil, `
+		INSERT INTO policies (resource, project, provider, resource_uid, since, members, body) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (resource) DO UPDATE SET members = excluded.members, body = excluded.body`,
+		holder.Resource, project, provider, uid, holder.Since, memberKeys(members), tx.encode(policy))
+}
+
+// PolicyVersion returns a number that rises whenever any policy changes or goes.
+func (s *Store) PolicyVersion(ctx context.Context) (version int64, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT policy_version FROM installation`).Scan(&version)
+	return version, explain(err)
+}
+
+// TokenKey returns the key, the same on all replicas, that page tokens are sealed with.
+func (s *Store) TokenKey(ctx context.Context) (key []byte, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT token_key FROM installation`).Scan(&key)
+	return key, explain(err)
+}

@@ -21,6 +21,7 @@ var (
 	UpstreamIDTaken  = Reason{"UPSTREAM_ID_TAKEN", codes.AlreadyExists}
 	EtagMismatch     = Reason{"ETAG_MISMATCH", codes.Aborted}
 	QueueFull        = Reason{"QUEUE_FULL", codes.ResourceExhausted}
+	RateLimited      = Reason{"RATE_LIMITED", codes.ResourceExhausted}
 	Unimplemented    = Reason{"UNIMPLEMENTED", codes.Unimplemented}
 
 	ProjectNotAllowed = Reason{"PROJECT_NOT_ALLOWED", codes.PermissionDenied}

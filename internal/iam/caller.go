@@ -1,7 +1,10 @@
 // Package iam decides who a caller is and what they may do.
 package iam
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Caller is who made a request. The zero value is nobody, and matches no member.
 type Caller struct {
@@ -11,6 +14,8 @@ type Caller struct {
 	Groups []string
 	// Admin is true for a caller who may do everything, whatever any policy says.
 	Admin bool
+	// Expiry is when the caller's token stops being valid. Zero means never.
+	Expiry time.Time
 }
 
 type callerKey struct{}

@@ -18,6 +18,7 @@ func (s *Server) authenticate(ctx context.Context, c *call, next step) error {
 	if err != nil {
 		return err
 	}
+	c.token = token
 	caller.Admin = caller.Admin || caller.In(s.config.Admins)
 	return next(iam.WithCaller(ctx, caller), c)
 }

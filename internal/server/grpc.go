@@ -1,7 +1,10 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"os"
 	"time"
 
 	"google.golang.org/grpc"
@@ -39,10 +42,39 @@ func newGRPCServer() *grpc.Server {
 	)
 }
 
-func overGRPC(handler rpc.Handler) grpc.MethodHandler {
+func (s *Server) overGRPC(handler rpc.Handler) grpc.MethodHandler {
 	return func(_ any, ctx context.Context, receive func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
-		response, err := handler(ctx, grpcInput{ctx, receive})
+		response, err := handler(ctx, grpcInput{ctx, receive, s.config.ReadTimeout})
 		return response, fitTrailer(err)
+	}
+}
+
+func (s *Server) streamOverGRPC(handler rpc.StreamHandler) grpc.StreamHandler {
+	return func(_ any, stream grpc.ServerStream) error {
+		send := func(ctx context.Context, message proto.Message) error {
+			err := within(ctx, s.config.WriteTimeout, func() error { return stream.SendMsg(message) })
+			if err != nil && ctx.Err() == nil {
+				return rpc.Stalled()
+			}
+			return cmp.Or(ctx.Err(), err)
+		}
+		ctx := stream.Context()
+		return fitTrailer(handler(ctx, grpcInput{ctx, stream.RecvMsg, s.config.ReadTimeout}, send))
+	}
+}
+
+// within stops waiting for a read or write, which in gRPC has no deadline of its
+// own. One that is left behind ends when its handler returns.
+func within(ctx context.Context, timeout time.Duration, transfer func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- transfer() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(timeout):
+		return os.ErrDeadlineExceeded
 	}
 }
 
@@ -50,6 +82,7 @@ func overGRPC(handler rpc.Handler) grpc.MethodHandler {
 type grpcInput struct {
 	ctx     context.Context
 	receive func(any) error
+	timeout time.Duration
 }
 
 func (in grpcInput) Header(name string) []string {
@@ -57,36 +90,40 @@ func (in grpcInput) Header(name string) []string {
 }
 
 func (in grpcInput) Decode(request proto.Message) error {
-	into := &decoding{request: request}
-	if err := in.receive(into); err != nil {
+	var message received
+	switch err := within(in.ctx, in.timeout, func() error { return in.receive(&message) }); {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return problem.New(problem.DeadlineExceeded, "the request's message did not arrive in time")
+	case err != nil:
 		// gRPC has answered already: the caller left, or broke the protocol.
 		return problem.New(problem.InvalidArgument, "the request could not be received: %v", err)
+	case message.tooLarge:
+		return rpc.TooLarge()
+	default:
+		return unmarshalWire(message.data, request)
 	}
-	return into.err
 }
 
-// decoding carries a refusal past gRPC, which answers INTERNAL to any error of a codec.
-type decoding struct {
-	request proto.Message
-	err     error
+// received carries a request past gRPC undecoded, since gRPC answers INTERNAL to any error of a codec.
+type received struct {
+	data     []byte
+	tooLarge bool
 }
 
-// codec is gRPC's protobuf codec, except that it decodes our requests itself.
+// codec is gRPC's protobuf codec, except that it leaves our requests to us.
 type codec struct {
 	encoding.CodecV2
 }
 
 func (c codec) Unmarshal(data mem.BufferSlice, target any) error {
-	into, ours := target.(*decoding)
+	into, ours := target.(*received)
 	switch {
 	case !ours:
 		return c.CodecV2.Unmarshal(data, target)
 	case data.Len() > rpc.MaxRequestBytes:
-		into.err = rpc.TooLarge()
+		into.tooLarge = true
 	default:
-		buffer := data.MaterializeToBuffer(mem.DefaultBufferPool())
-		defer buffer.Free()
-		into.err = unmarshalWire(buffer.ReadOnlyData(), into.request)
+		into.data = data.Materialize()
 	}
 	return nil
 }

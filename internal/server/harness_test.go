@@ -23,6 +23,7 @@ import (
 
 	fleetgatev1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
 const (
@@ -104,6 +105,18 @@ func (f *fake) logged() string {
 	return f.log.String()
 }
 
+// adminsOnly is a Guard.
+type adminsOnly struct{}
+
+func (adminsOnly) Admit(ctx context.Context, _ string, _ proto.Message) (context.Context, error) {
+	if !iam.CallerFrom(ctx).Admin {
+		return nil, problem.New(problem.PermissionDenied, "only for administrators")
+	}
+	return ctx, nil
+}
+
+func (adminsOnly) Refused(context.Context, string, proto.Message, error) {}
+
 // harness is a server on loopback, with clients.
 type harness struct {
 	*fake
@@ -121,6 +134,7 @@ func start(t *testing.T, config Config, then func(context.Context) error) *harne
 	if config.Authenticator == nil {
 		config.Authenticator = iam.Dev{}
 	}
+	config.Guard = adminsOnly{}
 	server := New(config)
 	fleetgatev1.RegisterClusterServiceServer(server, h.fake)
 	fleetgatev1.RegisterOperationServiceServer(server, h.fake)

@@ -24,6 +24,7 @@ var guardHeaders = []struct {
 	{"If-Match", applyIfMatch},
 	{"If-None-Match", refuseOnWrites},
 	{"If-Unmodified-Since", refuseOnWrites},
+	{"Last-Event-ID", applyLastEventID},
 }
 
 // applyHeaders copies headers into the request fields that they stand for.
@@ -76,6 +77,19 @@ func applyIfMatch(c *call, value string) error {
 	default:
 		return fill(holder, "etag", etag)
 	}
+}
+
+// applyLastEventID overrides the request, since a browser that reconnects repeats its first URL.
+func applyLastEventID(c *call, id string) error {
+	request := c.request.ProtoReflect()
+	field := request.Descriptor().Fields().ByName(rpc.ResumeTokenField)
+	if field == nil {
+		return fmt.Errorf("%s cannot be resumed", c.method.Name())
+	}
+	if id != "" {
+		request.Set(field, protoreflect.ValueOfString(id))
+	}
+	return nil
 }
 
 func refuseOnWrites(c *call, _ string) error {

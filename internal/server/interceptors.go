@@ -22,6 +22,8 @@ func (s *Server) interceptors() []interceptor {
 		s.mapErrors,
 		// Before the body is read: strangers get no work from us, and learn nothing of their input.
 		s.authenticate,
+		// Below authentication, which it repeats for as long as a stream lasts.
+		s.superviseStream,
 		// Permission comes before validation and existence. Everything below has the request.
 		s.authorize,
 		// Before the checks, so that a header's value meets its field's rules.
@@ -35,6 +37,8 @@ func (s *Server) interceptors() []interceptor {
 type call struct {
 	method protoreflect.MethodDescriptor
 	input  rpc.Input
+	// token is the bearer token, once authenticate has run.
+	token string
 	// request is empty until authorize has run.
 	request proto.Message
 	// handle runs the service's method and sends or keeps its answer.

@@ -12,9 +12,9 @@ import (
 const lastWords = 2 * time.Second
 
 // Serve answers on both listeners until ctx ends or one of them fails, and
-// closes them. It then drains: calls under way get Config.DrainGrace to finish,
-// the rest are cancelled and answer UNAVAILABLE, and two seconds later Serve
-// returns whatever is left. The error is nil if ctx ended it.
+// closes them. It then drains: streams end, calls get Config.DrainGrace to
+// finish, the rest are cancelled and answer UNAVAILABLE, and two seconds later
+// Serve returns whatever is left. The error is nil if ctx ended it.
 func (s *Server) Serve(ctx context.Context, httpListener, grpcListener net.Listener) error {
 	stopped := make(chan error, 2)
 	go func() { stopped <- fmt.Errorf("serving HTTP: %w", s.http.Serve(httpListener)) }()
@@ -32,6 +32,7 @@ func (s *Server) Serve(ctx context.Context, httpListener, grpcListener net.Liste
 func (s *Server) drain(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, s.config.DrainGrace+lastWords)
 	defer cancel()
+	s.endStreams()
 	defer s.endCalls()
 	defer time.AfterFunc(s.config.DrainGrace, s.endCalls).Stop()
 

@@ -5,9 +5,11 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
@@ -25,11 +27,12 @@ import (
 const restPackage = "fleetgate.v1"
 
 const (
-	defaultReadTimeout = 30 * time.Second
-	defaultDrainGrace  = 2 * time.Second
-	headerTimeout      = 10 * time.Second
-	idleTimeout        = 2 * time.Minute
-	maxHeaderBytes     = 64 << 10
+	defaultReadTimeout  = 30 * time.Second
+	defaultWriteTimeout = time.Minute
+	defaultDrainGrace   = 2 * time.Second
+	headerTimeout       = 10 * time.Second
+	idleTimeout         = 2 * time.Minute
+	maxHeaderBytes      = 64 << 10
 )
 
 // Config configures a Server. Only Authenticator and Guard are required.
@@ -45,11 +48,14 @@ type Config struct {
 	// Ready reports whether calls can succeed, for /readyz and gRPC health. Its
 	// error is logged, not shown. Nil means always ready.
 	Ready func(context.Context) error
-	// ReadTimeout is how long an HTTP client has to send a whole request. It
+	// ReadTimeout is how long a client has to send a whole request. It
 	// does not limit the handler. The default is 30 seconds.
 	ReadTimeout time.Duration
+	// WriteTimeout is how long a client has to read an HTTP answer, or one
+	// message of any stream. The default is a minute.
+	WriteTimeout time.Duration
 	// DrainGrace is how long calls may go on once Serve's context has ended,
-	// before they are cancelled. The default is 2 seconds.
+	// before they are cancelled. Streams get none. The default is 2 seconds.
 	DrainGrace time.Duration
 }
 
@@ -63,19 +69,24 @@ type Server struct {
 	// calls ends when a drain has waited long enough for the calls under way.
 	calls    context.Context
 	endCalls context.CancelFunc
+	// streams ends when a drain begins.
+	streams    context.Context
+	endStreams context.CancelFunc
 }
 
-// New returns a server without services. It panics if config has no Authenticator.
+// New returns a server without services. It panics if config has no Authenticator or no Guard.
 func New(config Config) *Server {
-	if config.Authenticator == nil {
-		panic("server: Config.Authenticator is required")
+	if config.Authenticator == nil || config.Guard == nil {
+		panic("server: Config.Authenticator and Config.Guard are required")
 	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	config.ReadTimeout = cmp.Or(config.ReadTimeout, defaultReadTimeout)
+	config.WriteTimeout = cmp.Or(config.WriteTimeout, defaultWriteTimeout)
 	config.DrainGrace = cmp.Or(config.DrainGrace, defaultDrainGrace)
 
-	s := &Server{config: config, grpc: newGRPCServer(), routes: rest.NewRouter(config.Logger)}
+	s := &Server{config: config, grpc: newGRPCServer(), routes: rest.NewRouter(config.Logger, config.WriteTimeout)}
 	s.calls, s.endCalls = context.WithCancel(context.Background())
+	s.streams, s.endStreams = context.WithCancel(context.Background())
 
 	probes := &probes{ready: config.Ready, logger: config.Logger, services: s.grpc}
 	grpc_health_v1.RegisterHealthServer(s.grpc, probes)
@@ -105,9 +116,6 @@ func (s *Server) RegisterService(desc *grpc.ServiceDesc, impl any) {
 }
 
 func (s *Server) register(desc *grpc.ServiceDesc, impl any) error {
-	if len(desc.Streams) > 0 {
-		return fmt.Errorf("%s streams, and would bypass the interceptors", desc.Streams[0].StreamName)
-	}
 	found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(desc.ServiceName))
 	if err != nil {
 		return err
@@ -118,17 +126,27 @@ func (s *Server) register(desc *grpc.ServiceDesc, impl any) error {
 	}
 
 	guarded := *desc
-	guarded.Methods = nil
-	for _, each := range desc.Methods {
+	guarded.Methods, guarded.Streams = slices.Clone(desc.Methods), slices.Clone(desc.Streams)
+	hasRoutes := service.ParentFile().Package() == restPackage
+	for i, each := range desc.Methods {
 		method := service.Methods().ByName(protoreflect.Name(each.MethodName))
 		handler := s.intercept(method, each.Handler, impl)
-		guarded.Methods = append(guarded.Methods, grpc.MethodDesc{MethodName: each.MethodName, Handler: overGRPC(handler)})
-		if service.ParentFile().Package() == restPackage {
-			if err := s.routes.Add(method, handler); err != nil {
-				return err
-			}
+		guarded.Methods[i].Handler = s.overGRPC(handler)
+		if hasRoutes {
+			err = errors.Join(err, s.routes.Add(method, handler))
+		}
+	}
+	for i, each := range desc.Streams {
+		method := service.Methods().ByName(protoreflect.Name(each.StreamName))
+		handler, unfit := s.interceptStream(method, each.Handler, impl)
+		if unfit != nil {
+			return unfit
+		}
+		guarded.Streams[i].Handler = s.streamOverGRPC(handler)
+		if hasRoutes {
+			err = errors.Join(err, s.routes.AddStream(method, handler))
 		}
 	}
 	s.grpc.RegisterService(&guarded, impl)
-	return nil
+	return err
 }

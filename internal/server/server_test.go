@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/reflection/grpc_reflection_v1"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/protoadapt"
 
@@ -234,18 +234,24 @@ func TestServeReportsAFailedListener(t *testing.T) {
 	t.Parallel()
 	closed := listen(t)
 	require.NoError(t, closed.Close())
-	assert.ErrorIs(t, New(Config{Authenticator: iam.Dev{}}).Serve(t.Context(), listen(t), closed), net.ErrClosed)
+	assert.ErrorIs(t, New(Config{Authenticator: iam.Dev{}, Guard: adminsOnly{}}).Serve(t.Context(), listen(t), closed), net.ErrClosed)
 }
 
 func TestRegistration(t *testing.T) {
 	t.Parallel()
-	server := New(Config{Authenticator: iam.Dev{}})
+	server := New(Config{Authenticator: iam.Dev{}, Guard: adminsOnly{}})
 	assert.NotPanics(t, func() {
 		fleetgatev1.RegisterNodePoolServiceServer(server, fleetgatev1.UnimplementedNodePoolServiceServer{})
 		fleetgatev1.RegisterProjectServiceServer(server, fleetgatev1.UnimplementedProjectServiceServer{})
 		fleetgatev1.RegisterProviderServiceServer(server, fleetgatev1.UnimplementedProviderServiceServer{})
 	})
-	assert.PanicsWithValue(t, "server: registering s: Watch streams, and would bypass the interceptors", func() {
-		server.RegisterService(&grpc.ServiceDesc{ServiceName: "s", Streams: []grpc.StreamDesc{{StreamName: "Watch"}}}, nil)
+	assert.PanicsWithValue(t, "server: registering grpc.reflection.v1.ServerReflection: ServerReflectionInfo takes a stream of requests, which the interceptors cannot check", func() {
+		server.RegisterService(&grpc_reflection_v1.ServerReflection_ServiceDesc, nil)
 	})
+}
+
+func TestNewNeedsAnAuthenticatorAndAGuard(t *testing.T) {
+	t.Parallel()
+	assert.Panics(t, func() { New(Config{Authenticator: iam.Dev{}}) })
+	assert.Panics(t, func() { New(Config{Guard: adminsOnly{}}) })
 }

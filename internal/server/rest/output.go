@@ -22,14 +22,12 @@ import (
 	"github.com/fleetgate/fleetgate/internal/server/rpc"
 )
 
-// writeTimeout is how long a client has to read an answer that is ready.
-const writeTimeout = time.Minute
-
 // output writes the answer to one request.
 type output struct {
 	writer  http.ResponseWriter
 	request *http.Request
 	logger  *slog.Logger
+	timeout time.Duration
 	indent  bool
 }
 
@@ -90,6 +88,10 @@ func (o *output) matchesEtag() bool {
 }
 
 func (o *output) failWith(httpStatus int, failure *status.Status) {
+	o.write(httpStatus, o.envelope(httpStatus, failure))
+}
+
+func (o *output) envelope(httpStatus int, failure *status.Status) []byte {
 	var e envelope
 	e.Error.Code, e.Error.Message = httpStatus, failure.Message()
 	e.Error.Status = code.Code(failure.Proto().GetCode()).String()
@@ -101,7 +103,7 @@ func (o *output) failWith(httpStatus int, failure *status.Status) {
 		}
 	}
 	body, _ := json.Marshal(e) // cannot fail: the details are valid JSON
-	o.write(httpStatus, body)
+	return body
 }
 
 // write lays out valid JSON anew, since protojson varies its spacing from build to build.
@@ -114,15 +116,22 @@ func (o *output) write(httpStatus int, encoded []byte) {
 	}
 	body.WriteByte('\n')
 
+	o.setType("application/json; charset=utf-8")
+	o.writer.Header().Set("Content-Length", strconv.Itoa(body.Len()))
+	o.setDeadline(time.Now().Add(o.timeout))
+	o.writer.WriteHeader(httpStatus)
+	_, _ = body.WriteTo(o.writer) // the client has gone, and there is nobody to tell
+}
+
+func (o *output) setType(contentType string) {
 	header := o.writer.Header()
-	header.Set("Content-Type", "application/json; charset=utf-8")
-	header.Set("Content-Length", strconv.Itoa(body.Len()))
+	header.Set("Content-Type", contentType)
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "no-store")
-	// These fail only when the client has gone, and then there is nobody to tell.
-	_ = http.NewResponseController(o.writer).SetWriteDeadline(time.Now().Add(writeTimeout))
-	o.writer.WriteHeader(httpStatus)
-	_, _ = body.WriteTo(o.writer)
+}
+
+func (o *output) setDeadline(deadline time.Time) {
+	_ = http.NewResponseController(o.writer).SetWriteDeadline(deadline) // if this fails, so does the write
 }
 
 func (o *output) logUnencodable(err error) {

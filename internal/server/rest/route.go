@@ -22,10 +22,10 @@ type route struct {
 	hasBody    bool
 	// bodyField is where the body goes. It is empty if the body is the whole request.
 	bodyField fieldChain
-	handler   rpc.Handler
+	serve     func(*input, *output)
 }
 
-func newRoute(request protoreflect.MessageDescriptor, rule *annotations.HttpRule, handler rpc.Handler) (*route, error) {
+func newRoute(request protoreflect.MessageDescriptor, rule *annotations.HttpRule) (*route, error) {
 	if rule.GetResponseBody() != "" {
 		return nil, errors.New("response_body is not supported")
 	}
@@ -34,7 +34,7 @@ func newRoute(request protoreflect.MessageDescriptor, rule *annotations.HttpRule
 	if err != nil {
 		return nil, err
 	}
-	r := &route{method: method, template: parsed, hasBody: rule.GetBody() != "", handler: handler}
+	r := &route{method: method, template: parsed, hasBody: rule.GetBody() != ""}
 	for _, variable := range parsed.variables {
 		chain := findFields(request, variable.field)
 		if chain == nil || chain.last().Kind() != protoreflect.StringKind || chain.last().IsList() {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -18,34 +19,58 @@ import (
 
 // Router is an http.Handler for the methods added to it.
 type Router struct {
-	logger *slog.Logger
-	routes []*route
+	logger       *slog.Logger
+	writeTimeout time.Duration
+	routes       []*route
 }
 
-// NewRouter returns a router without routes.
-func NewRouter(logger *slog.Logger) *Router {
-	return &Router{logger: logger}
+// NewRouter returns a router without routes. A client has writeTimeout to read
+// an answer that is ready, or one message of a stream.
+func NewRouter(logger *slog.Logger, writeTimeout time.Duration) *Router {
+	return &Router{logger: logger, writeTimeout: writeTimeout}
 }
 
 // Add sends the routes of method to handler. It must not be called while serving.
 func (rt *Router) Add(method protoreflect.MethodDescriptor, handler rpc.Handler) error {
+	return rt.add(method, func(in *input, out *output) { out.answer(handler(in.request.Context(), in)) })
+}
+
+// AddStream is Add for a method that streams its answer.
+func (rt *Router) AddStream(method protoreflect.MethodDescriptor, handler rpc.StreamHandler) error {
+	return rt.add(method, func(in *input, out *output) {
+		s := newStream(out)
+		s.end(handler(in.request.Context(), in, s.send))
+	})
+}
+
+func (rt *Router) add(method protoreflect.MethodDescriptor, serve func(*input, *output)) error {
 	for _, rule := range rpc.HTTPRules(method) {
-		added, err := newRoute(method.Input(), rule, handler)
+		added, err := newRoute(method.Input(), rule)
 		if err != nil {
 			return fmt.Errorf("a route of %s: %w", method.Name(), err)
 		}
 		if slices.ContainsFunc(rt.routes, added.sameAs) {
 			return fmt.Errorf("a route of %s is taken", method.Name())
 		}
+		added.serve = serve
 		rt.routes = append(rt.routes, added)
 	}
 	return nil
 }
 
+// Refuse answers r with err, in the envelope of every other error.
+func (rt *Router) Refuse(w http.ResponseWriter, r *http.Request, err error) {
+	rt.output(w, r, splitQuery(r.URL.RawQuery)).fail(err)
+}
+
+func (rt *Router) output(w http.ResponseWriter, r *http.Request, query []parameter) *output {
+	return &output{writer: w, request: r, logger: rt.logger, timeout: rt.writeTimeout, indent: wantsIndent(r, query)}
+}
+
 // ServeHTTP implements http.Handler.
 func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	in := &input{request: r, path: splitPath(r.URL.EscapedPath()), query: splitQuery(r.URL.RawQuery)}
-	out := &output{writer: w, request: r, logger: rt.logger, indent: wantsIndent(r, in.query)}
+	out := rt.output(w, r, in.query)
 
 	var allowed []string
 	for _, each := range rt.routes {
@@ -57,7 +82,7 @@ func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			continue
 		}
 		in.route = each
-		out.answer(each.handler(r.Context(), in))
+		each.serve(in, out)
 		return
 	}
 

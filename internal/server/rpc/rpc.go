@@ -33,6 +33,21 @@ type Input interface {
 // Handler answers a call. Its error is a *problem.Error.
 type Handler func(ctx context.Context, input Input) (proto.Message, error)
 
+// Send delivers one message of a stream. It gives up on a client that does not
+// read, and soon after ctx ends. After an error it must not be called again.
+type Send func(ctx context.Context, message proto.Message) error
+
+// StreamHandler answers a call with any number of messages. Its error is a *problem.Error.
+type StreamHandler func(ctx context.Context, input Input, send Send) error
+
+// ResumeTokenField names the field with which a stream's request takes up where a message left off.
+const ResumeTokenField = "resume_token"
+
+// Stalled returns the end of a stream whose client has stopped reading.
+func Stalled() error {
+	return problem.New(problem.Unavailable, "the client did not read the stream in time; resume from the last message received")
+}
+
 // TooLarge returns the refusal of a request over MaxRequestBytes.
 func TooLarge() error {
 	return problem.New(problem.RequestTooLarge, "the request is over the limit of %d MiB", MaxRequestBytes>>20)

@@ -35,6 +35,13 @@ var (
 	NotSupported      = Reason{"NOT_SUPPORTED", codes.FailedPrecondition}
 )
 
+// Reasons for which a watch is refused or ended.
+var (
+	ResumeTokenExpired = Reason{"RESUME_TOKEN_EXPIRED", codes.OutOfRange}
+	TooManyWatches     = Reason{"TOO_MANY_WATCHES", codes.ResourceExhausted}
+	WatchTooSlow       = Reason{"WATCH_TOO_SLOW", codes.Aborted}
+)
+
 // Reasons for which an operation fails.
 var (
 	Cancelled        = Reason{"CANCELLED", codes.Canceled}

@@ -6,6 +6,7 @@
 
 CREATE TABLE projects (
     name   text COLLATE "C" PRIMARY KEY,
+    since  timestamptz NOT NULL DEFAULT now(),
     labels jsonb NOT NULL,
     body   bytea NOT NULL,            -- fleetgate.v1.Project
     status bytea NOT NULL DEFAULT ''
@@ -13,6 +14,7 @@ CREATE TABLE projects (
 
 CREATE TABLE providers (
     name   text COLLATE "C" PRIMARY KEY,
+    since  timestamptz NOT NULL DEFAULT now(),
     labels jsonb NOT NULL,
     body   bytea NOT NULL,            -- fleetgate.v1.Provider, less its status
     status bytea NOT NULL DEFAULT ''  -- fleetgate.v1.Provider, only its status
@@ -80,6 +82,7 @@ CREATE UNIQUE INDEX operations_by_seq ON operations (seq);
 CREATE INDEX operations_by_project ON operations (project, seq);
 CREATE INDEX operations_by_target ON operations (target, seq);
 CREATE INDEX operations_unfinished ON operations (project, root_uid) WHERE end_time IS NULL;
+CREATE INDEX operations_by_age ON operations (end_time) WHERE end_time IS NOT NULL;
 
 -- The first answer to each request id.
 CREATE TABLE requests (
@@ -91,16 +94,3 @@ CREATE TABLE requests (
     CONSTRAINT requests_id PRIMARY KEY (caller, id)
 );
 CREATE INDEX requests_by_age ON requests USING brin (create_time);
-
--- Events arrive here, in the transaction of what they tell. Sequence order is
--- not commit order, so nothing pages or watches by this seq.
-CREATE TABLE new_events (
-    seq     bigint GENERATED ALWAYS AS IDENTITY,
-    time    timestamptz NOT NULL,
-    project text COLLATE "C" NOT NULL,
-    target  text COLLATE "C" NOT NULL,
-    type    text NOT NULL,
-    actor   text NOT NULL,
-    labels  jsonb NOT NULL,           -- the target's, at the time
-    body    bytea NOT NULL            -- fleetgate.v1.Event
-);

@@ -23,6 +23,12 @@ const (
 	DefaultProjectQueueLimit = 20_000
 )
 
+// How long history is kept.
+const (
+	DefaultEventRetention     = 90 * 24 * time.Hour
+	DefaultOperationRetention = 30 * 24 * time.Hour
+)
+
 // Config configures an Engine. Store, Drivers and Logger are required.
 type Config struct {
 	Store   *store.Store
@@ -32,7 +38,11 @@ type Config struct {
 	CredentialsDir string
 	// ProjectQueueLimit defaults to DefaultProjectQueueLimit.
 	ProjectQueueLimit int
-	Timing            Timing
+	// EventRetention defaults to DefaultEventRetention.
+	EventRetention time.Duration
+	// OperationRetention is for finished operations and request ids. It defaults to DefaultOperationRetention.
+	OperationRetention time.Duration
+	Timing             Timing
 }
 
 // Timing is the engine's clocks. A zero field takes its default.
@@ -70,6 +80,8 @@ type Engine struct {
 	timing   Timing
 	accounts *accounts
 	backlog  *backlog
+
+	eventRetention, operationRetention time.Duration
 }
 
 // New returns an engine.
@@ -81,6 +93,9 @@ func New(config Config) *Engine {
 		timing:   config.Timing.withDefaults(),
 		accounts: newAccounts(config.Store, config.CredentialsDir, config.Logger),
 		backlog:  newBacklog(cmp.Or(config.ProjectQueueLimit, DefaultProjectQueueLimit)),
+
+		eventRetention:     cmp.Or(config.EventRetention, DefaultEventRetention),
+		operationRetention: cmp.Or(config.OperationRetention, DefaultOperationRetention),
 	}
 }
 

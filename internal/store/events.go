@@ -1,13 +1,124 @@
 package store
 
 import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
+
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store/filter"
 )
 
-// Emit writes an event. labels are its target's.
+// Event is a line of the log.
+type Event struct {
+	Message *v1.Event
+	Cursor  Cursor
+	Target  resource.Name
+	// Labels are the target's: its current ones, or those at the time if it is gone.
+	Labels map[string]string
+}
+
+// A namesake that was created after the event is another resource.
+const selectEvent = `SELECT (SELECT epoch FROM event_log), position, body, coalesce(
+		(SELECT r.labels FROM resources r WHERE r.type = split_part(target, '/', -2) AND r.name = target AND r.create_time <= time),
+		(SELECT p.labels FROM projects p WHERE p.name = target AND p.since <= time),
+		(SELECT p.labels FROM providers p WHERE p.name = target AND p.since <= time),
+		labels)
+	FROM events`
+
+var (
+	eventColumns = filter.Columns[*v1.Event]{
+		"type":      filter.EnumColumn("type", v1.Event_Type(0).Descriptor(), func(e *v1.Event) string { return e.GetType().String() }),
+		"target":    filter.TextColumn("target", (*v1.Event).GetTarget),
+		"actor":     filter.TextColumn("actor", (*v1.Event).GetActor),
+		"operation": filter.TextColumn("operation", (*v1.Event).GetOperation),
+		"time":      filter.TimeColumn("time", func(e *v1.Event) time.Time { return e.GetTime().AsTime() }),
+	}
+	eventFilter = eventColumns.Fields()
+)
+
+// Emit writes an event, which Publish later adds to the log. labels are its target's.
 func (tx *Tx) Emit(event *v1.Event, labels map[string]string) {
-	tx.exec(nil, `INSERT INTO new_events (time, project, target, type, actor, labels, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+	tx.exec(nil, `INSERT INTO new_events (`+eventRow+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
 		event.GetTime().AsTime(), resource.Name(event.GetTarget()).Project(), event.GetTarget(), event.GetType().String(),
-		event.GetActor(), labelsColumn(labels), tx.encode(event))
+		event.GetActor(), event.GetOperation(), labelsColumn(labels), tx.encode(event))
+}
+
+// EventTest returns a test for the events that a page's parent and filter would let through.
+func EventTest(page Page) (func(Event) bool, error) {
+	passes, err := eventColumns.Test(page.Filter)
+	if err != nil {
+		return nil, problem.Invalid("filter", "%v", err)
+	}
+	if page.Parent.ID() == resource.Any {
+		return func(e Event) bool { return e.Target.Project() != "" && passes(e.Message) }, nil
+	}
+	return func(e Event) bool { return e.Target.Within(page.Parent) && passes(e.Message) }, nil
+}
+
+// Events returns a page of the log, newest first. Its key is the position.
+func (s *Store) Events(ctx context.Context, page Page) ([]Event, error) {
+	q := eventQuery(page)
+	if err := q.before("position", page.After); err != nil {
+		return nil, err
+	}
+	return list(ctx, s, q, eventFilter, page, "position DESC", scanEvent)
+}
+
+// Replay returns the oldest of a page's events after from, up to the position
+// last, and the cursor to go on from. It fails if the log no longer reaches back to from.
+func (s *Store) Replay(ctx context.Context, page Page, from Cursor, last int64) ([]Event, Cursor, error) {
+	q := eventQuery(page)
+	q.where("position > %s", from.Position)
+	q.where("position <= %s", last)
+	events, err := list(ctx, s, q, eventFilter, page, "position", scanEvent)
+	if err != nil {
+		return nil, from, err
+	}
+	// Only a look after the read shows that nothing was pruned from under it.
+	log, _, err := s.readLog(ctx)
+	if err != nil {
+		return nil, from, err
+	}
+	if len(events) == page.Limit {
+		last = events[len(events)-1].Cursor.Position
+	}
+	return events, Cursor{from.Epoch, last}, log.Check(from)
+}
+
+func eventQuery(page Page) query {
+	q := query{sql: selectEvent}
+	switch {
+	case page.Parent.ID() == resource.Any:
+		q.where("project <> %s", resource.Root)
+	case page.Parent != resource.Root:
+		q.where("project = %s", page.Parent)
+	}
+	q.within(page.Scopes, "target", "")
+	return q
+}
+
+func scanEvent(row pgx.CollectableRow) (Event, error) {
+	var body []byte
+	e := Event{Message: &v1.Event{}}
+	if err := row.Scan(&e.Cursor.Epoch, &e.Cursor.Position, &body, &e.Labels); err != nil {
+		return e, err
+	}
+	if err := proto.Unmarshal(body, e.Message); err != nil {
+		return e, err
+	}
+	if target := e.Message.GetTarget(); target != resource.Root.Display() {
+		e.Target = resource.Name(target)
+	}
+	e.Message.Name = "events/" + strconv.FormatInt(e.Cursor.Position, 10)
+	if project := e.Target.Project(); project != "" {
+		e.Message.Name = string(project) + "/" + e.Message.GetName()
+	}
+	e.Message.ResumeToken = e.Cursor.Token()
+	return e, nil
 }

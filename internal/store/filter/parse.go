@@ -1,4 +1,4 @@
-// Package filter turns AIP-160 filters into SQL conditions.
+// Package filter turns AIP-160 filters into SQL conditions, or into tests of rows in memory.
 //
 // It has its own parser because a bare value here is always text: a general one
 // reads 1.30 as the number 1.3, and europe-west1 or cost-center as a negation.
@@ -30,21 +30,21 @@ type Fields map[string]Field
 // SQL returns the condition that text stands for. No part of text is in it:
 // every value goes through bind.
 func (f Fields) SQL(text string, bind Bind) (string, error) {
-	if len(text) > MaxLength {
-		return "", fmt.Errorf("is %d bytes long, and the limit is %d", len(text), MaxLength)
+	p := parser[string]{
+		fields: map[string]func(Comparison) (string, error){},
+		// NULL counts as false, so that a filter and its negation split a list in two.
+		not: func(sql string) string { return "((" + sql + ") IS NOT TRUE)" },
+		or:  func(terms []string) string { return "(" + strings.Join(terms, " OR ") + ")" },
+		and: func(terms []string) string { return "(" + strings.Join(terms, " AND ") + ")" },
 	}
-	if problem.Text(text) != text {
-		return "", errors.New("holds a NUL or is not valid UTF-8")
+	for name, field := range f {
+		p.fields[name] = func(c Comparison) (string, error) {
+			c.bind = bind
+			sql, err := field(c)
+			return "(" + sql + ")", err
+		}
 	}
-	p := parser{fields: f, bind: bind, rest: strings.TrimSpace(text)}
-	if p.rest == "" {
-		return "true", nil
-	}
-	sql, err := p.all(0)
-	if err == nil && p.rest != "" {
-		err = errors.New("has a ) that closes nothing")
-	}
-	return sql, err
+	return p.parse(text, "true")
 }
 
 const quoted = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`
@@ -63,14 +63,33 @@ var (
 
 func token(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(` + pattern + `)\s*`) }
 
-type parser struct {
-	fields Fields
-	bind   Bind
-	rest   string
+// parser builds a T, which is SQL or a test, out of what it reads.
+type parser[T any] struct {
+	fields  map[string]func(Comparison) (T, error)
+	not     func(T) T
+	and, or func([]T) T
+	rest    string
+}
+
+func (p *parser[T]) parse(text string, ifEmpty T) (none T, _ error) {
+	if len(text) > MaxLength {
+		return none, fmt.Errorf("is %d bytes long, and the limit is %d", len(text), MaxLength)
+	}
+	if problem.Text(text) != text {
+		return none, errors.New("holds a NUL or is not valid UTF-8")
+	}
+	if p.rest = strings.TrimSpace(text); p.rest == "" {
+		return ifEmpty, nil
+	}
+	built, err := p.all(0)
+	if err == nil && p.rest != "" {
+		err = errors.New("has a ) that closes nothing")
+	}
+	return built, err
 }
 
 // take consumes a token and returns it, or "" if the text goes on otherwise.
-func (p *parser) take(token *regexp.Regexp) string {
+func (p *parser[T]) take(token *regexp.Regexp) string {
 	match := token.FindStringSubmatch(p.rest)
 	if match == nil {
 		return ""
@@ -79,7 +98,7 @@ func (p *parser) take(token *regexp.Regexp) string {
 	return match[1]
 }
 
-func (p *parser) expected(what string) error {
+func (p *parser[T]) expected(what string) error {
 	if p.rest == "" {
 		return fmt.Errorf("ends where %s should follow", what)
 	}
@@ -87,62 +106,60 @@ func (p *parser) expected(what string) error {
 }
 
 // all parses terms joined by AND or by nothing. OR binds tighter than both.
-func (p *parser) all(depth int) (string, error) {
-	var sql strings.Builder
-	for joint := "(("; ; {
+func (p *parser[T]) all(depth int) (none T, _ error) {
+	var each, either []T
+	for {
 		term, err := p.term(depth)
 		if err != nil {
-			return "", err
+			return none, err
 		}
-		sql.WriteString(joint + term)
-		switch {
-		case p.take(orToken) != "":
-			joint = " OR "
-		case p.take(andToken) != "" || p.rest != "" && p.rest[0] != ')':
-			joint = ") AND ("
-		default:
-			return sql.String() + "))", nil
+		if either = append(either, term); p.take(orToken) != "" {
+			continue
+		}
+		each, either = append(each, p.or(either)), nil
+		if p.take(andToken) == "" && (p.rest == "" || p.rest[0] == ')') {
+			return p.and(each), nil
 		}
 	}
 }
 
-func (p *parser) term(depth int) (string, error) {
+func (p *parser[T]) term(depth int) (none T, _ error) {
 	switch {
 	case depth > MaxDepth:
-		return "", fmt.Errorf("is nested more than %d deep", MaxDepth)
+		return none, fmt.Errorf("is nested more than %d deep", MaxDepth)
 	case p.take(notToken) != "":
-		sql, err := p.term(depth + 1)
-		return negate(sql), err
+		built, err := p.term(depth + 1)
+		return p.not(built), err
 	case p.take(openToken) != "":
-		sql, err := p.all(depth + 1)
+		built, err := p.all(depth + 1)
 		if err == nil && p.take(closeToken) == "" {
 			err = p.expected(")")
 		}
-		return sql, err
+		return built, err
 	}
 	return p.comparison()
 }
 
-func (p *parser) comparison() (string, error) {
+func (p *parser[T]) comparison() (none T, _ error) {
 	name := p.take(fieldToken)
 	if name == "" {
-		return "", p.expected("a field")
+		return none, p.expected("a field")
 	}
-	c := Comparison{bind: p.bind}
+	var c Comparison
 	field, known := p.fields[name]
 	if head, key, _ := strings.Cut(name, "."); !known && head == "labels" {
 		field, known = p.fields[head]
 		c.Key = unquote(key)
 	}
 	if !known {
-		return "", fmt.Errorf("has no field %s; use %s", problem.Quote(name), strings.Join(slices.Sorted(maps.Keys(p.fields)), ", "))
+		return none, fmt.Errorf("has no field %s; use %s", problem.Quote(name), strings.Join(slices.Sorted(maps.Keys(p.fields)), ", "))
 	}
 	if c.Comparator = p.take(comparatorToken); c.Comparator == "" {
-		return "", p.expected("a comparator such as =")
+		return none, p.expected("a comparator such as =")
 	}
 	value := p.take(valueToken)
 	if value == "" {
-		return "", p.expected("a value")
+		return none, p.expected("a value")
 	}
 	c.Value = unquote(value)
 
@@ -150,18 +167,15 @@ func (p *parser) comparison() (string, error) {
 	if negated {
 		c.Comparator = "="
 	}
-	sql, err := field(c)
+	built, err := field(c)
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("%s %w", problem.Quote(name), err)
+		return none, fmt.Errorf("%s %w", problem.Quote(name), err)
 	case negated:
-		return negate(sql), nil
+		return p.not(built), nil
 	}
-	return "(" + sql + ")", nil
+	return built, nil
 }
-
-// negate counts NULL as false, so that a filter and its negation split a list in two.
-func negate(sql string) string { return "((" + sql + ") IS NOT TRUE)" }
 
 func unquote(text string) string {
 	if len(text) < 2 || text[0] != '"' && text[0] != '\'' {

@@ -1,0 +1,33 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+const (
+	// publishInterval only keeps the outbox short: lists and watches publish for themselves.
+	publishInterval = 250 * time.Millisecond
+	pruneInterval   = time.Minute
+)
+
+// Maintain publishes events and prunes history until ctx ends. Every replica should run it.
+func (e *Engine) Maintain(ctx context.Context) {
+	var chores sync.WaitGroup
+	chores.Go(func() { e.every(ctx, publishInterval, "publishing events", e.publish) })
+	chores.Go(func() {
+		e.every(ctx, max(publishInterval, min(pruneInterval, e.eventRetention, e.operationRetention)), "pruning", e.prune)
+	})
+	chores.Wait()
+}
+
+func (e *Engine) publish(ctx context.Context) error {
+	_, err := e.store.Publish(ctx)
+	return err
+}
+
+func (e *Engine) prune(ctx context.Context) error {
+	return errors.Join(e.store.PruneEvents(ctx, e.eventRetention), e.store.PruneOperations(ctx, e.operationRetention))
+}

@@ -23,7 +23,7 @@ func (h *clusters) GetCluster(ctx context.Context, in *v1.GetClusterRequest) (*v
 
 func (h *clusters) ListClusters(ctx context.Context, in *v1.ListClustersRequest) (*v1.ListClustersResponse, error) {
 	page, err := h.list(ctx, in)
-	return &v1.ListClustersResponse{Clusters: page.items, NextPageToken: page.next}, err
+	return &v1.ListClustersResponse{Clusters: page.items, NextPageToken: page.next, ResumeToken: page.resume}, err
 }
 
 func (h *clusters) UpdateCluster(ctx context.Context, in *v1.UpdateClusterRequest) (*longrunningpb.Operation, error) {

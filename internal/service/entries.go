@@ -33,7 +33,7 @@ func (h entries[M]) get(ctx context.Context, text string) (m M, err error) {
 
 func (h entries[M]) listing(ctx context.Context) listing[M] {
 	return listing[M]{
-		name: h.table.Segment, key: M.GetName, visible: canGet[M](h.table.Collection),
+		name: h.table.Segment, key: M.GetName, visible: canGet[M](h.table.Collection), watchable: true,
 		fetch: func(part store.Page) ([]M, error) { return h.table.List(ctx, h.Store, part) },
 	}
 }

@@ -23,7 +23,7 @@ func (h *nodePools) GetNodePool(ctx context.Context, in *v1.GetNodePoolRequest) 
 
 func (h *nodePools) ListNodePools(ctx context.Context, in *v1.ListNodePoolsRequest) (*v1.ListNodePoolsResponse, error) {
 	page, err := h.list(ctx, in)
-	return &v1.ListNodePoolsResponse{NodePools: page.items, NextPageToken: page.next}, err
+	return &v1.ListNodePoolsResponse{NodePools: page.items, NextPageToken: page.next, ResumeToken: page.resume}, err
 }
 
 func (h *nodePools) UpdateNodePool(ctx context.Context, in *v1.UpdateNodePoolRequest) (*longrunningpb.Operation, error) {

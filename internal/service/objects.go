@@ -63,7 +63,7 @@ func (h objects[M]) list(ctx context.Context, in objectListRequest) (page[M], er
 	}
 	full := in.GetView() == v1.View_FULL
 	return paged(ctx, h.Backend, in, listing[M]{
-		name: fmt.Sprint(h.t.Segment, full), parent: parent, key: M.GetName, visible: canGet[M](h.t.Collection),
+		name: fmt.Sprint(h.t.Segment, full), parent: parent, key: M.GetName, visible: canGet[M](h.t.Collection), watchable: true,
 		fetch: func(part store.Page) (messages []M, err error) {
 			found, err := h.Store.Objects(ctx, h.t, part, full)
 			for _, o := range found {

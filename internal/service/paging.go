@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/fleetgate/fleetgate/internal/iam"
 	"github.com/fleetgate/fleetgate/internal/problem"
@@ -35,11 +36,17 @@ type listing[T any] struct {
 	visible func(iam.Access, T) bool
 	// unscoped says that a row may be visible through a binding on something else.
 	unscoped bool
+	// watchable says that pages come with a resume token.
+	watchable bool
+	// start, if set, gives the key that the first page comes after.
+	start func(head store.Cursor) string
 }
 
 type page[T any] struct {
 	items []T
 	next  string
+	// resume is where the log stood before the first page was read.
+	resume string
 }
 
 // paged returns one page of what the caller may see of a list.
@@ -52,15 +59,26 @@ func paged[T any](ctx context.Context, b *Backend, in listRequest, list listing[
 		part.Scopes = access.Scopes()
 	}
 	query := fmt.Sprintf("%s\x00%s\x00%s", list.name, list.parent, in.GetFilter())
-	if part.After, err = b.tokens.open(ctx, b.Store, query, in.GetPageToken()); err != nil {
+	content, err := b.tokens.open(ctx, b.Store, query, in.GetPageToken())
+	if err != nil {
 		return p, err
+	}
+	p.resume, part.After, _ = strings.Cut(content, " ")
+	if content == "" && list.watchable {
+		log, err := b.Store.Publish(ctx)
+		if err != nil {
+			return p, err
+		}
+		if p.resume = log.Head.Token(); list.start != nil {
+			part.After = list.start(log.Head)
+		}
 	}
 	var last string
 	p.items, last, err = list.scan(access, part, min(int(cmp.Or(in.GetPageSize(), defaultPageSize)), maxPageSize))
 	switch {
 	case err != nil:
 	case last != "":
-		p.next, err = b.tokens.seal(ctx, b.Store, query, last)
+		p.next, err = b.tokens.seal(ctx, b.Store, query, p.resume+" "+last)
 	case len(p.items) == 0:
 		err = checkParent(ctx, b, list.parent)
 	}

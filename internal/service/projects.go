@@ -23,7 +23,7 @@ func (h *projects) GetProject(ctx context.Context, in *v1.GetProjectRequest) (*v
 
 func (h *projects) ListProjects(ctx context.Context, in *v1.ListProjectsRequest) (*v1.ListProjectsResponse, error) {
 	page, err := paged(ctx, h.Backend, in, h.listing(ctx))
-	return &v1.ListProjectsResponse{Projects: page.items, NextPageToken: page.next}, err
+	return &v1.ListProjectsResponse{Projects: page.items, NextPageToken: page.next, ResumeToken: page.resume}, err
 }
 
 func (h *projects) UpdateProject(ctx context.Context, in *v1.UpdateProjectRequest) (*v1.Project, error) {

@@ -27,7 +27,7 @@ func (h *providers) ListProviders(ctx context.Context, in *v1.ListProvidersReque
 	list := h.listing(ctx)
 	list.visible, list.unscoped = iam.Access.SeesProvider, true
 	page, err := paged(ctx, h.Backend, in, list)
-	return &v1.ListProvidersResponse{Providers: page.items, NextPageToken: page.next}, err
+	return &v1.ListProvidersResponse{Providers: page.items, NextPageToken: page.next, ResumeToken: page.resume}, err
 }
 
 func (h *providers) UpdateProvider(ctx context.Context, in *v1.UpdateProviderRequest) (*v1.Provider, error) {

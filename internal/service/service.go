@@ -25,6 +25,8 @@ type Backend struct {
 	Engine     *engine.Engine
 	Store      *store.Store
 	Authorizer *iam.Authorizer
+	// WatchesPerCaller limits one caller's watches on this replica. It defaults to DefaultWatchesPerCaller.
+	WatchesPerCaller int
 
 	tokens pageTokens
 }
@@ -35,6 +37,7 @@ func Register(server grpc.ServiceRegistrar, b *Backend) {
 	v1.RegisterProjectServiceServer(server, &projects{entries: entries[*v1.Project]{b, b.Engine.Projects()}})
 	v1.RegisterClusterServiceServer(server, &clusters{objects: objects[*v1.Cluster]{b, resource.Cluster}})
 	v1.RegisterNodePoolServiceServer(server, &nodePools{objects: objects[*v1.NodePool]{b, resource.NodePool}})
+	v1.RegisterEventServiceServer(server, newEvents(b))
 
 	ops := &operations{Backend: b}
 	v1.RegisterOperationServiceServer(server, ops)

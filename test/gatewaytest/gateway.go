@@ -48,6 +48,9 @@ type Options struct {
 	// Drivers defaults to the program's.
 	Drivers           platform.Registry
 	ProjectQueueLimit int
+	WatchesPerCaller  int
+	// EventRetention and OperationRetention matter once Maintain is called.
+	EventRetention, OperationRetention time.Duration
 }
 
 // Gateway is one replica. Its methods call it over REST, as an administrator.
@@ -97,6 +100,7 @@ func (g *Gateway) Replica(options Options) *Gateway {
 	r.engine = engine.New(engine.Config{
 		Store: s, Drivers: options.Drivers, Logger: logger, CredentialsDir: g.CredentialsDir,
 		ProjectQueueLimit: options.ProjectQueueLimit, Timing: options.Timing,
+		EventRetention: options.EventRetention, OperationRetention: options.OperationRetention,
 	})
 	tb.Cleanup(r.engine.Close)
 
@@ -105,7 +109,7 @@ func (g *Gateway) Replica(options Options) *Gateway {
 		Logger: logger, Authenticator: iam.Dev{Tokens: plainTokens{}}, Guard: service.Guard{Authorizer: authorizer, Logger: logger},
 		Ready: s.Ping, DrainGrace: time.Millisecond,
 	})
-	service.Register(srv, &service.Backend{Engine: r.engine, Store: s, Authorizer: authorizer})
+	service.Register(srv, &service.Backend{Engine: r.engine, Store: s, Authorizer: authorizer, WatchesPerCaller: options.WatchesPerCaller})
 	httpListener, grpcListener := listen(tb), listen(tb)
 	background(tb, func(ctx context.Context) error { return srv.Serve(ctx, httpListener, grpcListener) })
 	r.Client = NewClient(tb, "http://"+httpListener.Addr().String())
@@ -122,6 +126,14 @@ func (g *Gateway) Replica(options Options) *Gateway {
 // Work runs the replica's workers until stop is called or the test ends.
 func (g *Gateway) Work() (stop func()) {
 	return background(g.tb, func(ctx context.Context) error { return g.engine.Work(ctx, g.workers) })
+}
+
+// Maintain publishes and prunes until stop is called or the test ends. Without it, lists and watches still publish.
+func (g *Gateway) Maintain() (stop func()) {
+	return background(g.tb, func(ctx context.Context) error {
+		g.engine.Maintain(ctx)
+		return nil
+	})
 }
 
 func background(tb testing.TB, run func(context.Context) error) (stop func()) {

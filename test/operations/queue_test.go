@@ -2,6 +2,7 @@ package operations_test
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"sync"
 	"testing"
@@ -101,9 +102,15 @@ func TestEventsTellAClustersLife(t *testing.T) {
 	w.Patch(cluster+"?validateOnly=true", `{"description": "a plan"}`).OK()
 	w.remove().Succeeds()
 
-	const events = `SELECT type FROM new_events WHERE target = $1 AND (type IN ('PHASE_CHANGED', 'STEP_CHANGED')) = $2 ORDER BY seq`
-	assert.Equal(t, []string{"CREATED", "STATE_CHANGED", "UPDATED", "DELETE_REQUESTED", "STATE_CHANGED", "DELETED"}, w.sql(events, cluster, false))
-	assert.Equal(t, []string{"CREATED", "STATE_CHANGED", "STATE_CHANGED", "DELETED"}, w.sql(events, poolA, false))
+	const progress = "(type = PHASE_CHANGED OR type = STEP_CHANGED)"
+	events := func(target, filter string) (types []string) {
+		for _, event := range slices.Backward(w.Get("events?filter=" + url.QueryEscape("target = "+target+" "+filter)).OK().Objects("events")) {
+			types = append(types, event.Text("type"))
+		}
+		return types
+	}
+	assert.Equal(t, []string{"CREATED", "STATE_CHANGED", "UPDATED", "DELETE_REQUESTED", "STATE_CHANGED", "DELETED"}, events(cluster, "NOT "+progress))
+	assert.Equal(t, []string{"CREATED", "STATE_CHANGED", "STATE_CHANGED", "DELETED"}, events(poolA, "NOT "+progress))
 	oneStep := []string{"PHASE_CHANGED", "STEP_CHANGED", "STEP_CHANGED", "PHASE_CHANGED"}
-	assert.Equal(t, slices.Repeat(oneStep, 3), w.sql(events, cluster, true))
+	assert.Equal(t, slices.Repeat(oneStep, 3), events(cluster, progress))
 }

@@ -1,0 +1,98 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+type events struct {
+	v1.UnsafeEventServiceServer
+	*Backend
+	hub *hub
+}
+
+func newEvents(b *Backend) *events {
+	return &events{Backend: b, hub: &hub{
+		store: b.Store, perCaller: cmp.Or(b.WatchesPerCaller, DefaultWatchesPerCaller), watches: map[string]int{},
+	}}
+}
+
+func (h *events) ListEvents(ctx context.Context, in *v1.ListEventsRequest) (*v1.ListEventsResponse, error) {
+	parent, err := parseEventParent(in.GetParent())
+	if err != nil {
+		return nil, err
+	}
+	page, err := paged(ctx, h.Backend, in, listing[store.Event]{
+		name: "events", parent: parent, visible: seesEvent, watchable: true,
+		fetch: func(part store.Page) ([]store.Event, error) { return h.Store.Events(ctx, part) },
+		key:   func(e store.Event) string { return strconv.FormatInt(e.Cursor.Position, 10) },
+		// The list ends where a watch from its token begins, so that no event is in both.
+		start: func(head store.Cursor) string { return strconv.FormatInt(head.Position+1, 10) },
+	})
+	response := &v1.ListEventsResponse{NextPageToken: page.next, ResumeToken: page.resume}
+	for _, e := range page.items {
+		response.Events = append(response.Events, shown(iam.AccessFrom(ctx), e))
+	}
+	return response, err
+}
+
+func (h *events) WatchEvents(in *v1.WatchEventsRequest, stream grpc.ServerStreamingServer[v1.WatchEventsResponse]) error {
+	ctx := stream.Context()
+	w, err := newWatch(h.Backend, in, stream.Send)
+	if err != nil {
+		return err
+	}
+	release, err := h.hub.admit(iam.CallerFrom(ctx).Principal)
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	log, err := h.Store.Publish(ctx)
+	if err != nil {
+		return err
+	}
+	if in.GetResumeToken() == "" {
+		w.at = log.Head
+	}
+	if err := log.Check(w.at); err != nil {
+		return err
+	}
+	feed, leave := h.hub.join(ctx, log.Head)
+	defer leave()
+	return w.run(ctx, feed)
+}
+
+func parseEventParent(text string) (resource.Name, error) {
+	if text == "" {
+		return resource.Root, nil
+	}
+	return resource.Projects.ParsePattern("parent", text)
+}
+
+func eventTarget(e store.Event) iam.Target {
+	return iam.Target{Name: e.Target, Labels: e.Labels, Time: e.Message.GetTime().AsTime()}
+}
+
+func seesEvent(access iam.Access, e store.Event) bool {
+	return access.Can(iam.ListEvents, eventTarget(e))
+}
+
+// shown returns a visible event, less what would give a policy away. Watches share e, so it is never changed.
+func shown(access iam.Access, e store.Event) *v1.Event {
+	if e.Message.GetType() != v1.Event_POLICY_CHANGED || access.Can(iam.GetPolicy, eventTarget(e)) {
+		return e.Message
+	}
+	redacted := proto.CloneOf(e.Message)
+	redacted.Changes = nil
+	return redacted
+}

@@ -84,7 +84,11 @@ func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) 
 	if err := seed(ctx, g, simURL); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, devBanner, g.http.Addr(), g.grpc.Addr(), simURL, f.dataDir)
+	scheme := "http://"
+	if g.config.TLS != nil {
+		scheme = "https://"
+	}
+	fmt.Fprintf(out, devBanner, scheme+g.http.Addr().String(), g.grpc.Addr(), simURL, f.dataDir)
 
 	// The simulator stops last, so that calls to it can drain.
 	simCtx, stopSim := context.WithCancel(context.WithoutCancel(ctx))
@@ -99,10 +103,10 @@ func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) 
 
 const devBanner = `fleetgate is ready. Ctrl-C stops it.
 
-  REST       http://%[1]s
+  REST       %[1]s
   gRPC       %[2]s
   Simulator  %[3]s
   Data       %[4]s
 
-Try: curl http://%[1]s/v1/projects/demo/clusters
+Try: curl %[1]s/v1/projects/demo/clusters
 `

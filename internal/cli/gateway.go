@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"time"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
@@ -21,13 +22,13 @@ const maxWorkers = 10_000
 
 // gatewayFlags are the flags that serve and dev share.
 type gatewayFlags struct {
-	databaseURL              string
-	httpAddress, grpcAddress string
-	workers                  int
-	credentialsDir           string
-	projectQueueLimit        int
-	tokenFile                string
-	admins                   []string
+	databaseURL                        string
+	httpAddress, grpcAddress           string
+	workers                            int
+	credentialsDir                     string
+	projectQueueLimit                  int
+	eventRetention, operationRetention retention
+	access                             accessFlags
 }
 
 func (f *gatewayFlags) add(flags *pflag.FlagSet) {
@@ -37,8 +38,10 @@ func (f *gatewayFlags) add(flags *pflag.FlagSet) {
 	flags.IntVar(&f.workers, "workers", 64, "operations to work on at a time; 0 serves only the API")
 	flags.StringVar(&f.credentialsDir, "credentials-dir", "", "`folder` that holds the files that providers name")
 	flags.IntVar(&f.projectQueueLimit, "project-queue-limit", engine.DefaultProjectQueueLimit, "unfinished operations that one project may have, roughly")
-	flags.StringVar(&f.tokenFile, "token-file", "", "YAML `file` of static tokens: a list of {principal, sha256, groups}")
-	flags.StringSliceVar(&f.admins, "admin", nil, "`member` who may do everything, such as user:ops@example.com or group:platform; repeatable")
+	f.eventRetention, f.operationRetention = retention(engine.DefaultEventRetention), retention(engine.DefaultOperationRetention)
+	flags.Var(&f.eventRetention, "event-retention", "how long events are kept, such as 90d or 36h")
+	flags.Var(&f.operationRetention, "operation-retention", "how long finished operations and request ids are kept")
+	f.access.add(flags)
 }
 
 func (f *gatewayFlags) check() error {
@@ -53,7 +56,7 @@ func (f *gatewayFlags) check() error {
 			return fmt.Errorf("--credentials-dir: %q is not a folder", f.credentialsDir)
 		}
 	}
-	return nil
+	return f.access.check()
 }
 
 // gateway is the server and its workers.
@@ -72,17 +75,9 @@ func (f *gatewayFlags) prepare(ctx context.Context, logger *slog.Logger, dev boo
 	if err := f.check(); err != nil {
 		return nil, err
 	}
-	g := &gateway{flags: f, logger: logger, config: server.Config{Logger: logger}}
-	if g.config.Admins, err = iam.ParseMembers(f.admins); err != nil {
-		return nil, fmt.Errorf("--admin: %w", err)
-	}
-	if f.tokenFile != "" {
-		if g.config.Authenticator, err = iam.OpenTokenFile(f.tokenFile, logger); err != nil {
-			return nil, fmt.Errorf("--token-file: %w", err)
-		}
-	}
-	if dev {
-		g.config.Authenticator = iam.Dev{Tokens: g.config.Authenticator}
+	g := &gateway{flags: f, logger: logger}
+	if g.config, err = f.access.serverConfig(logger, dev); err != nil {
+		return nil, err
 	}
 	if g.http, err = listen(ctx, "http-listen", f.httpAddress, dev); err != nil {
 		return nil, err
@@ -101,6 +96,7 @@ func (g *gateway) connect(ctx context.Context, url string) (err error) {
 	g.engine = engine.New(engine.Config{
 		Store: g.store, Drivers: Drivers(), Logger: g.logger,
 		CredentialsDir: g.flags.credentialsDir, ProjectQueueLimit: g.flags.projectQueueLimit,
+		EventRetention: time.Duration(g.flags.eventRetention), OperationRetention: time.Duration(g.flags.operationRetention),
 	})
 	return nil
 }
@@ -115,6 +111,10 @@ func (g *gateway) run(ctx context.Context) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return srv.Serve(ctx, g.http, g.grpc) })
+	group.Go(func() error {
+		g.engine.Maintain(ctx)
+		return nil
+	})
 	if g.flags.workers > 0 {
 		group.Go(func() error { return g.engine.Work(ctx, g.flags.workers) })
 	}

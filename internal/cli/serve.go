@@ -3,8 +3,11 @@ package cli
 import (
 	"errors"
 	"log/slog"
+	"net"
 
 	"github.com/spf13/cobra"
+
+	"github.com/fleetgate/fleetgate/internal/server"
 )
 
 func serveCommand() *cobra.Command {
@@ -18,11 +21,8 @@ func serveCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, logger := cmd.Context(), slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
-			if flags.tokenFile == "" {
-				return errors.New("serve does not start without authentication: pass --token-file")
-			}
-			if len(flags.admins) == 0 {
-				return errors.New("nobody could call this server: pass --admin, such as --admin group:platform")
+			if flags.access.tokenFile == "" && flags.access.oidc.Issuer == "" {
+				return errors.New("serve does not start without authentication: pass --token-file, or --oidc-issuer and --oidc-audience")
 			}
 			g, err := flags.prepare(ctx, logger, false)
 			if err != nil {
@@ -35,10 +35,23 @@ func serveCommand() *cobra.Command {
 			if err := g.store.CheckSchema(ctx); err != nil {
 				return err
 			}
+			warnOfRisks(g.config, g.http.Addr(), g.grpc.Addr())
 			logger.InfoContext(ctx, "ready", "http", g.http.Addr().String(), "grpc", g.grpc.Addr().String(), "workers", flags.workers)
 			return g.run(ctx)
 		},
 	}
 	flags.add(cmd.Flags())
 	return cmd
+}
+
+// warnOfRisks names the settings that are right only if something else makes up for them.
+func warnOfRisks(config server.Config, addresses ...net.Addr) {
+	if len(config.Admins) == 0 {
+		config.Logger.Warn("there is no --admin, so callers can do only what the stored policies grant")
+	}
+	for _, address := range addresses {
+		if tcp, ok := address.(*net.TCPAddr); ok && config.TLS == nil && !tcp.IP.IsLoopback() {
+			config.Logger.Warn("tokens reach this listener in plain text; pass --tls-cert and --tls-key, unless a proxy ends TLS", "address", address.String())
+		}
+	}
 }

@@ -13,6 +13,24 @@ type Authenticator interface {
 	Authenticate(ctx context.Context, token string) (Caller, error)
 }
 
+var errNoToken = problem.New(problem.Unauthenticated, "the request has no token; send the header Authorization: Bearer TOKEN")
+
+// AnyOf asks each authenticator in turn, until one does not refuse the token.
+type AnyOf []Authenticator
+
+// Authenticate implements Authenticator. If all refuse, the last one says why.
+func (a AnyOf) Authenticate(ctx context.Context, token string) (Caller, error) {
+	refusal := badToken("is not known")
+	for _, each := range a {
+		caller, err := each.Authenticate(ctx, token)
+		if !problem.Is(err, problem.Unauthenticated) {
+			return caller, err
+		}
+		refusal = err
+	}
+	return Caller{}, refusal
+}
+
 // DevPrincipal is who a caller without a token is under Dev.
 const DevPrincipal = "user:dev@localhost"
 
@@ -31,7 +49,7 @@ func (d Dev) Authenticate(ctx context.Context, token string) (Caller, error) {
 		return Caller{Principal: DevPrincipal, Admin: true}, nil
 	case d.Tokens == nil:
 		return Caller{}, problem.New(problem.Unauthenticated,
-			"this development server knows no tokens; send none, or start it with --token-file")
+			"this development server knows no tokens; send none, or start it with --token-file or --oidc-issuer")
 	default:
 		return d.Tokens.Authenticate(ctx, token)
 	}

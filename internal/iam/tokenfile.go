@@ -10,8 +10,6 @@ import (
 	"os"
 	"sync"
 	"time"
-
-	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
 // rereadAfter bounds how long a change goes unseen when it leaves the file's
@@ -54,13 +52,12 @@ func OpenTokenFile(path string, logger *slog.Logger) (*TokenFile, error) {
 // Authenticate implements Authenticator.
 func (f *TokenFile) Authenticate(ctx context.Context, token string) (Caller, error) {
 	if token == "" {
-		return Caller{}, problem.New(problem.Unauthenticated,
-			"the request has no token; send the header Authorization: Bearer TOKEN")
+		return Caller{}, errNoToken
 	}
 	// The look-up's timing can only betray something about a hash, which is no help in finding a token.
 	caller, ok := f.current(ctx)[sha256.Sum256([]byte(token))]
 	if !ok {
-		return Caller{}, problem.New(problem.Unauthenticated, "the bearer token is not known")
+		return Caller{}, badToken("is not known")
 	}
 	return caller, nil
 }

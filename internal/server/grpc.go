@@ -5,14 +5,18 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/encoding"
 	protocodec "google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/tap"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fleetgate/fleetgate/internal/problem"
@@ -28,18 +32,39 @@ const (
 	minPingInterval = 10 * time.Second
 )
 
-func newGRPCServer() *grpc.Server {
+func newGRPCServer(config Config) *grpc.Server {
+	security := insecure.NewCredentials()
+	if config.TLS != nil {
+		security = credentials.NewTLS(config.TLS)
+	}
 	return grpc.NewServer(
+		grpc.Creds(security),
+		grpc.InTapHandle(limitBuiltIns(config.ReadTimeout)),
+		grpc.MaxConcurrentStreams(maxStreamsPerConnection),
+		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: pingAfter, Timeout: pingTimeout}),
 		grpc.ForceServerCodecV2(codec{encoding.GetCodecV2(protocodec.Name)}),
 		grpc.MaxRecvMsgSize(maxReceivedBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
-		grpc.ConnectionTimeout(headerTimeout),
+		grpc.ConnectionTimeout(min(headerTimeout, config.ReadTimeout)),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minPingInterval, PermitWithoutStream: true}),
 		grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
 			method, _ := grpc.MethodFromServerStream(stream)
 			return problem.New(problem.Unimplemented, "there is no method %s", problem.Quote(method))
 		}),
 	)
+}
+
+// limitBuiltIns puts a deadline on health and reflection calls. They need no
+// token and pass no interceptor, so anyone could otherwise hold one open for ever.
+func limitBuiltIns(timeout time.Duration) tap.ServerInHandle {
+	return func(ctx context.Context, info *tap.Info) (context.Context, error) {
+		if !strings.HasPrefix(strings.TrimPrefix(info.FullMethodName, "/"), "grpc.") {
+			return ctx, nil
+		}
+		limited, cancel := context.WithTimeout(ctx, timeout)
+		context.AfterFunc(ctx, cancel)
+		return limited, nil
+	}
 }
 
 func (s *Server) overGRPC(handler rpc.Handler) grpc.MethodHandler {

@@ -22,6 +22,8 @@ func (s *Server) interceptors() []interceptor {
 		s.mapErrors,
 		// Before the body is read: strangers get no work from us, and learn nothing of their input.
 		s.authenticate,
+		// As soon as the caller is known, so that a refusal costs next to nothing.
+		s.rates.limit,
 		// Below authentication, which it repeats for as long as a stream lasts.
 		s.superviseStream,
 		// Permission comes before validation and existence. Everything below has the request.

@@ -17,7 +17,7 @@ const lastWords = 2 * time.Second
 // Serve returns whatever is left. The error is nil if ctx ended it.
 func (s *Server) Serve(ctx context.Context, httpListener, grpcListener net.Listener) error {
 	stopped := make(chan error, 2)
-	go func() { stopped <- fmt.Errorf("serving HTTP: %w", s.http.Serve(httpListener)) }()
+	go func() { stopped <- fmt.Errorf("serving HTTP: %w", s.serveHTTP(httpListener)) }()
 	go func() { stopped <- fmt.Errorf("serving gRPC: %w", s.grpc.Serve(grpcListener)) }()
 	defer s.drain(context.WithoutCancel(ctx))
 
@@ -27,6 +27,13 @@ func (s *Server) Serve(ctx context.Context, httpListener, grpcListener net.Liste
 	case err := <-stopped:
 		return err
 	}
+}
+
+func (s *Server) serveHTTP(listener net.Listener) error {
+	if s.config.TLS != nil {
+		return s.http.ServeTLS(listener, "", "")
+	}
+	return s.http.Serve(listener)
 }
 
 func (s *Server) drain(ctx context.Context) {

@@ -5,6 +5,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -32,7 +33,11 @@ const (
 	defaultDrainGrace   = 2 * time.Second
 	headerTimeout       = 10 * time.Second
 	idleTimeout         = 2 * time.Minute
-	maxHeaderBytes      = 64 << 10
+	// A connection that is silent for pingAfter is pinged, and closed if no answer comes in pingTimeout.
+	pingAfter               = time.Minute
+	pingTimeout             = 20 * time.Second
+	maxStreamsPerConnection = 1000
+	maxHeaderBytes          = 64 << 10
 )
 
 // Config configures a Server. Only Authenticator and Guard are required.
@@ -45,6 +50,15 @@ type Config struct {
 	Guard Guard
 	// Admins are the members who may do everything, whatever the policies say.
 	Admins []iam.Member
+	// RateLimit is how many requests each caller may make in a second. Zero means any number.
+	RateLimit int
+	// TLS secures both listeners. Nil means plain text.
+	TLS *tls.Config
+	// CORSOrigins are the origins whose pages may call the API, as ParseOrigin returns them.
+	CORSOrigins []string
+	// LocalOnly refuses an HTTP request for a host other than loopback, and a
+	// browser's write from an origin that is not named. Set it if callers need no token.
+	LocalOnly bool
 	// Ready reports whether calls can succeed, for /readyz and gRPC health. Its
 	// error is logged, not shown. Nil means always ready.
 	Ready func(context.Context) error
@@ -65,6 +79,7 @@ type Server struct {
 	grpc   *grpc.Server
 	http   *http.Server
 	routes *rest.Router
+	rates  *rateLimiter
 
 	// calls ends when a drain has waited long enough for the calls under way.
 	calls    context.Context
@@ -84,7 +99,8 @@ func New(config Config) *Server {
 	config.WriteTimeout = cmp.Or(config.WriteTimeout, defaultWriteTimeout)
 	config.DrainGrace = cmp.Or(config.DrainGrace, defaultDrainGrace)
 
-	s := &Server{config: config, grpc: newGRPCServer(), routes: rest.NewRouter(config.Logger, config.WriteTimeout)}
+	s := &Server{config: config, grpc: newGRPCServer(config), rates: newRateLimiter(config.RateLimit)}
+	s.routes = rest.NewRouter(config.Logger, config.WriteTimeout)
 	s.calls, s.endCalls = context.WithCancel(context.Background())
 	s.streams, s.endStreams = context.WithCancel(context.Background())
 
@@ -97,12 +113,19 @@ func New(config Config) *Server {
 	mux.HandleFunc("/readyz", probes.serveReadyz)
 	mux.Handle("/", s.routes)
 	s.http = &http.Server{
-		Handler:           mux,
+		Handler:           s.keepLocal(s.allowOrigins(mux)),
+		TLSConfig:         config.TLS.Clone(),
 		ReadHeaderTimeout: min(headerTimeout, config.ReadTimeout),
 		ReadTimeout:       config.ReadTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
+		HTTP2: &http.HTTP2Config{
+			MaxConcurrentStreams: maxStreamsPerConnection,
+			SendPingTimeout:      pingAfter,
+			PingTimeout:          pingTimeout,
+			WriteByteTimeout:     config.WriteTimeout,
+		},
+		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
 	}
 	return s
 }

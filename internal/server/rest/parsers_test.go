@@ -71,7 +71,7 @@ func FuzzQuery(f *testing.F) {
 	f.Add("updateMask=a,`b,c`&validate_only=true&requestId=a+%41&&cluster.name=x&%zz=1&$alt=json")
 	f.Add("requestId=a&allowMissing=FALSE")
 	method := fleetgatev1.File_fleetgate_v1_cluster_service_proto.Services().Get(0).Methods().ByName("UpdateCluster")
-	update, err := newRoute(method.Input(), rpc.HTTPRules(method)[0], nil)
+	update, err := newRoute(method.Input(), rpc.HTTPRules(method)[0])
 	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, query string) {
 		var d decoder

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/pflag"
+
+	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/server"
+)
+
+const defaultRateLimit = 2000
+
+// accessFlags say who may reach the server, and how.
+type accessFlags struct {
+	tokenFile       string
+	oidc            iam.OIDCConfig
+	admins          []string
+	tlsCert, tlsKey string
+	corsOrigins     []string
+	rateLimit       int
+}
+
+func (f *accessFlags) add(flags *pflag.FlagSet) {
+	flags.StringVar(&f.tokenFile, "token-file", "", "YAML `file` of static tokens: a list of {principal, sha256, groups}")
+	flags.StringVar(&f.oidc.Issuer, "oidc-issuer", "", "`URL` of the OpenID Connect issuer whose tokens are accepted")
+	flags.StringVar(&f.oidc.Audience, "oidc-audience", "", "`audience` that an OIDC token must be for")
+	flags.StringVar(&f.oidc.SubjectClaim, "oidc-subject-claim", iam.DefaultSubjectClaim, "`claim` that names the user")
+	flags.StringVar(&f.oidc.GroupsClaim, "oidc-groups-claim", iam.DefaultGroupsClaim, "`claim` that lists the user's groups")
+	flags.StringSliceVar(&f.admins, "admin", nil, "`member` who may do everything, such as user:ops@example.com or group:platform; repeatable")
+	flags.StringVar(&f.tlsCert, "tls-cert", "", "PEM `file` with the certificate chain for both listeners; read again when it changes")
+	flags.StringVar(&f.tlsKey, "tls-key", "", "PEM `file` with the certificate's private key")
+	flags.StringSliceVar(&f.corsOrigins, "cors-origin", nil, "`origin` whose pages may call the API, such as https://portal.example.com; repeatable")
+	flags.IntVar(&f.rateLimit, "rate-limit", defaultRateLimit, "requests that one caller may make of this replica in a second; 0 is no limit")
+}
+
+func (f *accessFlags) check() error {
+	switch {
+	case (f.oidc.Issuer == "") != (f.oidc.Audience == ""):
+		return errors.New("--oidc-issuer and --oidc-audience go together")
+	case (f.tlsCert == "") != (f.tlsKey == ""):
+		return errors.New("--tls-cert and --tls-key go together")
+	case f.rateLimit < 0:
+		return fmt.Errorf("--rate-limit: %d must be 0 or more", f.rateLimit)
+	default:
+		return nil
+	}
+}
+
+// serverConfig returns all of the server's configuration that needs no database.
+func (f *accessFlags) serverConfig(logger *slog.Logger, dev bool) (config server.Config, err error) {
+	config = server.Config{Logger: logger, RateLimit: f.rateLimit, LocalOnly: dev}
+	if config.Admins, err = iam.ParseMembers(f.admins); err != nil {
+		return config, fmt.Errorf("--admin: %w", err)
+	}
+	for _, text := range f.corsOrigins {
+		origin, err := server.ParseOrigin(text)
+		if err != nil {
+			return config, fmt.Errorf("--cors-origin: %w", err)
+		}
+		config.CORSOrigins = append(config.CORSOrigins, origin)
+	}
+	if f.tlsCert != "" {
+		if config.TLS, err = server.LoadTLS(f.tlsCert, f.tlsKey, logger); err != nil {
+			return config, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+	}
+	config.Authenticator, err = f.authenticator(logger)
+	if dev {
+		config.Authenticator = iam.Dev{Tokens: config.Authenticator}
+	}
+	return config, err
+}
+
+// authenticator returns nil if the flags name no source of tokens.
+func (f *accessFlags) authenticator(logger *slog.Logger) (iam.Authenticator, error) {
+	var sources iam.AnyOf
+	if f.tokenFile != "" {
+		static, err := iam.OpenTokenFile(f.tokenFile, logger)
+		if err != nil {
+			return nil, fmt.Errorf("--token-file: %w", err)
+		}
+		sources = append(sources, static)
+	}
+	if f.oidc.Issuer != "" {
+		f.oidc.Logger = logger
+		oidc, err := iam.NewOIDC(f.oidc)
+		if err != nil {
+			return nil, fmt.Errorf("--oidc-issuer: %w", err)
+		}
+		sources = append(sources, oidc)
+	}
+	if sources == nil {
+		return nil, nil
+	}
+	return sources, nil
+}

@@ -37,6 +37,7 @@ const (
 type fake struct {
 	fleetgatev1.UnimplementedClusterServiceServer
 	fleetgatev1.UnimplementedOperationServiceServer
+	fleetgatev1.UnimplementedEventServiceServer
 
 	then func(context.Context) error
 
@@ -138,6 +139,7 @@ func start(t *testing.T, config Config, then func(context.Context) error) *harne
 	server := New(config)
 	fleetgatev1.RegisterClusterServiceServer(server, h.fake)
 	fleetgatev1.RegisterOperationServiceServer(server, h.fake)
+	fleetgatev1.RegisterEventServiceServer(server, h.fake)
 	longrunningpb.RegisterOperationsServer(server, h.fake)
 
 	httpListener, grpcListener := listen(t), listen(t)
@@ -186,6 +188,7 @@ func (h *harness) send(t *testing.T, line string, body io.Reader, headers ...str
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Add(headers[i], headers[i+1])
 	}
+	request.Host = request.Header.Get("Host")
 	transport := &http.Transport{}
 	defer transport.CloseIdleConnections()
 	response, err := transport.RoundTrip(request)

@@ -24,6 +24,7 @@ func TestDevKeepsItsClustersAcrossARestart(t *testing.T) {
 	api.Post("projects/demo/clusters?clusterId=web", example(t, "gke.json")).Succeeds()
 	api.Post("projects/demo/clusters/web/nodePools?nodePoolId=spot", example(t, "gke-pool.json")).Succeeds()
 	api.Post("projects/demo/clusters?clusterId=auto", example(t, "gke-autopilot.json")).Succeeds()
+	api.With("Origin", "https://other.example.com").Delete("projects/demo/clusters/auto").Refused("PERMISSION_DENIED")
 	before := api.Get("projects/demo/clusters/web").OK()
 	require.NoError(t, dev.stop(syscall.SIGINT))
 	stillRunning, err := filepath.Glob(filepath.Join(dir, "postgres", "*", "postmaster.pid"))

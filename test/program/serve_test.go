@@ -2,7 +2,10 @@ package program
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -34,6 +37,36 @@ func TestServeNeedsAuthenticationAndASchema(t *testing.T) {
 	api.With("Authorization", "Bearer guest").Post("projects?projectId=shop", `{}`).Refused("PERMISSION_DENIED")
 	api.With("Authorization", "Bearer ops").Post("projects?projectId=shop", `{}`).OK()
 	require.NoError(t, server.stop(syscall.SIGTERM))
+}
+
+func TestServeStartsWhileItsIssuerIsDown(t *testing.T) {
+	t.Parallel()
+	issuer := httptest.NewServer(http.NotFoundHandler())
+	defer issuer.Close()
+	env := []string{"FLEETGATE_DATABASE_URL=" + pgtest.Database(t), "FLEETGATE_EVENT_RETENTION=7d"}
+	require.NoError(t, command(t, env, "migrate").Run())
+
+	server := start(t, env, "serve", "--oidc-issuer", issuer.URL, "--oidc-audience=fleetgate", "--workers=0")
+	api := gatewaytest.NewClient(t, server.url)
+	api.With("Authorization", "Bearer opaque").Get("projects").Refused("UNAUTHENTICATED")
+	jwt := base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"RS256"}`)) + ".e30.AAAA"
+	api.With("Authorization", "Bearer "+jwt).Get("projects").Refused("UNAVAILABLE")
+	require.NoError(t, server.stop(syscall.SIGTERM))
+}
+
+func TestServeNamesABadFlag(t *testing.T) {
+	t.Parallel()
+	for flag, says := range map[string]string{
+		"--oidc-issuer=ftp://127.0.0.1": "--oidc-issuer: ",
+		"--oidc-audience=":              "go together",
+		"--tls-cert=tls.crt":            "--tls-key",
+		"--cors-origin=*":               "--cors-origin: ",
+		"--rate-limit=-1":               "--rate-limit: ",
+		"--event-retention=0d":          "such as 90d",
+		"--operation-retention=999999d": "up to 100 years",
+	} {
+		assert.Contains(t, refuses(t, nil, "serve", "--oidc-issuer=ftp://localhost", "--oidc-audience=fleetgate", flag), says)
+	}
 }
 
 func TestABadDatabaseURLIsNotRepeated(t *testing.T) {

@@ -26,7 +26,7 @@ func (f *fake) WatchEvents(r *fleetgatev1.WatchEventsRequest, stream fleetgatev1
 	case "refuse":
 		return problem.New(problem.NotFound, "gone")
 	case "flood":
-		for stream.Send(&fleetgatev1.WatchEventsResponse{ResumeToken: strings.Repeat("x", 1<<16)}) == nil { //nolint:revive // sending is the work
+		for stream.Send(&fleetgatev1.WatchEventsResponse{ResumeToken: strings.Repeat("x", 1<<16)}) == nil {
 		}
 	default:
 		if err := stream.Send(&fleetgatev1.WatchEventsResponse{ResumeToken: r.GetResumeToken()}); err != nil {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -182,9 +183,9 @@ func (c *client) result(ctx context.Context, err error) error {
 	return answer
 }
 
-// report sets or clears the provider's credentials condition.
+// report sets, rewords or clears the provider's credentials condition.
 func (c *client) report(ctx context.Context, trouble string) {
-	if (trouble == "") == (c.trouble == "") {
+	if trouble = problem.Text(trouble); trouble == c.trouble {
 		return
 	}
 	c.trouble = trouble
@@ -194,6 +195,7 @@ func (c *client) report(ctx context.Context, trouble string) {
 			return err
 		}
 		status := &v1.ProviderStatus{}
+		since := cmp.Or(find(provider.GetStatus().GetConditions(), isCredentials).GetStartTime(), timestamppb.Now())
 		for _, other := range provider.GetStatus().GetConditions() {
 			if !isCredentials(other) {
 				status.Conditions = append(status.Conditions, other)
@@ -201,7 +203,7 @@ func (c *client) report(ctx context.Context, trouble string) {
 		}
 		if trouble != "" {
 			status.Conditions = append(status.Conditions, &v1.Condition{
-				Type: conditionCredentials, Message: problem.Text(trouble), StartTime: timestamppb.Now(),
+				Type: conditionCredentials, Message: trouble, StartTime: since,
 			})
 		}
 		tx.SetProviderStatus(c.name, status)

@@ -139,6 +139,9 @@ func (en Entries[M]) Delete(ctx context.Context, req Request, name resource.Name
 		if err != nil {
 			return nil, err
 		}
+		if err := req.allow(en.Permission(resource.Delete), name, current); err != nil {
+			return nil, err
+		}
 		en.Table.Delete(tx, name)
 		en.emit(tx, req, current, v1.Event_DELETED, nil)
 		return &emptypb.Empty{}, resource.CheckEtag(name, req.Etag, current.GetEtag())

@@ -36,7 +36,8 @@ func (r Request) allow(permission string, name resource.Name, states ...resource
 		if r.Allow == nil {
 			break
 		}
-		if err := r.Allow(permission, name, state.GetLabels()); err != nil {
+		// A new resource's id is still the caller's raw text, which must not reach the audit log.
+		if err := r.Allow(permission, name.Nearest(), state.GetLabels()); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,9 @@ import (
 type Target struct {
 	Name   resource.Name
 	Labels map[string]string
+	// Absent says that there may be no such resource. A condition then counts only if it holds
+	// whatever the labels, or NOT_FOUND would tell a missing resource from a hidden one.
+	Absent bool
 	// Time, for an operation or an event, is when it began. A binding on a resource
 	// does not reach back to an earlier one of the same name.
 	Time time.Time

@@ -56,11 +56,10 @@ func (z *Authorizer) Access(ctx context.Context, caller Caller) (Access, error) 
 	if err != nil {
 		return Access{}, err
 	}
-	members := caller.members()
-	key := fmt.Sprintf("%q", members)
+	key := fmt.Sprintf("%q", caller.members())
 	known, ok := z.callers.get(key)
 	if !ok || known.version != version {
-		if known.grants, err = z.load(ctx, caller, members); err != nil {
+		if known.grants, err = loadGrants(ctx, z.store, caller); err != nil {
 			return Access{}, err
 		}
 		z.callers.put(key, callerGrants{version, known.grants})
@@ -88,8 +87,8 @@ func (z *Authorizer) currentVersion(ctx context.Context) (int64, error) {
 	return number.(int64), err
 }
 
-func (z *Authorizer) load(ctx context.Context, caller Caller, members []string) ([]grant, error) {
-	policies, err := z.store.PoliciesNaming(ctx, members)
+func loadGrants(ctx context.Context, from store.Reader, caller Caller) ([]grant, error) {
+	policies, err := store.PoliciesNaming(ctx, from, caller.members())
 	var grants []grant
 	for _, stored := range policies {
 		for _, binding := range stored.Policy.GetBindings() {
@@ -110,8 +109,8 @@ func (z *Authorizer) load(ctx context.Context, caller Caller, members []string) 
 	return grants, err
 }
 
-// Authorize returns nil if access has a permission on the named resource. It
-// reads the resource only if its labels matter; if there is none, ifAbsent stands in for them.
+// Authorize returns nil if access has a permission on the named resource. It reads the resource
+// only if its labels matter; if there is none, ifAbsent stands in for them, unless it is nil.
 func (z *Authorizer) Authorize(ctx context.Context, access Access, permission string, name resource.Name, ifAbsent map[string]string) error {
 	if access.has(permission, func(g grant) bool { return g.condition == nil && name.Within(g.on) }) {
 		return nil
@@ -121,7 +120,7 @@ func (z *Authorizer) Authorize(ctx context.Context, access Access, permission st
 	}
 	labels, err := z.store.Labels(ctx, name)
 	if problem.Is(err, problem.NotFound) {
-		labels, err = ifAbsent, nil
+		return access.Check(permission, Target{Name: name, Labels: ifAbsent, Absent: ifAbsent == nil})
 	}
 	if err != nil {
 		return err

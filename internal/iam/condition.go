@@ -9,6 +9,7 @@ import (
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/checker"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
@@ -98,25 +99,33 @@ func (typicalSizes) EstimateCallCost(_, _ string, _ *checker.AstNode, _ []checke
 
 // holds evaluates the condition for a resource. An error is false.
 func (c *condition) holds(now time.Time, target Target) bool {
-	labels := target.Labels
-	if labels == nil {
-		labels = map[string]string{}
+	known := map[string]any{varTime: now, varName: target.Name.Display(), varType: typeOf(target.Name)}
+	if target.Absent {
+		return c.evalWithout(known, varLabels) == types.True
 	}
-	result, _, _ := c.program.Eval(map[string]any{
-		varTime: now, varName: target.Name.Display(), varType: typeOf(target.Name), varLabels: labels,
-	})
+	known[varLabels] = target.Labels
+	result, _, _ := c.program.Eval(known)
 	return result == types.True
 }
 
 // mayHold reports whether the condition can be true now for some resource.
 func (c *condition) mayHold(now time.Time) bool {
-	known, err := cel.PartialVars(map[string]any{varTime: now},
-		cel.AttributePattern(varName), cel.AttributePattern(varType), cel.AttributePattern(varLabels))
-	if err != nil {
-		return false
-	}
-	result, _, _ := c.program.Eval(known)
+	result := c.evalWithout(map[string]any{varTime: now}, varName, varType, varLabels)
 	return result == types.True || types.IsUnknown(result)
+}
+
+// evalWithout returns CEL's unknown if the result depends on one of the unknown variables.
+func (c *condition) evalWithout(known map[string]any, unknown ...string) ref.Val {
+	patterns := make([]*cel.AttributePatternType, len(unknown))
+	for i, name := range unknown {
+		patterns[i] = cel.AttributePattern(name)
+	}
+	variables, err := cel.PartialVars(known, patterns...)
+	if err != nil {
+		return types.False
+	}
+	result, _, _ := c.program.Eval(variables)
+	return result
 }
 
 // typeOf returns resource.type, which is the type in the resource's proto.

@@ -107,5 +107,6 @@ func (c Caller) members() []string {
 	for _, group := range c.Groups {
 		members = append(members, kindGroup+":"+group)
 	}
-	return members
+	// No policy holds such a name, and the database would refuse some.
+	return slices.DeleteFunc(members, func(member string) bool { return !isName(member) })
 }

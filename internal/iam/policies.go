@@ -63,6 +63,10 @@ func (z *Authorizer) SetPolicy(ctx context.Context, access Access, name resource
 		if err != nil {
 			return err
 		}
+		// Not from the cache: in its last moment, a revoked admin could grant the role back for good.
+		if access.grants, err = loadGrants(ctx, tx, access.Caller); err != nil {
+			return err
+		}
 		current := policyOf(holder)
 		switch {
 		case !access.Can(SetPolicy, Target{Name: name, Labels: holder.Labels}):

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -29,7 +30,7 @@ func (g Guard) Admit(ctx context.Context, permission string, request proto.Messa
 	switch {
 	case strings.HasSuffix(permission, "."+string(resource.List)):
 		// A list shows what the caller can get. Across projects that may be nothing, which is no error.
-		fixed, _, _ := strings.Cut(strings.TrimSuffix(string(about.name), "/operations")+"/", "/"+resource.Any+"/")
+		fixed, _, _ := strings.Cut(string(about.name)+"/", "/"+resource.Any+"/")
 		if parent := resource.Name(strings.TrimSuffix(fixed, "/")); parent.Project() != "" && !access.Reaches(permission, parent.Nearest()) {
 			err = access.Denied(permission, parent.Nearest())
 		}
@@ -38,7 +39,7 @@ func (g Guard) Admit(ctx context.Context, permission string, request proto.Messa
 	case permission == resource.Providers.Permission(resource.Get):
 		err = g.Authorizer.AuthorizeProvider(ctx, access, about.name.Nearest())
 	default:
-		err = g.Authorizer.Authorize(ctx, access, permission, about.name.Nearest(), about.labels)
+		err = g.Authorizer.Authorize(ctx, access, permission, about.name.Nearest(), about.labelsIfAbsent(access))
 	}
 	return iam.WithAccess(ctx, access), err
 }
@@ -54,8 +55,20 @@ func (g Guard) Refused(ctx context.Context, method string, request proto.Message
 // subject is what a request is about. Its name is the caller's text, and may be anything.
 type subject struct {
 	name resource.Name
-	// labels are those of a resource that the request may create.
-	labels map[string]string
+	// creates is the collection in which the request may create it, with labels. It may be nil.
+	creates *resource.Collection
+	labels  map[string]string
+}
+
+// labelsIfAbsent is nil unless the caller could create the resource. Anyone else
+// could choose labels that pass a condition, and so find out which names are free.
+func (s subject) labelsIfAbsent(access iam.Access) map[string]string {
+	if s.creates == nil || !access.Can(s.creates.Permission(resource.Create), iam.Target{Name: s.name.Nearest(), Labels: s.labels}) {
+		return nil
+	}
+	labels := map[string]string{}
+	maps.Copy(labels, s.labels)
+	return labels
 }
 
 // subjectOf goes by the field names that the AIPs prescribe.
@@ -70,7 +83,7 @@ func subjectOf(request proto.Message) subject {
 		update, isUpdate := request.(updateRequest)
 		switch {
 		case isUpdate && update.GetAllowMissing():
-			return subject{resource.Name(body.GetName()), body.GetLabels()}
+			return subject{resource.Name(body.GetName()), c, body.GetLabels()}
 		case isUpdate:
 			return subject{name: resource.Name(body.GetName())}
 		}
@@ -78,7 +91,7 @@ func subjectOf(request proto.Message) subject {
 		if id == "" {
 			id = c.NewID() // As good as the one that it will get.
 		}
-		return subject{c.Name(resource.Name(resource.Text(request, "parent")), id), body.GetLabels()}
+		return subject{c.Name(resource.Name(resource.Text(request, "parent")), id), c, body.GetLabels()}
 	}
 	return subject{name: resource.Name(resource.Text(request, "name") + resource.Text(request, "parent") + resource.Text(request, "resource"))}
 }

@@ -40,7 +40,7 @@ func (h *operations) find(ctx context.Context, permission, text string) (*resour
 	access, project := iam.AccessFrom(ctx), resource.Name(text).Nearest().Project()
 	switch {
 	case problem.Is(err, problem.NotFound) || problem.Is(err, problem.InvalidArgument):
-		if access.Can(permission, iam.Target{Name: project}) {
+		if access.Can(permission, iam.Target{Name: project, Absent: true}) {
 			return nil, err
 		}
 	case err != nil:
@@ -120,10 +120,18 @@ func (h *operations) WaitOperation(ctx context.Context, in *longrunningpb.WaitOp
 	if err != nil {
 		return nil, err
 	}
-	if op, err = h.Engine.Wait(ctx, op, timeout); err != nil {
+	if op.Done() {
+		return op.Message()
+	}
+	if _, err = h.Engine.Wait(ctx, op, timeout); err != nil {
 		return nil, err
 	}
-	return op.Message()
+	// The grant may have ended meanwhile.
+	access, err := h.Authorizer.Access(ctx, iam.CallerFrom(ctx))
+	if err != nil {
+		return nil, err
+	}
+	return h.GetOperation(iam.WithAccess(ctx, access), &longrunningpb.GetOperationRequest{Name: in.GetName()})
 }
 
 func (h *operations) CancelOperation(ctx context.Context, in *longrunningpb.CancelOperationRequest) (*emptypb.Empty, error) {

@@ -93,8 +93,8 @@ func (s *Store) Labels(ctx context.Context, name resource.Name) (map[string]stri
 }
 
 // PoliciesNaming returns the policies that have any of members, with only Resource, Since and Policy.
-func (s *Store) PoliciesNaming(ctx context.Context, members []string) ([]*PolicyHolder, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT resource, since, body FROM policies WHERE members && $1`, memberKeys(members))
+func PoliciesNaming(ctx context.Context, from Reader, members []string) ([]*PolicyHolder, error) {
+	rows, _ := from.query(ctx, `SELECT resource, since, body FROM policies WHERE members && $1`, memberKeys(members))
 	found, err := pgx.CollectRows(rows, scanPolicy)
 	return found, explain(err)
 }

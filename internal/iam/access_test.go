@@ -1,0 +1,92 @@
+package iam
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+var (
+	someNames = rapid.SampledFrom([]string{"projects/a", "projects/ab", "projects/a/clusters/a", "providers/a"})
+	someWords = rapid.SampledFrom([]string{"a", "b", ""})
+)
+
+func drawExpression(t *rapid.T, depth int) string {
+	if depth > 0 && rapid.IntRange(0, 3).Draw(t, "nests") > 0 {
+		form := rapid.SampledFrom([]string{"(%s && %s)", "(%s || %s)", "(!(%s) || %s)", "((%s) == (%s))", "(%s ? true : %s)"}).Draw(t, "form")
+		return fmt.Sprintf(form, drawExpression(t, depth-1), drawExpression(t, depth-1))
+	}
+	return fmt.Sprintf(rapid.SampledFrom([]string{
+		`resource.name == %[1]q`, `resource.name.startsWith(%[1]q)`, `%[1]q.startsWith(resource.name)`, `resource.name in [%[1]q, "providers/a"]`,
+		`resource.labels.a == %[2]q`, `resource.labels[%[2]q] == %[3]q`, `resource.labels.b != %[2]q`, `%[2]q in resource.labels`,
+		`resource.labels.b in [%[2]q, %[3]q]`, `resource.labels.b in [%[2]q, resource.labels.a]`, `resource.labels.a.startsWith(%[2]q)`,
+	}).Draw(t, "test"), someNames.Draw(t, "name"), someWords.Draw(t, "word"), someWords.Draw(t, "word"))
+}
+
+// What lists and missing resources go by must agree with CEL's answer for the whole resource.
+func TestShortcutsAgreeWithCEL(t *testing.T) {
+	t.Parallel()
+	type sample struct {
+		expression string
+		target     Target
+	}
+	samples := rapid.Custom(func(t *rapid.T) sample {
+		return sample{drawExpression(t, 3), Target{
+			Name: resource.Name(someNames.Draw(t, "name")), Labels: rapid.MapOfN(someWords, someWords, 0, 2).Draw(t, "labels"),
+		}}
+	})
+	now, narrowed := time.Now(), 0
+	for seed := range 3000 {
+		s := samples.Example(seed)
+		c, err := compile(s.expression)
+		require.NoError(t, err, s)
+		inBounds := slices.ContainsFunc(c.bounds, func(b store.Scope) bool { return b.Holds(string(s.target.Name), s.target.Labels) })
+		if c.holds(now, s.target) {
+			require.True(t, inBounds && c.mayHold(now), s)
+		} else {
+			require.False(t, c.holds(now, Target{Name: s.target.Name, Absent: true}), s)
+		}
+		if !inBounds {
+			narrowed++
+		}
+	}
+	require.Greater(t, narrowed, 300)
+}
+
+func TestAGrantEndsAtItsTime(t *testing.T) {
+	t.Parallel()
+	c, err := compile(`request.time < timestamp("2030-01-01T00:00:00Z")`)
+	require.NoError(t, err)
+	end := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	for now, held := range map[time.Time]bool{end.Add(-time.Nanosecond): true, end: false} {
+		access := Access{Caller: Caller{Principal: "user:a"}, now: now, grants: []grant{{role: viewer, condition: c}}}
+		require.Equal(t, held, access.Can(GetOperation, Target{Name: "projects/a"}))
+		require.Equal(t, held, access.Reaches(ListOperations, "projects/a"))
+		require.Equal(t, held, len(access.Scopes()) > 0)
+	}
+}
+
+func TestAConditionThatRunsOverItsCostGrantsNothing(t *testing.T) {
+	t.Parallel()
+	c, err := compile(`resource.labels.all(key, key != "secret")`)
+	require.NoError(t, err)
+	target := Target{Name: "projects/a", Labels: map[string]string{"a": ""}}
+	require.True(t, c.holds(time.Now(), target))
+	for i := range MaxConditionCost {
+		target.Labels[fmt.Sprint("key", i)] = ""
+	}
+	require.False(t, c.holds(time.Now(), target))
+}
+
+func TestGroupsThatNoPolicyCanNameAreNotLookedUp(t *testing.T) {
+	t.Parallel()
+	caller := Caller{Principal: "user:a", Groups: []string{"ops", "a\x00b", "\xff"}}
+	require.Equal(t, []string{"allAuthenticatedUsers", "user:a", "group:ops"}, caller.members())
+}

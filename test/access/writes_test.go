@@ -1,0 +1,163 @@
+package access_test
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/test/gatewaytest"
+)
+
+func TestPermissionFollowsTheDiff(t *testing.T) {
+	g := start(t)
+	grantRoles(g, demo)
+	g.Patch(web, `{"deletionProtection": true, "gke": {"legacyAbac": {"enabled": false}}}`).OK()
+	whole := func(field string, value any) string {
+		body := g.Get(web).OK().Object
+		body[field] = value
+		return string(body.JSON())
+	}
+	for _, c := range []struct{ needs, name, query, body string }{
+		{"operator", web, "", `{"version": "1.34"}`},
+		{"operator", pool, "", `{"autoscaling": {"maxNodeCount": 3}}`},
+		{"operator", pool, "", `{"gke": {"autoscaling": {"enabled": true, "maxNodeCount": 3}}}`},
+		{"operator", web, "", whole("version", "1.34")},
+		{"operator", web, "&updateMask=*", whole("version", "1.34")},
+		{"operator", web, "&updateMask=version", `{"version": "1.34", "deletionProtection": false}`},
+		{"operator", web, "&allowMissing=true", `{"version": "1.34"}`},
+		{"editor", web, "", `{"version": "1.34", "labels": {"env": "prod"}}`},
+		{"editor", web, "", whole("description", "new")},
+		{"editor", web, "&updateMask=labels.team", `{}`},
+		{"editor", web, "", `{"gke": {"resourceLabels": {"a": "b"}}}`},
+		{"editor", pool, "", `{"deletionProtection": true}`},
+		{"editor", web + "2", "&allowMissing=true", cluster()},
+		{"editor", web + "2", "&allowMissing=true", cluster(`"management": {"mode": "MANAGE"}`)},
+		{"admin", web + "2", "&allowMissing=true", cluster(`"management": {"deletionPolicy": "ORPHAN"}`)},
+		{"admin", web + "2", "&allowMissing=true", cluster(`"initialNodePools": {"a": {"nodeCount": 1, "management": {"driftPolicy": "CORRECT"}}}`)},
+		{"admin", web, "", `{"deletionProtection": false}`},
+		{"admin", web, "&updateMask=deletionProtection", `{}`},
+		{"admin", web, "&updateMask=*", cluster()},
+		{"admin", web, "", `{"management": {"mode": "PAUSED"}}`},
+		{"admin", web, "", `{"gke": {"legacyAbac": {"enabled": true}}}`},
+		{"admin", web, "&updateMask=gke", `{"gke": {}}`},
+		// Unchanged, but sent upstream since the mask names it.
+		{"admin", web, "&updateMask=gke.legacyAbac.enabled", `{"gke": {"legacyAbac": {"enabled": false}}}`},
+	} {
+		for i, role := range roles {
+			want := ""
+			if i < slices.Index(roles, c.needs) {
+				want = denied
+			}
+			answer := g.As(userOf(role)).Patch(c.name+"?validateOnly=true"+c.query, c.body)
+			assert.Equal(t, want, answer.Reason(), "%s %s %.100s: %s", role, c.query, c.body, answer.Text("error.message"))
+		}
+	}
+	g.As(userOf("operator")).Post(web+":reconcile", `{"mode": "APPLY"}`).Refused(denied)
+	g.As(userOf("editor")).Post(web+":reconcile", `{"mode": "APPLY"}`).OK()
+}
+
+func TestCancelNeedsWhatTheOperationNeeded(t *testing.T) {
+	g := start(t)
+	grantRoles(g, demo)
+	for i, body := range []string{`{"version": "1.34"}`, `{"gke": {"resourceLabels": {"a": "b"}}}`, `{"gke": {"legacyAbac": {"enabled": true}}}`} {
+		op := g.Patch(web, body)
+		g.As(userOf(roles[i])).Post(op.Name()+":cancel", `{}`).Refused(denied)
+		g.As(userOf(roles[i+1])).Post(op.Name()+":cancel", `{}`).OK()
+		op.Fails("CANCELLED")
+		g.As(userOf(roles[i])).Delete(op.Name()).Refused(denied)
+	}
+}
+
+func TestAllowedProjects(t *testing.T) {
+	g := start(t)
+	g.Grant(demo, "admin", ana, "")
+	c := g.As(ana)
+	require.Equal(t, []string{provider}, column(c.Get("providers"), "providers", "name"))
+	g.Patch(provider, `{"allowedProjects": ["projects/other"]}`).OK()
+
+	require.Empty(t, column(c.Get("providers"), "providers", "name"))
+	alike(t, provider, "providers/none", c.Get)
+	hidden := create(c, web+"2").Refused("PROJECT_NOT_ALLOWED")
+	missing := c.Post(clusters, strings.Replace(cluster(), "sim-gcp", "none", 1))
+	require.Equal(t, strings.Replace(hidden.Text("error.message"), "sim-gcp", "none", 1), missing.Text("error.message"))
+	c.Patch(pool, `{"nodeCount": 2}`).Refused("PROJECT_NOT_ALLOWED")
+	c.Post(web+"/nodePools", `{"nodeCount": 1}`).Refused("PROJECT_NOT_ALLOWED")
+	c.Delete(web + "?force=true").OK()
+}
+
+func TestConditionsHoldBeforeAndAfter(t *testing.T) {
+	g := start(t)
+	g.Grant(demo, "editor", ana, teamA)
+	create(g.Client, web+"2", `"labels": {"team": "b"}`).OK()
+	c := g.As(ana)
+	c.Patch(web, `{"labels": {"env": "prod"}}`).OK()
+	c.Patch(web, `{"labels": {"team": "b"}}`).Refused(denied)
+	c.Patch(web+"2", `{"labels": {"team": "a"}}`).Refused(denied)
+	c.Patch(web+"2?allowMissing=true", `{"labels": {"team": "a"}}`).Refused(denied)
+	create(c, web+"3", `"labels": {"team": "b"}`).Refused(denied)
+	create(c, web+"3", `"labels": {"team": "a"}`).OK()
+	c.Patch(web+"4?allowMissing=true", cluster(`"labels": {"team": "a"}`)).OK()
+}
+
+func TestAConditionThatIsFalseOrFailsDisablesOnlyItsBinding(t *testing.T) {
+	g := start(t)
+	for _, condition := range []string{`request.time < timestamp("2020-01-01T00:00:00Z")`, `resource.labels.none != "x"`, `1 / 0 == 1`} {
+		g.Grant(demo, "admin", ana, condition)
+		g.As(ana).Get(web).Refused(denied)
+	}
+	g.As(ana).Get(demo + ":getIamPolicy?options.requestedPolicyVersion=3").Refused(denied)
+	g.Grant(demo, "viewer", ana, `request.time < timestamp("2999-01-01T00:00:00Z") && resource.type == "fleetgate.dev/Cluster"`)
+	g.As(ana).Get(web).OK()
+	g.As(ana).Get(pool).Refused(denied)
+	g.As(ana).Delete(web).Refused(denied)
+}
+
+func TestPermissionComesBeforeExistenceAndValidation(t *testing.T) {
+	g := start(t)
+	g.Grant(demo, "admin", "user:not-a", `!("team" in resource.labels)`)
+	g.Grant(demo, "operator", "user:only-b", `resource.labels.team == "b"`)
+	for _, caller := range []string{"user:stranger", "user:not-a", "user:only-b"} {
+		c := g.As(caller)
+		for _, call := range []func(string) *gatewaytest.Answer{
+			c.Get, c.Delete,
+			func(name string) *gatewaytest.Answer { return c.Delete(name + "?allowMissing=true") },
+			func(name string) *gatewaytest.Answer { return c.Get(name + ":getIamPolicy") },
+			func(name string) *gatewaytest.Answer { return c.Patch(name, `{"version": "x", "etag": "old"}`) },
+			func(name string) *gatewaytest.Answer { return c.Patch(name, `{"unknown": 1}`) },
+			func(name string) *gatewaytest.Answer { return c.Post(name+":reconcile", `{}`) },
+			func(name string) *gatewaytest.Answer {
+				return c.Patch(name+"?allowMissing=true", `{"labels": {"team": "b"}, "etag": "old"}`)
+			},
+		} {
+			alike(t, web, clusters+"/none", call)
+		}
+		require.Empty(t, c.Post(clusters+"/none:testIamPermissions", `{"permissions": ["fleetgate.clusters.get"]}`).OK().Object["permissions"])
+	}
+	alike(t, g.Patch(web, `{}`).Name(), demo+"/operations/00000000-0000-7000-8000-000000000000", g.As("user:not-a").Get)
+	alike(t, demo, "projects/none", func(name string) *gatewaytest.Answer { return g.As(ana).Get(name + "/clusters") })
+
+	create(g.As("user:not-a"), web+"2").OK()
+	g.As("user:not-a").Get(web + "2").OK()
+	g.Grant(demo, "viewer", ana, `resource.name.startsWith("`+clusters+`/n")`)
+	g.As(ana).Get(clusters + "/none").Refused("NOT_FOUND")
+}
+
+func TestRefusedWritesAreAudited(t *testing.T) {
+	g := start(t)
+	g.Grant(demo, "operator", ana, "")
+	g.Grant(demo, "editor", "user:raw", `resource.type == "fleetgate.dev/Project" && resource.labels.size() == 0`)
+	g.As(ana).Get(web + ":getIamPolicy").Refused(denied)
+	g.As("unknown").Delete(web).Refused("UNAUTHENTICATED")
+	g.As(ana).Delete(pool).Refused(denied)
+	g.As(ana).Patch(web, `{"description": "new"}`).Refused(denied)
+	create(g.As("user:raw"), clusters+"/NOT-AN-ID", `"labels": {"a": "b"}`).Refused(denied)
+
+	log := g.Until(demo+"/events?filter="+url.QueryEscape("type = REFUSED"), func(a *gatewaytest.Answer) bool { return len(a.OK().Objects("events")) >= 3 })
+	require.ElementsMatch(t, []string{pool, web, demo}, column(log, "events", "target"))
+	require.ElementsMatch(t, []string{ana, ana, "user:raw"}, column(log, "events", "actor"))
+	require.NotContains(t, string(log.JSON()), "NOT-AN-ID")
+}

@@ -33,3 +33,22 @@
     - core::0136::response-message-name
     # Get and Wait return operations of any type.
     - core::0151::operation-info
+
+- included_paths: [fleetgate/v1/*_service.proto]
+  disabled_rules:
+    # A list also returns the resume_token from which a watch misses nothing.
+    - core::0132::response-unknown-fields
+
+- included_paths: [fleetgate/v1/event_service.proto]
+  disabled_rules:
+    # The log is listed and watched. A single event has nothing more to show.
+    - core::0121::resource-must-support-get
+    # /v1/events has no parent: it spans all projects and providers.
+    - core::0132::http-uri-parent
+    - core::0132::request-parent-behavior
+
+# The service mirrors google.iam.v1.IAMPolicy.
+- included_paths: [fleetgate/v1/policy_service.proto]
+  disabled_rules:
+    # SetIamPolicy returns the Policy.
+    - core::0136::response-message-name

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/checker"
+	"cel.dev/cel-go/common/cost"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 
@@ -70,12 +70,12 @@ func compile(expression string) (*condition, error) {
 	if !ast.OutputType().IsExactType(cel.BoolType) {
 		return nil, errors.New("must be true or false, and is of the type " + ast.OutputType().String())
 	}
-	cost, err := env.EstimateCost(ast, typicalSizes{})
+	estimate, err := env.EstimateCost(ast, typicalSizes{})
 	if err != nil {
 		return nil, err
 	}
-	if cost.Max > MaxConditionCost {
-		return nil, fmt.Errorf("may cost %d to evaluate, and the limit is %d", cost.Max, MaxConditionCost)
+	if estimate.Max > MaxConditionCost {
+		return nil, fmt.Errorf("may cost %d to evaluate, and the limit is %d", estimate.Max, MaxConditionCost)
 	}
 	program, err := env.Program(ast, cel.CostLimit(MaxConditionCost), cel.EvalOptions(cel.OptPartialEval, cel.OptOptimize))
 	if err != nil {
@@ -89,11 +89,11 @@ func compile(expression string) (*condition, error) {
 // typicalSizes lets a cost be estimated. A resource with more labels meets the limit at run time.
 type typicalSizes struct{}
 
-func (typicalSizes) EstimateSize(checker.AstNode) *checker.SizeEstimate {
-	return &checker.SizeEstimate{Max: 64}
+func (typicalSizes) EstimateSize(cost.AstNode) *cost.SizeEstimate {
+	return &cost.SizeEstimate{Max: 64}
 }
 
-func (typicalSizes) EstimateCallCost(_, _ string, _ *checker.AstNode, _ []checker.AstNode) *checker.CallEstimate {
+func (typicalSizes) EstimateCallCost(_, _ string, _ *cost.AstNode, _ []cost.AstNode) *cost.CallEstimate {
 	return nil
 }
 

@@ -139,7 +139,7 @@ func (f *feed) poll(ctx context.Context) error {
 			return err
 		}
 		// Older windows may share the array, but end before what is written to it.
-		events = append(w.events, events...) //nolint:gocritic // The old window must stay as it is.
+		events = append(w.events, events...)
 		f.replace(&window{events: events[max(0, len(events)-maxLag):], head: head})
 	}
 	return nil

@@ -122,7 +122,7 @@ func canGet[M resource.Message](c *resource.Collection) func(iam.Access, M) bool
 // checkParent tells an empty list from one whose parent does not exist, for a caller who could get it.
 func checkParent(ctx context.Context, b *Backend, pattern resource.Name) error {
 	parent := pattern.Nearest()
-	if parent == resource.Root || !iam.AccessFrom(ctx).Can(resource.Projects.Permission(resource.Get), iam.Target{Name: parent}) {
+	if parent == resource.Root || !iam.AccessFrom(ctx).Can(resource.Projects.Permission(resource.Get), iam.Target{Name: parent, Absent: true}) {
 		return nil
 	}
 	_, err := b.Store.Labels(ctx, parent)

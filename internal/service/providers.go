@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"slices"
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
@@ -20,13 +21,20 @@ func (h *providers) CreateProvider(ctx context.Context, in *v1.CreateProviderReq
 }
 
 func (h *providers) GetProvider(ctx context.Context, in *v1.GetProviderRequest) (*v1.Provider, error) {
-	return h.get(ctx, in.GetName())
+	provider, err := h.get(ctx, in.GetName())
+	if err == nil {
+		redact(iam.AccessFrom(ctx), provider)
+	}
+	return provider, err
 }
 
 func (h *providers) ListProviders(ctx context.Context, in *v1.ListProvidersRequest) (*v1.ListProvidersResponse, error) {
 	list := h.listing(ctx)
 	list.visible, list.unscoped = iam.Access.SeesProvider, true
 	page, err := paged(ctx, h.Backend, in, list)
+	for _, provider := range page.items {
+		redact(iam.AccessFrom(ctx), provider)
+	}
 	return &v1.ListProvidersResponse{Providers: page.items, NextPageToken: page.next, ResumeToken: page.resume}, err
 }
 
@@ -44,4 +52,18 @@ func (h *providers) QueryVersions(ctx context.Context, in *v1.QueryVersionsReque
 		return nil, err
 	}
 	return h.Engine.Versions(ctx, name, in.GetKind(), in.GetLocation())
+}
+
+// redact hides the other tenants from a caller who sees a provider only through a project.
+func redact(access iam.Access, provider *v1.Provider) {
+	get := resource.Providers.Permission(resource.Get)
+	if access.Can(get, iam.Target{Name: resource.Name(provider.GetName()), Labels: provider.GetLabels()}) {
+		return
+	}
+	provider.AllowedProjects = slices.DeleteFunc(provider.AllowedProjects, func(project string) bool {
+		return project != "*" && !access.Reaches(get, resource.Name(project))
+	})
+	for _, condition := range provider.GetStatus().GetConditions() {
+		condition.Message = "a viewer of the provider itself can see the details"
+	}
 }

@@ -83,7 +83,7 @@ func (g gateway) stored() (fingerprint string) {
 	conn, err := pgx.Connect(g.t.Context(), g.DatabaseURL)
 	require.NoError(g.t, err)
 	defer conn.Close(g.t.Context())
-	for _, table := range []string{"projects", "providers", "resources", "operations", "requests", "new_events"} {
+	for _, table := range []string{"projects", "providers", "resources", "operations", "requests", "(SELECT body FROM new_events UNION ALL SELECT body FROM events)"} {
 		var sum string
 		query := "SELECT md5(coalesce(string_agg(t::text, '' ORDER BY t::text), '')) FROM " + table + " t"
 		require.NoError(g.t, conn.QueryRow(g.t.Context(), query).Scan(&sum))

@@ -43,6 +43,7 @@ CREATE TABLE resources (
     deleting     boolean NOT NULL,
     reconciling  boolean NOT NULL,
     labels       jsonb NOT NULL,
+    templates    text[],              -- those that its spec names, applied or queued
     version_key  bigint[],            -- the numbers in status.version
     etag         text NOT NULL,
     generation   bigint NOT NULL,
@@ -56,6 +57,7 @@ CREATE TABLE resources (
 );
 CREATE INDEX resources_by_cluster ON resources (cluster_uid) WHERE cluster_uid IS NOT NULL;
 CREATE INDEX resources_by_label ON resources USING gin (labels jsonb_path_ops);
+CREATE INDEX resources_by_template ON resources USING gin (templates) WHERE templates IS NOT NULL;
 CREATE INDEX resources_by_project ON resources (project);
 CREATE INDEX resources_by_provider ON resources (provider);
 

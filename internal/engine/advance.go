@@ -14,6 +14,9 @@ import (
 
 // advance takes the operation one move further. Nil means that there is more to do at once.
 func (r *run) advance(ctx context.Context) error {
+	if checks := r.op.Work.GetPreflight(); checks != nil {
+		return r.pollPreflight(ctx, checks)
+	}
 	if r.f.needsNoPlatform(r.op) {
 		return r.commit(ctx, (*family).finishAlone)
 	}
@@ -31,12 +34,15 @@ func (r *run) advance(ctx context.Context) error {
 	subject := r.f.subjects(r.op)[0]
 	seen, err := r.look(ctx, subject)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", r.nextStep(), err)
 	}
 	if err := r.judge(ctx, subject, seen); err != nil {
 		return err
 	}
 	moves, err := r.f.plan(r.op, subject, seen)
+	if err == nil && r.op.Meta.GetVerb() == resource.VerbSetPolicy {
+		moves, seen.policy, err = r.comparePolicy(ctx, subject, moves)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -71,32 +77,6 @@ func (f *family) finishAlone(op *resource.Operation) error {
 		f.succeed(op, editedOnly(f.object(op.TargetUID)))
 	}
 	return nil
-}
-
-// look reads o from the platform. A pool is ours only inside a cluster that is.
-func (r *run) look(ctx context.Context, o *resource.Object) (sight, error) {
-	parent := r.f.clusterOf(o)
-	if parent == nil {
-		return r.lookIn(ctx, o, nil)
-	}
-	cluster, err := r.lookIn(ctx, parent, nil)
-	if err != nil || cluster.own == nil {
-		return sight{time: cluster.time, cluster: &cluster}, err
-	}
-	return r.lookIn(ctx, o, &cluster)
-}
-
-func (r *run) lookIn(ctx context.Context, o *resource.Object, cluster *sight) (sight, error) {
-	ctx, cancel := r.leased(ctx)
-	defer cancel()
-	at := r.now()
-	found, err := r.client.Observe(ctx, r.f.ref(o))
-	if err = r.client.result(ctx, err); err != nil && !platform.Is(err, platform.NotFound) {
-		return sight{}, fmt.Errorf("%s: read the %s: %w", r.nextStep(), o.Type.Noun, err)
-	}
-	seen := see(o, found, at)
-	seen.cluster = cluster
-	return seen, nil
 }
 
 // nextStep names what the operation is trying to do, for messages.
@@ -141,7 +121,7 @@ func (r *run) judgeCreate(ctx context.Context, o *resource.Object, seen sight) e
 	switch {
 	case seen.namesake:
 		return problem.New(problem.UpstreamNamesake,
-			"the platform already has a %s %s that fleetgate did not create; it is left alone", o.Type.Noun, problem.Quote(o.Fields.GetUpstreamId()))
+			"the platform already has a %s %s that fleetgate did not create; it is left alone", o.Type.Noun, problem.Quote(o.UpstreamID()))
 	case seen.own == nil && made:
 		return missing(o, seen)
 	case seen.is(platform.Creating):
@@ -156,12 +136,12 @@ func (r *run) judgeCreate(ctx context.Context, o *resource.Object, seen sight) e
 func (r *run) resolveDoubt(ctx context.Context, step *v1.Step, sent *record.SentStep, seen sight, moves []move) error {
 	stillNeeded := slices.ContainsFunc(moves, func(m move) bool { return m.is(sent) })
 	switch {
-	case seen.is(platform.Working) && step.GetImpact() != v1.Step_DESTROYS:
+	case seen.is(platform.Working) && step.GetImpact() != v1.Step_DESTROYS && r.op.Meta.GetVerb() != resource.VerbDelete:
 		return waiting("%s: sent without an answer, and the platform is at work", step.GetDescription())
 	case !stillNeeded:
 		return r.commit(ctx, (*family).completeStep)
 	// The look must have begun after the settling time: an earlier one may have just missed the step.
-	case seen.time.Before(sent.GetSendTime().AsTime().Add(r.e.timing.Settle)):
+	case seen.time.Before(sent.GetSendTime().AsTime().Add(r.e.settleTime(r.f.object(sent.GetSubject())))):
 		return waiting("%s: sent without an answer, and may still take effect", step.GetDescription())
 	}
 	return r.commit(ctx, (*family).retractStep)
@@ -191,27 +171,12 @@ func (r *run) complete(ctx context.Context, o *resource.Object, seen sight) erro
 				f.succeed(op, "")
 			}
 		default:
+			op.Work.UpstreamPolicy = seen.policy
 			f.succeed(op, "")
 			f.note(o, seen)
 		}
 		return nil
 	})
-}
-
-// lookAtPools reads a cluster's pools, by uid, after a reconcile or a change that
-// reached its nodes. One that cannot be read keeps its last status.
-func (r *run) lookAtPools(ctx context.Context, o *resource.Object, seen sight) map[string]sight {
-	rolled := slices.ContainsFunc(r.op.Meta.GetSteps(), func(step *v1.Step) bool { return step.GetImpact() == v1.Step_ROLLS_NODES })
-	if seen.own == nil || r.op.Work.GetCreates() || !rolled && r.op.Meta.GetVerb() != resource.VerbReconcile {
-		return nil
-	}
-	sights := map[string]sight{}
-	for _, pool := range r.f.poolsOf(o) {
-		if found, err := r.lookIn(ctx, pool, &seen); err == nil {
-			sights[pool.UID] = found
-		}
-	}
-	return sights
 }
 
 func (f *family) completeDelete(op *resource.Operation, o *resource.Object, seen sight) error {

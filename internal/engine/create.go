@@ -79,6 +79,9 @@ func (f *family) create(ctx context.Context, d draft) (*resource.Operation, erro
 		if err := f.checkNew(o); err != nil {
 			return nil, err
 		}
+		if err := f.holdTemplate(ctx, o, o.Type.New(), o.Fields); err != nil {
+			return nil, err
+		}
 	}
 
 	op := f.begin(resource.VerbCreate, made[0])
@@ -130,6 +133,7 @@ func (f *family) build(v *problem.Violations, d draft, cluster *resource.Object)
 		o.UpstreamKey = cluster.UID + "/" + fields.GetUpstreamId()
 	}
 	o.Write(fields, f.Now)
+	f.setConditions(o, o.Status, nil)
 	v.Nest(d.bodyField, row.CheckNew(o, cluster))
 
 	made, poolsField := []*resource.Object{o}, d.bodyField+".initial_node_pools"
@@ -137,11 +141,21 @@ func (f *family) build(v *problem.Violations, d draft, cluster *resource.Object)
 		v.Add(poolsField, "has %d pools, and the limit is %d", len(pools), maxInitialPools)
 		return made
 	}
+	pools = withBuiltIn(pools, row.BuiltInPools)
 	for _, id := range slices.Sorted(maps.Keys(pools)) {
 		at := poolsField + "." + fieldpath.QuoteKey(id)
 		made = append(made, f.build(v, draft{resource.NodePool, o.Name, id, pools[id], at, at}, o)...)
 	}
 	return made
+}
+
+func withBuiltIn(given map[string]*v1.NodePool, builtIn []string) map[string]*v1.NodePool {
+	pools := map[string]*v1.NodePool{}
+	for _, id := range builtIn {
+		pools[id] = &v1.NodePool{}
+	}
+	maps.Copy(pools, given)
+	return pools
 }
 
 // pickRow finds the driver's row for a draft. A pool need not say its kind.
@@ -170,6 +184,8 @@ func (d draft) checkID(v *problem.Violations, row platform.Served, fields resour
 	resource.IDs.Check(v, d.idField, d.id)
 	switch {
 	case row.Row == nil:
+	case fields.GetUpstreamId() != "" && row.AssignsID:
+		v.Add(d.bodyField+".upstream_id", "is assigned by the platform, and given only at import")
 	case fields.GetUpstreamId() != "":
 		row.IDs.Check(v, d.bodyField+".upstream_id", fields.GetUpstreamId())
 	case len(*v) == before:
@@ -216,9 +232,17 @@ func cloudOf(provider *v1.Provider) platform.Cloud {
 	return platform.OpenStack
 }
 
+// assignedKey is the key of an object whose platform picks ids that are unique everywhere.
+func assignedKey(id string) string {
+	if id == "" {
+		return ""
+	}
+	return "assigned/" + id
+}
+
 // upstreamKey leaves the endpoint out: a project is the same project through a proxy.
 func upstreamKey(provider *v1.Provider, o *resource.Object) string {
 	return strings.Join([]string{
-		string(cloudOf(provider)), provider.GetGcp().GetProject(), o.Location, o.Kind.String(), o.Type.Segment, o.Fields.GetUpstreamId(),
+		string(cloudOf(provider)), provider.GetGcp().GetProject(), o.Location, o.Kind.String(), o.Type.Segment, o.UpstreamID(),
 	}, "/")
 }

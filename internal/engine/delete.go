@@ -40,6 +40,9 @@ func (f *family) delete(ctx context.Context, o *resource.Object, force bool) (*r
 	if err := f.checkDeletable(o, force, func(pool *resource.Object) bool { return !f.deletedApart(pool) }); err != nil {
 		return nil, err
 	}
+	if err := f.checkUnused(ctx, o); err != nil {
+		return nil, err
+	}
 	pointless := f.queueOf(o)
 	op := f.begin(resource.VerbDelete, o)
 	op.Work.Force = force
@@ -49,6 +52,9 @@ func (f *family) delete(ctx context.Context, o *resource.Object, force bool) (*r
 	}
 	if err := checkNotDeleting(o); err != nil {
 		return nil, err
+	}
+	if f.builtIn(o) {
+		return nil, problem.New(problem.NotSupported, "%s is built into its cluster, and goes only with it", o.Name)
 	}
 	// From the back, so that each is cancelled and none fails for a create ahead of it.
 	for _, other := range slices.Backward(pointless) {
@@ -74,7 +80,7 @@ func (f *family) orphan(op *resource.Operation) {
 	o := f.object(op.TargetUID)
 	left := o.Status.GetUpstreamName()
 	if left == "" {
-		left = fmt.Sprintf("the %s %s in %s", o.Type.Noun, o.Fields.GetUpstreamId(), o.Location)
+		left = fmt.Sprintf("the %s %s in %s", o.Type.Noun, o.UpstreamID(), o.Location)
 	}
 	f.abandon(op)
 	f.remove(o, op, fmt.Sprintf("only the record was removed; %s may be left on %s", left, o.Provider))

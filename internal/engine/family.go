@@ -134,10 +134,10 @@ func (f *family) save(ctx context.Context) error {
 		f.derive(o)
 		switch was, stored := f.loaded[o]; {
 		case !stored:
-			f.tx.InsertObject(o)
+			f.tx.InsertObject(o, f.templatesOf(o))
 		case was != *o:
 			f.report(&was, o)
-			f.tx.UpdateObject(o)
+			f.tx.UpdateObject(o, f.templatesOf(o))
 		}
 	}
 	if err := f.wake(ctx); err != nil {
@@ -156,8 +156,11 @@ func (f *family) save(ctx context.Context) error {
 	return nil
 }
 
-// derive sets the flags that follow from the queue.
+// derive sets what follows from the status and the queue.
 func (f *family) derive(o *resource.Object) {
+	if f.e.row(o).AssignsID {
+		o.UpstreamKey = assignedKey(o.Status.GetUpstreamUid())
+	}
 	o.Reconciling, o.Deleting = false, false
 	for _, op := range f.Queue {
 		if slices.Contains(f.affected(op), o) {

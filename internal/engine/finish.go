@@ -34,7 +34,9 @@ func (f *family) fail(op *resource.Operation, cause *problem.Error) {
 		step.State = v1.Step_SKIPPED
 	}
 	f.finish(op, &longrunningpb.Operation{Result: &longrunningpb.Operation_Error{Error: cause.GRPCStatus().Proto()}}, cause.Message)
-	f.replay(f.object(op.TargetUID))
+	if target := f.object(op.TargetUID); target != nil {
+		f.replay(target)
+	}
 	if !op.Work.GetCreates() {
 		return
 	}
@@ -65,7 +67,7 @@ func (f *family) abandon(op *resource.Operation) {
 	// The object and its pools may yet appear, and a delete must not take their absence for proof.
 	for _, o := range f.withPools(f.object(sent.GetSubject())) {
 		editStatus(o, func(status *record.Status) {
-			status.SettleTime = timestamppb.New(f.Now.Add(f.e.timing.Lease + f.e.timing.Settle))
+			status.SettleTime = timestamppb.New(f.Now.Add(f.e.timing.Lease + f.e.settleTime(o)))
 		})
 	}
 }
@@ -107,8 +109,13 @@ func (f *family) respond(op *resource.Operation) error {
 	if !op.Done() || op.Outcome.GetResult() != nil {
 		return nil
 	}
-	var response proto.Message = &emptypb.Empty{}
-	if op.Meta.GetVerb() != resource.VerbDelete {
+	var response proto.Message
+	switch op.Meta.GetVerb() {
+	case resource.VerbDelete:
+		response = &emptypb.Empty{}
+	case resource.VerbSetPolicy:
+		response = op.Work.GetUpstreamPolicy()
+	default:
 		target := *f.object(op.TargetUID)
 		target.Observed = nil // As in lists: it would be most of every operation's size.
 		response = target.Message()

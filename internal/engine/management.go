@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
@@ -36,6 +37,20 @@ func (f *family) orphans(op *resource.Operation) bool {
 	return op.Meta.GetVerb() == resource.VerbDelete && f.governing(f.object(op.TargetUID), isOrphaning) != nil
 }
 
+// removal returns what a delete that is not an orphaning does to o upstream.
+func (f *family) removal(o *resource.Object) platform.Verb {
+	if f.governing(o, func(m *v1.Management) bool { return m.GetDeletionPolicy() == v1.Management_UNENROLL }) != nil {
+		return platform.Unenroll
+	}
+	return platform.Delete
+}
+
+// builtIn reports whether o is a pool that its cluster always has.
+func (f *family) builtIn(o *resource.Object) bool {
+	cluster := f.clusterOf(o)
+	return cluster != nil && slices.Contains(f.e.row(cluster).BuiltInPools, o.UpstreamID())
+}
+
 // pausing returns the resource whose mode keeps op from its next write, or nil.
 func (f *family) pausing(op *resource.Operation) *resource.Object {
 	if step, _ := op.InFlight(); step != nil || !writes(op) || f.orphans(op) {
@@ -50,7 +65,9 @@ func (f *family) pausing(op *resource.Operation) *resource.Object {
 }
 
 // writes reports whether op may write to the platform.
-func writes(op *resource.Operation) bool { return op.Work.GetMode() != v1.ReconcileMode_REFRESH }
+func writes(op *resource.Operation) bool {
+	return op.Work.GetMode() != v1.ReconcileMode_REFRESH && op.Work.GetPreflight() == nil
+}
 
 // checkDeletable is asked when a delete is accepted, and again just before it takes effect.
 func (f *family) checkDeletable(o *resource.Object, force bool, counts func(pool *resource.Object) bool) error {
@@ -60,6 +77,7 @@ func (f *family) checkDeletable(o *resource.Object, force bool, counts func(pool
 			return problem.New(problem.DeletionProtected, "%s has deletion_protection; set it to false first", each.Name)
 		}
 	}
+	pools = slices.DeleteFunc(pools, f.builtIn)
 	if i := slices.IndexFunc(pools, counts); i >= 0 && !force {
 		return problem.New(problem.HasNodePools,
 			"%s has node pools, such as %s; delete them first, or set force", o.Name, pools[i].Name.ID())

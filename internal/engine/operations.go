@@ -17,7 +17,7 @@ func cancelled() *problem.Error { return problem.New(problem.Cancelled, "the ope
 // Cancel stops an operation: at once if no step is in flight or it was asked
 // before, else as soon as its worker can. A finished one stays as it is.
 func (e *Engine) Cancel(ctx context.Context, req Request, found *resource.Operation) error {
-	return e.change(ctx, found.Target().Root(), req, func(f *family) error {
+	return e.change(ctx, found.Root(), req, func(f *family) error {
 		op := f.operation(found.UID)
 		if op == nil {
 			return nil

@@ -34,6 +34,8 @@ func (m move) message() *v1.Step {
 func (f *family) subjects(op *resource.Operation) []*resource.Object {
 	target := f.object(op.TargetUID)
 	switch {
+	case target == nil:
+		return nil
 	case op.Work.GetCreates():
 		return slices.DeleteFunc(f.affected(op), func(o *resource.Object) bool { return o.Standing != v1.State_CREATING })
 	case op.Meta.GetVerb() == resource.VerbDelete && !f.e.row(target).Cascades:
@@ -51,7 +53,11 @@ func (f *family) plan(op *resource.Operation, subject *resource.Object, seen sig
 	}
 	var moves []move
 	for _, change := range changes {
-		steps, err := f.e.row(subject).Driver.Plan(change)
+		plan := f.e.row(subject).Driver.Plan
+		if change.Verb == platform.SetPolicy {
+			plan = planPolicy
+		}
+		steps, err := plan(change)
 		if err != nil {
 			return nil, err
 		}
@@ -79,7 +85,9 @@ func (f *family) changes(op *resource.Operation, subject *resource.Object, seen 
 	case seen.own == nil || !writes(op):
 		return nil, nil
 	case op.Meta.GetVerb() == resource.VerbDelete:
-		return []*platform.Change{f.newChange(platform.Delete, subject, seen)}, nil
+		return []*platform.Change{f.newChange(f.removal(subject), subject, seen)}, nil
+	case op.Meta.GetVerb() == resource.VerbSetPolicy:
+		return []*platform.Change{f.newChange(platform.SetPolicy, subject, seen)}, nil
 	case op.Meta.GetVerb() == resource.VerbReconcile:
 		return f.updating(subject, seen, subject.Applied, f.drifted(subject, seen)), nil
 	}
@@ -152,7 +160,7 @@ func (f *family) newChange(verb platform.Verb, o *resource.Object, seen sight) *
 func (f *family) ref(o *resource.Object) platform.Ref {
 	ref := platform.Ref{
 		Type: o.Type, Kind: o.Kind, Location: o.Location,
-		ID: o.Fields.GetUpstreamId(), UID: o.Status.GetUpstreamUid(), Mark: o.UID,
+		ID: o.UpstreamID(), UID: o.Status.GetUpstreamUid(), Mark: o.UID,
 	}
 	if cluster := f.clusterOf(o); cluster != nil {
 		ref.Cluster = new(f.ref(cluster))

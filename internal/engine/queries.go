@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"time"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/platform"
@@ -17,9 +18,103 @@ func (e *Engine) Versions(ctx context.Context, provider resource.Name, kind v1.K
 	if err != nil {
 		return nil, err
 	}
-	return ask(ctx, e, provider, row, "list versions", func(ctx context.Context, c platform.Versioner) (*v1.QueryVersionsResponse, error) {
-		return c.Versions(ctx, kind, location)
+	return ask(ctx, e, provider, row, "list versions", func(ctx context.Context, c *client, able platform.Versioner) (*v1.QueryVersionsResponse, error) {
+		versions, err := able.Versions(ctx, kind, location)
+		return versions, c.result(ctx, err)
 	})
+}
+
+// InstallManifest asks a provider's platform for what a cluster must run before it is attached.
+func (e *Engine) InstallManifest(ctx context.Context, provider resource.Name, request *v1.GenerateInstallManifestRequest) (string, error) {
+	row, err := e.rowAt(ctx, provider, v1.Kind_ATTACHED, request.GetLocation())
+	if err != nil {
+		return "", err
+	}
+	var v problem.Violations
+	row.IDs.Check(&v, "cluster_id", request.GetClusterId())
+	if !resource.IsVersion(request.GetVersion()) {
+		v.Add("version", "%s must be a release that :queryVersions lists, or a prefix of one", problem.Quote(request.GetVersion()))
+	}
+	if (request.GetProxySecret() == "") != (request.GetProxySecretNamespace() == "") {
+		v.Add("proxy_secret", "must be given together with proxy_secret_namespace")
+	}
+	if err := v.Err(); err != nil {
+		return "", err
+	}
+	return ask(ctx, e, provider, row, "make an install manifest", func(ctx context.Context, c *client, able platform.Installer) (string, error) {
+		manifest, err := able.InstallManifest(ctx, request)
+		return manifest, c.result(ctx, err)
+	})
+}
+
+// Kubeconfig returns a cluster's kubeconfig, once the audit log has that it was handed out.
+func (e *Engine) Kubeconfig(ctx context.Context, req Request, name resource.Name, admin bool) (string, error) {
+	f, o, err := e.read(ctx, req, name)
+	if err != nil {
+		return "", err
+	}
+	message := "without credentials"
+	if admin {
+		message = "with an administrator's key"
+		if err := f.allow(resource.Administer, o, o.Fields); err != nil {
+			return "", err
+		}
+	}
+	config, err := askOf(ctx, f, o, "make a kubeconfig", func(ctx context.Context, able platform.Connector, found *platform.Observation) (*platform.Kubeconfig, error) {
+		return able.Kubeconfig(ctx, f.ref(o), found, admin)
+	})
+	if err != nil {
+		return "", err
+	}
+	err = e.store.Write(ctx, func(tx *store.Tx) error {
+		f.tx = tx
+		f.emit(v1.Event_KUBECONFIG_GENERATED, o, nil, message)
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return config.YAML("fleetgate_" + name.Project().ID() + "_" + name.ID())
+}
+
+// read returns a resource and its family as they are now, to be read only.
+func (e *Engine) read(ctx context.Context, req Request, name resource.Name) (f *family, o *resource.Object, err error) {
+	err = e.store.Write(ctx, func(tx *store.Tx) (err error) {
+		tx.Rehearsal = true
+		if f, err = e.lock(ctx, tx, name.Root(), req); err != nil {
+			return err
+		}
+		if o = f.named(name); o == nil {
+			return name.NotFound()
+		}
+		return nil
+	})
+	return f, o, err
+}
+
+// askOf is ask about an upstream object, which is first seen to be ours.
+func askOf[C, A any](ctx context.Context, f *family, o *resource.Object, what string, question func(context.Context, C, *platform.Observation) (A, error)) (answer A, err error) {
+	if !existed(o) {
+		return answer, problem.New(problem.WrongState, "%s is %s; it must exist to %s", o.Name, o.Standing, what)
+	}
+	return ask(ctx, f.e, o.Provider, f.e.row(o), what, func(ctx context.Context, c *client, able C) (A, error) {
+		seen, err := f.reader(c).look(ctx, o)
+		switch {
+		case err != nil:
+			return answer, err
+		case seen.own == nil:
+			return answer, missing(o, seen)
+		}
+		answer, err = question(ctx, able, seen.own)
+		return answer, c.result(ctx, err)
+	})
+}
+
+// reader returns a run that holds no lease, and so may look but never commit.
+func (f *family) reader(c *client) *run { return &run{e: f.e, f: f, client: c, renewed: time.Now()} }
+
+func notSupported(row platform.Served, what string) error {
+	return problem.New(problem.NotSupported, "the kind %s cannot %s", row.Kind, what)
 }
 
 // rowAt checks the kind and location fields of a request to a provider, and returns the row of its clusters.
@@ -39,17 +134,16 @@ func (e *Engine) rowAt(ctx context.Context, name resource.Name, kind v1.Kind, lo
 }
 
 // ask puts a question to a platform while the caller waits. C is the optional interface that answers it.
-func ask[C, A any](ctx context.Context, e *Engine, provider resource.Name, row platform.Served, what string, question func(context.Context, C) (A, error)) (answer A, err error) {
+func ask[C, A any](ctx context.Context, e *Engine, provider resource.Name, row platform.Served, what string, question func(context.Context, *client, C) (A, error)) (answer A, err error) {
 	ctx, cancel := context.WithTimeout(ctx, e.timing.Lease)
 	defer cancel()
 	c, err := e.accounts.connect(ctx, provider, row.Driver)
 	if err == nil {
 		able, ok := c.Client.(C)
 		if !ok {
-			return answer, problem.New(problem.NotSupported, "the kind %s cannot %s", row.Kind, what)
+			return answer, notSupported(row, what)
 		}
-		answer, err = question(ctx, able)
-		err = c.result(ctx, err)
+		answer, err = question(ctx, c, able)
 	}
 	upstream, ok := errors.AsType[*platform.Error](err)
 	switch {

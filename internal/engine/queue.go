@@ -20,6 +20,7 @@ var acceptedEvents = map[string]v1.Event_Type{
 	resource.VerbUpdate:    v1.Event_UPDATED,
 	resource.VerbDelete:    v1.Event_DELETE_REQUESTED,
 	resource.VerbReconcile: v1.Event_RECONCILE_REQUESTED,
+	resource.VerbSetPolicy: v1.Event_UPSTREAM_POLICY_REQUESTED,
 }
 
 // begin puts a new operation on o at the end of the queue. The caller then

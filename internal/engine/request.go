@@ -22,6 +22,8 @@ type Request struct {
 	Digest []byte
 	// ValidateOnly does everything but commit.
 	ValidateOnly bool
+	// Preflight adds the platform's own checks to ValidateOnly.
+	Preflight bool
 	// Etag must be the resource's, unless it is empty.
 	Etag string
 	// AllowMissing makes an update an upsert, and lets a delete find nothing.
@@ -97,10 +99,15 @@ func recall[M proto.Message](ctx context.Context, s *store.Store, req Request) (
 
 // accept runs a write to the family of name, and returns the operation that it made.
 func (e *Engine) accept(ctx context.Context, req Request, name resource.Name, write func(*family) (*resource.Operation, error)) (*longrunningpb.Operation, error) {
-	var op *resource.Operation
-	named, repeat, err := once(ctx, e.store, req, func(tx *store.Tx) (*longrunningpb.Operation, error) {
-		f, err := e.lock(ctx, tx, name.Root(), req)
-		if err != nil {
+	if req.Preflight && !req.ValidateOnly {
+		return nil, problem.Invalid("preflight", "needs validate_only, so that nobody takes a real change for a check")
+	}
+	var (
+		f  *family
+		op *resource.Operation
+	)
+	named, repeat, err := once(ctx, e.store, req, func(tx *store.Tx) (_ *longrunningpb.Operation, err error) {
+		if f, err = e.lock(ctx, tx, name.Root(), req); err != nil {
 			return nil, err
 		}
 		if op, err = write(f); err != nil {
@@ -117,6 +124,11 @@ func (e *Engine) accept(ctx context.Context, req Request, name resource.Name, wr
 		}
 		if err != nil {
 			return nil, err
+		}
+	}
+	if req.Preflight {
+		if checks, err := e.preflight(ctx, f, op); checks != nil || err != nil {
+			return checks, err
 		}
 	}
 	message, err := op.Message()

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -21,38 +20,6 @@ const (
 	conditionMissing      = "Missing"
 	conditionUnhealthy    = "Unhealthy"
 )
-
-// sight is what one look at the platform showed of an object.
-type sight struct {
-	time time.Time
-	// own is nil unless the object exists and is ours.
-	own *platform.Observation
-	// namesake says that another's object has its name.
-	namesake bool
-	// cluster is a sight of a pool's cluster. Unless that is ours, the pool was not looked for.
-	cluster *sight
-}
-
-// see judges what the platform has under o's name, which may be nothing.
-func see(o *resource.Object, found *platform.Observation, at time.Time) sight {
-	if found == nil || owns(o, found) {
-		return sight{time: at, own: found}
-	}
-	return sight{time: at, namesake: true}
-}
-
-// owns is the ownership check. The mark settles a create; afterwards the
-// platform's own identity decides, where it has one, since others can edit a mark.
-func owns(o *resource.Object, found *platform.Observation) bool {
-	if known := o.Status.GetUpstreamUid(); known != "" && found.UID != "" {
-		return known == found.UID
-	}
-	return found.Mark == o.UID
-}
-
-func (s sight) is(healths ...platform.Health) bool {
-	return s.own != nil && slices.Contains(healths, s.own.Health)
-}
 
 // note records a sight of o and of its cluster, unless a later one is recorded.
 func (f *family) note(o *resource.Object, seen sight) {
@@ -86,7 +53,7 @@ func (f *family) notePresent(o *resource.Object, seen sight) {
 			status.NodeCount = pool.NodeCount
 		}
 		status.Broken, status.ObserveTime, status.Drift = seen.is(platform.Broken), timestamppb.New(seen.time), f.drift(o)
-		f.setConditions(status, conditions)
+		f.setConditions(o, status, conditions)
 	})
 }
 
@@ -99,7 +66,7 @@ func (f *family) noteAbsent(o *resource.Object, seen sight) {
 	o.Observed = nil
 	editStatus(o, func(status *record.Status) {
 		status.Broken, status.ObserveTime, status.Drift, status.NodeCount = false, timestamppb.New(seen.time), nil, nil
-		f.setConditions(status, conditions)
+		f.setConditions(o, status, conditions)
 	})
 	for _, pool := range f.poolsOf(o) {
 		f.noteAbsent(pool, sight{time: seen.time})
@@ -135,10 +102,10 @@ func editStatus(o *resource.Object, edit func(*record.Status)) {
 }
 
 // setConditions replaces the conditions that follow from an observation. One that still holds keeps its start time.
-func (f *family) setConditions(status *record.Status, observed []*v1.Condition) {
+func (f *family) setConditions(o *resource.Object, status *record.Status, observed []*v1.Condition) {
 	former := status.GetConditions()
 	status.Conditions = slices.DeleteFunc(slices.Clone(former), func(c *v1.Condition) bool { return c.GetType() != conditionCreateFailed })
-	for _, c := range observed {
+	for _, c := range slices.Concat(observed, f.e.row(o).Notices) {
 		same := find(former, func(other *v1.Condition) bool { return other.GetType() == c.GetType() })
 		status.Conditions = append(status.Conditions, &v1.Condition{
 			Type: c.GetType(), Message: problem.Text(c.GetMessage()), StartTime: cmp.Or(same.GetStartTime(), timestamppb.New(f.Now)),

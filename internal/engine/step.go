@@ -20,14 +20,22 @@ import (
 // send makes the first of moves. The step is stored before it is sent, so
 // whatever dies in between, the next run knows that it may have taken effect.
 func (r *run) send(ctx context.Context, subject *resource.Object, moves []move) error {
-	err := r.commit(ctx, func(f *family, op *resource.Operation) error { return f.recordStep(op, subject.UID, moves) })
+	change, err := r.withTemplateID(ctx, subject, moves[0].change)
+	if err != nil {
+		return err
+	}
+	err = r.commit(ctx, func(f *family, op *resource.Operation) error { return f.recordStep(op, subject.UID, moves) })
 	if step, _ := r.op.InFlight(); err != nil || step == nil {
 		return err
 	}
 
 	call, cancel := r.leased(ctx)
 	defer cancel()
-	receipt, err := r.client.Start(call, moves[0].change, moves[0].Step)
+	start := r.client.Start
+	if change.Verb == platform.SetPolicy {
+		start = r.startPolicy
+	}
+	receipt, err := start(call, change, moves[0].Step)
 	if err = r.client.result(call, err); err == nil {
 		return r.commit(ctx, func(f *family, op *resource.Operation) error { return f.acceptStep(op, receipt) })
 	}
@@ -52,13 +60,13 @@ func (f *family) recordStep(op *resource.Operation, subjectUID string, moves []m
 		return err
 	}
 	subject := f.object(subjectUID)
-	if subject == nil || f.orphans(op) {
+	first := moves[0]
+	if subject == nil || f.orphans(op) || op.Meta.GetVerb() == resource.VerbDelete && first.change.Verb != f.removal(subject) {
 		return nil // Changed since the plan was made.
 	}
 	if f.pausing(op) != nil {
 		return waiting("paused")
 	}
-	first := moves[0]
 	if first.Impact == v1.Step_DESTROYS && first.change.Verb == platform.Delete {
 		// A retried create deletes too, and its leftover may have been protected since.
 		if err := f.checkDeletable(subject, true, func(*resource.Object) bool { return false }); err != nil {

@@ -39,6 +39,9 @@ func (f *family) update(ctx context.Context, o *resource.Object, body resource.D
 	if err := f.checkChange(v, o, edit.After, edit.Changed); err != nil {
 		return nil, err
 	}
+	if err := f.holdTemplate(ctx, o, o.Fields, edit.After); err != nil {
+		return nil, err
+	}
 	changes := resource.Changes(edit.Changed, o.Fields, edit.After)
 	idle := len(f.queueOf(o)) == 0
 	o.Write(edit.After, f.Now)

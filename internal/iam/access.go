@@ -85,12 +85,21 @@ func (a Access) Reaches(permission string, name resource.Name) bool {
 	})
 }
 
-// SeesProvider reports whether the caller may get a provider: by a binding that
-// covers it, or by one in a project that may use it.
+// SeesProvider reports whether the caller may get a provider.
 func (a Access) SeesProvider(provider *v1.Provider) bool {
-	get := resource.Providers.Permission(resource.Get)
-	return a.Can(get, Target{Name: resource.Name(provider.GetName()), Labels: provider.GetLabels()}) ||
-		a.has(get, func(g grant) bool {
+	return a.shares(resource.Providers.Permission(resource.Get), provider)
+}
+
+// IsShared reports whether a permission on a provider also comes from the projects that may use it.
+func IsShared(permission string) bool {
+	return permission == resource.Providers.Permission(resource.Get) || permission == resource.Providers.Permission(resource.Use)
+}
+
+// shares reports whether the caller has a shared permission on a provider: by a
+// binding that covers it, or by one in a project that may use it.
+func (a Access) shares(permission string, provider *v1.Provider) bool {
+	return a.Can(permission, Target{Name: resource.Name(provider.GetName()), Labels: provider.GetLabels()}) ||
+		a.has(permission, func(g grant) bool {
 			return g.on.Project() != "" && resource.Allows(provider, g.on.Project()) && g.mayHold(a.now)
 		})
 }

@@ -128,14 +128,14 @@ func (z *Authorizer) Authorize(ctx context.Context, access Access, permission st
 	return access.Check(permission, Target{Name: name, Labels: labels})
 }
 
-// AuthorizeProvider is Authorize for getting a provider.
-func (z *Authorizer) AuthorizeProvider(ctx context.Context, access Access, name resource.Name) error {
-	denied := z.Authorize(ctx, access, resource.Providers.Permission(resource.Get), name, nil)
+// AuthorizeProvider is Authorize for a shared permission on a provider.
+func (z *Authorizer) AuthorizeProvider(ctx context.Context, access Access, permission string, name resource.Name) error {
+	denied := z.Authorize(ctx, access, permission, name, nil)
 	if !problem.Is(denied, problem.PermissionDenied) || !resource.Providers.Holds(name) {
 		return denied
 	}
 	provider, err := store.Providers.Get(ctx, z.store, name)
-	if problem.Is(err, problem.NotFound) || err == nil && !access.SeesProvider(provider) {
+	if problem.Is(err, problem.NotFound) || err == nil && !access.shares(permission, provider) {
 		return denied
 	}
 	return err

@@ -130,8 +130,8 @@ func (z *Authorizer) Permissions(ctx context.Context, access Access, name resour
 		return nil, err
 	}
 	for _, permission := range asked {
-		if permission == resource.Providers.Permission(resource.Get) {
-			err = z.AuthorizeProvider(ctx, access, name)
+		if IsShared(permission) {
+			err = z.AuthorizeProvider(ctx, access, permission, name)
 		} else {
 			err = z.Authorize(ctx, access, permission, name, nil)
 		}

@@ -72,6 +72,8 @@ var permissions = func() map[string]need {
 			all[c.Permission(action)] = need{role: admin, onRoot: true}
 		}
 	}
+	all[resource.Clusters.Permission(resource.Connect)] = need{role: viewer}
+	all[resource.Providers.Permission(resource.Use)] = need{role: editor}
 	return all
 }()
 

@@ -16,6 +16,10 @@ const (
 	Create Verb = iota + 1
 	Update
 	Delete
+	// Unenroll makes the platform forget the object, and leaves it running.
+	Unenroll
+	// SetPolicy is the engine's own, and goes to a PolicyKeeper, never to Plan or Start.
+	SetPolicy
 )
 
 // Change is what the engine wants of one upstream object. Drivers do not modify it.

@@ -45,17 +45,6 @@ type Client interface {
 	Poll(ctx context.Context, ref Ref, handle string) (Progress, error)
 }
 
-// Canceller is a Client whose platform can stop some steps.
-type Canceller interface {
-	// Cancel asks the platform to stop a step. Refused means that it cannot.
-	Cancel(ctx context.Context, ref Ref, handle string) error
-}
-
-// Versioner is a Client whose platform lists the releases that it offers.
-type Versioner interface {
-	Versions(ctx context.Context, kind v1.Kind, location string) (*v1.QueryVersionsResponse, error)
-}
-
 // Cloud is the sort of account that a kind lives in: the name of its field in a Provider.
 type Cloud string
 
@@ -76,6 +65,15 @@ type Row struct {
 	// Cascades says that a cluster's delete takes its pools along. Otherwise the
 	// engine deletes them first.
 	Cascades bool
+	// BuiltInPools are the ids of the pools that every cluster has, which carry no
+	// mark and go only with it. Each gets a record with the cluster, and is in Change.Pools.
+	BuiltInPools []string
+	// Policies says that its client is a PolicyKeeper.
+	Policies bool
+	// SlowToSettle multiplies the time for which a step without an answer may still take effect.
+	SlowToSettle int
+	// Notices are conditions that every resource of the row has.
+	Notices []*v1.Condition
 }
 
 // Account is a provider, with what a client needs to act for it.

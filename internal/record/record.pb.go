@@ -7,9 +7,11 @@
 package record
 
 import (
+	iampb "cloud.google.com/go/iam/apiv1/iampb"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	anypb "google.golang.org/protobuf/types/known/anypb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -169,7 +171,11 @@ type Work struct {
 	// Whether the platform has accepted the current step before, and dropped it.
 	Dropped bool `protobuf:"varint,11,opt,name=dropped,proto3" json:"dropped,omitempty"`
 	// The permission that its request needed, and so a cancel does.
-	Permission    string `protobuf:"bytes,12,opt,name=permission,proto3" json:"permission,omitempty"`
+	Permission string `protobuf:"bytes,12,opt,name=permission,proto3" json:"permission,omitempty"`
+	// The platform's policy: as it is to be set, and once done, as it is.
+	UpstreamPolicy *iampb.Policy `protobuf:"bytes,13,opt,name=upstream_policy,json=upstreamPolicy,proto3" json:"upstream_policy,omitempty"`
+	// Set if it only waits for the platform's checks. It is then in no queue.
+	Preflight     *Preflight `protobuf:"bytes,14,opt,name=preflight,proto3" json:"preflight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -288,6 +294,106 @@ func (x *Work) GetPermission() string {
 	return ""
 }
 
+func (x *Work) GetUpstreamPolicy() *iampb.Policy {
+	if x != nil {
+		return x.UpstreamPolicy
+	}
+	return nil
+}
+
+func (x *Work) GetPreflight() *Preflight {
+	if x != nil {
+		return x.Preflight
+	}
+	return nil
+}
+
+// A platform's checks that are under way.
+type Preflight struct {
+	state             protoimpl.MessageState `protogen:"open.v1"`
+	Kind              v1.Kind                `protobuf:"varint,1,opt,name=kind,proto3,enum=fleetgate.v1.Kind" json:"kind,omitempty"`
+	Location          string                 `protobuf:"bytes,2,opt,name=location,proto3" json:"location,omitempty"`
+	UpstreamId        string                 `protobuf:"bytes,3,opt,name=upstream_id,json=upstreamId,proto3" json:"upstream_id,omitempty"`
+	ClusterUpstreamId string                 `protobuf:"bytes,4,opt,name=cluster_upstream_id,json=clusterUpstreamId,proto3" json:"cluster_upstream_id,omitempty"`
+	Handle            string                 `protobuf:"bytes,5,opt,name=handle,proto3" json:"handle,omitempty"`
+	// The plan's response, for when the checks pass.
+	Response      *anypb.Any `protobuf:"bytes,6,opt,name=response,proto3" json:"response,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Preflight) Reset() {
+	*x = Preflight{}
+	mi := &file_fleetgate_record_v1_record_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Preflight) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Preflight) ProtoMessage() {}
+
+func (x *Preflight) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_record_v1_record_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Preflight.ProtoReflect.Descriptor instead.
+func (*Preflight) Descriptor() ([]byte, []int) {
+	return file_fleetgate_record_v1_record_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Preflight) GetKind() v1.Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return v1.Kind(0)
+}
+
+func (x *Preflight) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+func (x *Preflight) GetUpstreamId() string {
+	if x != nil {
+		return x.UpstreamId
+	}
+	return ""
+}
+
+func (x *Preflight) GetClusterUpstreamId() string {
+	if x != nil {
+		return x.ClusterUpstreamId
+	}
+	return ""
+}
+
+func (x *Preflight) GetHandle() string {
+	if x != nil {
+		return x.Handle
+	}
+	return ""
+}
+
+func (x *Preflight) GetResponse() *anypb.Any {
+	if x != nil {
+		return x.Response
+	}
+	return nil
+}
+
 // A step that was handed to a driver.
 type SentStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -308,7 +414,7 @@ type SentStep struct {
 
 func (x *SentStep) Reset() {
 	*x = SentStep{}
-	mi := &file_fleetgate_record_v1_record_proto_msgTypes[2]
+	mi := &file_fleetgate_record_v1_record_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -320,7 +426,7 @@ func (x *SentStep) String() string {
 func (*SentStep) ProtoMessage() {}
 
 func (x *SentStep) ProtoReflect() protoreflect.Message {
-	mi := &file_fleetgate_record_v1_record_proto_msgTypes[2]
+	mi := &file_fleetgate_record_v1_record_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -333,7 +439,7 @@ func (x *SentStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SentStep.ProtoReflect.Descriptor instead.
 func (*SentStep) Descriptor() ([]byte, []int) {
-	return file_fleetgate_record_v1_record_proto_rawDescGZIP(), []int{2}
+	return file_fleetgate_record_v1_record_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *SentStep) GetSubject() string {
@@ -382,7 +488,7 @@ var File_fleetgate_record_v1_record_proto protoreflect.FileDescriptor
 
 const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\n" +
-	" fleetgate/record/v1/record.proto\x12\x13fleetgate.record.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb1\x03\n" +
+	" fleetgate/record/v1/record.proto\x12\x13fleetgate.record.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1agoogle/iam/v1/policy.proto\x1a\x19google/protobuf/any.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb1\x03\n" +
 	"\x06Status\x12#\n" +
 	"\rupstream_name\x18\x01 \x01(\tR\fupstreamName\x12!\n" +
 	"\fupstream_uid\x18\x02 \x01(\tR\vupstreamUid\x127\n" +
@@ -399,7 +505,7 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"settleTime\x12\x16\n" +
 	"\x06broken\x18\n" +
 	" \x01(\bR\x06brokenB\r\n" +
-	"\v_node_count\"\xbb\x03\n" +
+	"\v_node_count\"\xb9\x04\n" +
 	"\x04Work\x12\x1f\n" +
 	"\vpatch_paths\x18\x01 \x03(\tR\n" +
 	"patchPaths\x12!\n" +
@@ -417,7 +523,17 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\adropped\x18\v \x01(\bR\adropped\x12\x1e\n" +
 	"\n" +
 	"permission\x18\f \x01(\tR\n" +
-	"permission\"\xc5\x01\n" +
+	"permission\x12>\n" +
+	"\x0fupstream_policy\x18\r \x01(\v2\x15.google.iam.v1.PolicyR\x0eupstreamPolicy\x12<\n" +
+	"\tpreflight\x18\x0e \x01(\v2\x1e.fleetgate.record.v1.PreflightR\tpreflight\"\xea\x01\n" +
+	"\tPreflight\x12&\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x12.fleetgate.v1.KindR\x04kind\x12\x1a\n" +
+	"\blocation\x18\x02 \x01(\tR\blocation\x12\x1f\n" +
+	"\vupstream_id\x18\x03 \x01(\tR\n" +
+	"upstreamId\x12.\n" +
+	"\x13cluster_upstream_id\x18\x04 \x01(\tR\x11clusterUpstreamId\x12\x16\n" +
+	"\x06handle\x18\x05 \x01(\tR\x06handle\x120\n" +
+	"\bresponse\x18\x06 \x01(\v2\x14.google.protobuf.AnyR\bresponse\"\xc5\x01\n" +
 	"\bSentStep\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06action\x18\x02 \x01(\tR\x06action\x12\x16\n" +
@@ -438,30 +554,38 @@ func file_fleetgate_record_v1_record_proto_rawDescGZIP() []byte {
 	return file_fleetgate_record_v1_record_proto_rawDescData
 }
 
-var file_fleetgate_record_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_fleetgate_record_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_fleetgate_record_v1_record_proto_goTypes = []any{
 	(*Status)(nil),                // 0: fleetgate.record.v1.Status
 	(*Work)(nil),                  // 1: fleetgate.record.v1.Work
-	(*SentStep)(nil),              // 2: fleetgate.record.v1.SentStep
-	(*v1.Condition)(nil),          // 3: fleetgate.v1.Condition
-	(*v1.Drift)(nil),              // 4: fleetgate.v1.Drift
-	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
-	(v1.ReconcileMode)(0),         // 6: fleetgate.v1.ReconcileMode
+	(*Preflight)(nil),             // 2: fleetgate.record.v1.Preflight
+	(*SentStep)(nil),              // 3: fleetgate.record.v1.SentStep
+	(*v1.Condition)(nil),          // 4: fleetgate.v1.Condition
+	(*v1.Drift)(nil),              // 5: fleetgate.v1.Drift
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(v1.ReconcileMode)(0),         // 7: fleetgate.v1.ReconcileMode
+	(*iampb.Policy)(nil),          // 8: google.iam.v1.Policy
+	(v1.Kind)(0),                  // 9: fleetgate.v1.Kind
+	(*anypb.Any)(nil),             // 10: google.protobuf.Any
 }
 var file_fleetgate_record_v1_record_proto_depIdxs = []int32{
-	3, // 0: fleetgate.record.v1.Status.conditions:type_name -> fleetgate.v1.Condition
-	4, // 1: fleetgate.record.v1.Status.drift:type_name -> fleetgate.v1.Drift
-	5, // 2: fleetgate.record.v1.Status.observe_time:type_name -> google.protobuf.Timestamp
-	5, // 3: fleetgate.record.v1.Status.settle_time:type_name -> google.protobuf.Timestamp
-	6, // 4: fleetgate.record.v1.Work.mode:type_name -> fleetgate.v1.ReconcileMode
-	2, // 5: fleetgate.record.v1.Work.sent:type_name -> fleetgate.record.v1.SentStep
-	5, // 6: fleetgate.record.v1.Work.progress_time:type_name -> google.protobuf.Timestamp
-	5, // 7: fleetgate.record.v1.SentStep.send_time:type_name -> google.protobuf.Timestamp
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	4,  // 0: fleetgate.record.v1.Status.conditions:type_name -> fleetgate.v1.Condition
+	5,  // 1: fleetgate.record.v1.Status.drift:type_name -> fleetgate.v1.Drift
+	6,  // 2: fleetgate.record.v1.Status.observe_time:type_name -> google.protobuf.Timestamp
+	6,  // 3: fleetgate.record.v1.Status.settle_time:type_name -> google.protobuf.Timestamp
+	7,  // 4: fleetgate.record.v1.Work.mode:type_name -> fleetgate.v1.ReconcileMode
+	3,  // 5: fleetgate.record.v1.Work.sent:type_name -> fleetgate.record.v1.SentStep
+	6,  // 6: fleetgate.record.v1.Work.progress_time:type_name -> google.protobuf.Timestamp
+	8,  // 7: fleetgate.record.v1.Work.upstream_policy:type_name -> google.iam.v1.Policy
+	2,  // 8: fleetgate.record.v1.Work.preflight:type_name -> fleetgate.record.v1.Preflight
+	9,  // 9: fleetgate.record.v1.Preflight.kind:type_name -> fleetgate.v1.Kind
+	10, // 10: fleetgate.record.v1.Preflight.response:type_name -> google.protobuf.Any
+	6,  // 11: fleetgate.record.v1.SentStep.send_time:type_name -> google.protobuf.Timestamp
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_record_v1_record_proto_init() }
@@ -476,7 +600,7 @@ func file_fleetgate_record_v1_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_record_v1_record_proto_rawDesc), len(file_fleetgate_record_v1_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

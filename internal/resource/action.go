@@ -10,6 +10,10 @@ type Action string
 const (
 	Get  Action = "get"
 	List Action = "list"
+	// Connect gets a kubeconfig that holds no secret.
+	Connect Action = "connect"
+	// Use prepares, on a provider, for a cluster that is to be created there.
+	Use Action = "use"
 	// Operate upgrades, resizes and refreshes.
 	Operate Action = "operate"
 	Create  Action = "create"

@@ -22,7 +22,7 @@ type Message interface {
 	GetCreateTime() *timestamppb.Timestamp
 }
 
-// Doc is a *v1.Cluster, *v1.NodePool or template, usually with only some of its
+// Doc is a *v1.Cluster, *v1.NodePool or *v1.ClusterTemplate, usually with only some of its
 // fields. Specs, patches and observations are all Docs, so one path names a
 // field in each of them and in the API.
 type Doc interface {
@@ -42,9 +42,10 @@ type Type struct {
 var (
 	Cluster  = &Type{Clusters, (*v1.Cluster)(nil)}
 	NodePool = &Type{NodePools, (*v1.NodePool)(nil)}
+	Template = &Type{Templates, (*v1.ClusterTemplate)(nil)}
 
 	// Types lists them all.
-	Types = []*Type{Cluster, NodePool}
+	Types = []*Type{Cluster, NodePool, Template}
 )
 
 // TypeOf returns the type of the resource with the given name, or nil if it has none.

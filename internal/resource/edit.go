@@ -27,6 +27,9 @@ type Edit struct {
 // Edit merges an update's body into o's fields, without modifying o.
 func (r *Rules) Edit(v *problem.Violations, o *Object, body Doc, mask Mask) Edit {
 	body, _ = Input(body)
+	if m := body.ProtoReflect(); r.AssignsID && body.GetUpstreamId() == o.Status.GetUpstreamUid() {
+		m.Clear(field(m, "upstream_id")) // Shown, but not stored, so that its arrival moves no etag.
+	}
 	after := Merge(v, o.Fields, body, mask)
 	keepManagement(after, o.Fields.GetManagement())
 	if kind := KindOf(after); kind != o.Kind && kind != v1.Kind_KIND_UNSPECIFIED {
@@ -54,13 +57,13 @@ func Input(body Doc) (fields Doc, pools map[string]*v1.NodePool) {
 
 // Default fills in what a new resource's fields leave to the gateway.
 func (r *Rules) Default(fields Doc, id string) {
-	if fields.GetUpstreamId() == "" {
+	if fields.GetUpstreamId() == "" && !r.AssignsID {
 		set(fields.ProtoReflect(), "upstream_id", id)
 	}
 	fields.ProtoReflect().Mutable(r.Native())
 	keepManagement(fields, &v1.Management{
 		Mode:           v1.Management_MANAGE.Enum(),
-		DeletionPolicy: v1.Management_DELETE.Enum(),
+		DeletionPolicy: r.deletions()[0].Enum(),
 		DriftPolicy:    v1.Management_REPORT.Enum(),
 	})
 }

@@ -32,10 +32,11 @@ var (
 	Projects   = &Collection{"projects", "project", nil}
 	Clusters   = &Collection{"clusters", "cluster", Projects}
 	NodePools  = &Collection{"nodePools", "node pool", Clusters}
+	Templates  = &Collection{"clusterTemplates", "cluster template", Projects}
 	Operations = &Collection{"operations", "operation", Projects}
 
 	// Collections lists those whose members clients write, and policies attach to, parents first.
-	Collections = []*Collection{Providers, Projects, Clusters, NodePools}
+	Collections = []*Collection{Providers, Projects, Clusters, NodePools, Templates}
 )
 
 // IDRule is a syntax for ids.

@@ -4,6 +4,7 @@
 package resource
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"strings"
@@ -61,6 +62,9 @@ func (o *Object) State() v1.State {
 	return o.Standing
 }
 
+// UpstreamID is its id on the platform, or its name there if the platform assigns ids.
+func (o *Object) UpstreamID() string { return cmp.Or(o.Fields.GetUpstreamId(), o.Name.ID()) }
+
 // Absent reports whether there is no working upstream object to carry a change to.
 func (o *Object) Absent() bool {
 	return o.Standing == v1.State_FAILED || o.Standing == v1.State_MISSING
@@ -84,6 +88,9 @@ func (o *Object) Message() Doc {
 	m := o.Fields.ProtoReflect().New()
 	copyByName(m, o.Fields.ProtoReflect())
 	Stamp(m.Interface(), o.Name, o.UID, o.Etag, o.CreateTime, o.UpdateTime)
+	if assigned := o.Status.GetUpstreamUid(); o.Fields.GetUpstreamId() == "" && assigned != "" {
+		set(m, "upstream_id", assigned)
+	}
 	set(m, "generation", o.Generation)
 	set(m, "kind", o.Kind.Number())
 	set(m, "state", o.State().Number())

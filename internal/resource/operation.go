@@ -16,6 +16,8 @@ const (
 	VerbUpdate    = "update"
 	VerbDelete    = "delete"
 	VerbReconcile = "reconcile"
+	VerbPreflight = "preflight"
+	VerbSetPolicy = "setUpstreamIamPolicy"
 )
 
 // Operation is one accepted change to an Object.
@@ -51,6 +53,14 @@ func (op *Operation) Target() Name { return Name(op.Meta.GetTarget()) }
 
 // Name is its resource name.
 func (op *Operation) Name() Name { return Operations.Name(op.Target().Project(), op.UID) }
+
+// Root names the lock that covers it: its target's root, or itself if it is in no queue.
+func (op *Operation) Root() Name {
+	if op.RootUID == op.UID {
+		return op.Name()
+	}
+	return op.Target().Root()
+}
 
 // Done reports whether it has its outcome.
 func (op *Operation) Done() bool { return op.Outcome != nil }

@@ -3,6 +3,7 @@ package resource
 import (
 	"sync"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -23,6 +24,9 @@ type Rules struct {
 
 	// IDs is the platform's syntax for upstream ids.
 	IDs IDRule
+	// AssignsID says that the platform picks the id, which is then Status.UpstreamUid,
+	// and allows namesakes. IDs is the syntax of the name that it is given.
+	AssignsID bool
 	// Locations is its syntax for locations. Pools have none.
 	Locations IDRule
 	// Mark is the path of the map that carries MarkKey upstream. Specs may not set that key.
@@ -33,6 +37,11 @@ type Rules struct {
 	StandIns []string
 	// Administrators are the fields that say who administers a cluster, and so are an admin's to change.
 	Administrators []string
+	// Template is the path of the field, if any, that names a ClusterTemplate. In
+	// what Start is given and Observe returns, it holds the template's upstream id instead.
+	Template string
+	// Deletions are the deletion policies on offer, the default first. If nil, DELETE and ORPHAN.
+	Deletions []v1.Management_DeletionPolicy
 	// Skew limits versions.
 	Skew Skew
 
@@ -65,6 +74,29 @@ func (r *Rules) Native() protoreflect.FieldDescriptor {
 func (r *Rules) CreateOnly(path fieldpath.Path) bool {
 	r.load()
 	return path.In(r.createOnly...)
+}
+
+// TemplateOf returns the template that doc names, or "".
+func (r *Rules) TemplateOf(doc Doc) string {
+	if r.Template == "" {
+		return ""
+	}
+	value, _ := r.Type.Path(r.Template).Get(doc)
+	return value.String()
+}
+
+// WithTemplate returns a copy of doc that names another template.
+func (r *Rules) WithTemplate(doc Doc, template string) Doc {
+	doc = proto.CloneOf(doc)
+	r.Type.Path(r.Template).Set(doc, protoreflect.ValueOfString(template))
+	return doc
+}
+
+func (r *Rules) deletions() []v1.Management_DeletionPolicy {
+	if r.Deletions == nil {
+		return []v1.Management_DeletionPolicy{v1.Management_DELETE, v1.Management_ORPHAN}
+	}
+	return r.Deletions
 }
 
 func (r *Rules) load() {

@@ -61,6 +61,9 @@ func (r *Rules) check(o, cluster *Object) (v problem.Violations) {
 			v.Add(mark.String(), "is reserved for fleetgate's ownership mark")
 		}
 	}
+	if name := r.TemplateOf(o.Fields); name != "" && !Templates.Holds(Name(name)) {
+		v.Add(r.Template, "%s must have the form %s", problem.Quote(name), Templates.form())
+	}
 	if r.Validate != nil {
 		r.Validate(&v, o, cluster)
 	}
@@ -70,8 +73,8 @@ func (r *Rules) check(o, cluster *Object) (v problem.Violations) {
 }
 
 func (r *Rules) checkManagement(v *problem.Violations, management *v1.Management) {
-	if management.GetDeletionPolicy() == v1.Management_UNENROLL {
-		v.Add("management.deletion_policy", "UNENROLL is not for the kind %s; use DELETE or ORPHAN", r.Kind)
+	if policy := management.GetDeletionPolicy(); policy != 0 && !slices.Contains(r.deletions(), policy) {
+		v.Add("management.deletion_policy", "%s is not for the kind %s; use one of %v", policy, r.Kind, r.deletions())
 	}
 	for i, text := range management.GetInitOnlyFields() {
 		at := fmt.Sprintf("management.init_only_fields[%d]", i)

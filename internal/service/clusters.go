@@ -37,3 +37,12 @@ func (h *clusters) DeleteCluster(ctx context.Context, in *v1.DeleteClusterReques
 func (h *clusters) ReconcileCluster(ctx context.Context, in *v1.ReconcileClusterRequest) (*longrunningpb.Operation, error) {
 	return h.reconcile(ctx, in)
 }
+
+func (h *clusters) GenerateKubeconfig(ctx context.Context, in *v1.GenerateKubeconfigRequest) (*v1.GenerateKubeconfigResponse, error) {
+	name, err := h.t.Parse("name", in.GetName())
+	if err != nil {
+		return nil, err
+	}
+	kubeconfig, err := h.Engine.Kubeconfig(ctx, byCaller(ctx), name, in.GetAdmin())
+	return &v1.GenerateKubeconfigResponse{Kubeconfig: kubeconfig}, err
+}

@@ -36,8 +36,8 @@ func (g Guard) Admit(ctx context.Context, permission string, request proto.Messa
 		}
 	case strings.HasPrefix(permission, "fleetgate.operations."):
 		// Its target decides, which only the handler knows.
-	case permission == resource.Providers.Permission(resource.Get):
-		err = g.Authorizer.AuthorizeProvider(ctx, access, about.name.Nearest())
+	case iam.IsShared(permission):
+		err = g.Authorizer.AuthorizeProvider(ctx, access, permission, about.name.Nearest())
 	default:
 		err = g.Authorizer.Authorize(ctx, access, permission, about.name.Nearest(), about.labelsIfAbsent(access))
 	}

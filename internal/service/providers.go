@@ -54,6 +54,24 @@ func (h *providers) QueryVersions(ctx context.Context, in *v1.QueryVersionsReque
 	return h.Engine.Versions(ctx, name, in.GetKind(), in.GetLocation())
 }
 
+func (h *providers) GenerateInstallManifest(ctx context.Context, in *v1.GenerateInstallManifestRequest) (*v1.GenerateInstallManifestResponse, error) {
+	name, err := resource.Providers.Parse("name", in.GetName())
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := h.Engine.InstallManifest(ctx, name, in)
+	return &v1.GenerateInstallManifestResponse{Manifest: manifest}, err
+}
+
+func (h *providers) ResolveImage(ctx context.Context, in *v1.ResolveImageRequest) (*v1.ResolveImageResponse, error) {
+	provider, err := h.get(ctx, in.GetName())
+	if err != nil {
+		return nil, err
+	}
+	url, err := resource.ImageURL(provider, in)
+	return &v1.ResolveImageResponse{Url: url}, err
+}
+
 // redact hides the other tenants from a caller who sees a provider only through a project.
 func redact(access iam.Access, provider *v1.Provider) {
 	get := resource.Providers.Permission(resource.Get)

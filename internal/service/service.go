@@ -37,6 +37,7 @@ func Register(server grpc.ServiceRegistrar, b *Backend) {
 	v1.RegisterProjectServiceServer(server, &projects{entries: entries[*v1.Project]{b, b.Engine.Projects()}})
 	v1.RegisterClusterServiceServer(server, &clusters{objects: objects[*v1.Cluster]{b, resource.Cluster}})
 	v1.RegisterNodePoolServiceServer(server, &nodePools{objects: objects[*v1.NodePool]{b, resource.NodePool}})
+	v1.RegisterClusterTemplateServiceServer(server, &clusterTemplates{objects: objects[*v1.ClusterTemplate]{b, resource.Template}})
 	v1.RegisterEventServiceServer(server, newEvents(b))
 
 	ops := &operations{Backend: b}
@@ -87,6 +88,9 @@ func request(ctx context.Context, in writeRequest, etag string) engine.Request {
 	req.ID, req.ValidateOnly, req.Etag = in.GetRequestId(), in.GetValidateOnly(), etag
 	if lenient, ok := in.(interface{ GetAllowMissing() bool }); ok {
 		req.AllowMissing = lenient.GetAllowMissing()
+	}
+	if checked, ok := in.(interface{ GetPreflight() bool }); ok {
+		req.Preflight = checked.GetPreflight()
 	}
 	if req.ID != "" {
 		// Marshalling fails only on invalid UTF-8, which the server has refused by now.

@@ -22,6 +22,9 @@ type Family struct {
 
 // Lock locks the family of the given root until the transaction ends, and reads it.
 func (tx *Tx) Lock(ctx context.Context, root resource.Name) (*Family, error) {
+	if resource.TypeOf(root) == nil {
+		return tx.lockAlone(ctx, root)
+	}
 	const rootUID = `(SELECT uid FROM resources WHERE type = $1 AND name = $2)`
 	var (
 		f      Family
@@ -50,6 +53,17 @@ func (tx *Tx) Lock(ctx context.Context, root resource.Name) (*Family, error) {
 		}
 	}
 	return &f, nil
+}
+
+// lockAlone makes a family of an operation that is in no queue.
+func (tx *Tx) lockAlone(ctx context.Context, operation resource.Name) (*Family, error) {
+	var (
+		f     Family
+		batch pgx.Batch
+	)
+	collect(batch.Queue(selectOperation+` WHERE uid = $1 AND end_time IS NULL FOR UPDATE`, operation.ID()), &f.Queue, scanOperation)
+	batch.Queue(`SELECT clock_timestamp()`).QueryRow(func(row pgx.Row) error { return row.Scan(&f.Now) })
+	return &f, explain(tx.tx.SendBatch(ctx, &batch).Close())
 }
 
 func collect[T any](query *pgx.QueuedQuery, into *[]T, scan pgx.RowToFunc[T]) {

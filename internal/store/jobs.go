@@ -27,7 +27,7 @@ func (Wakeup) Kind() string { return "operation" }
 
 // Wake queues a wake-up for op, and returns the job's id.
 func (tx *Tx) Wake(ctx context.Context, op *resource.Operation) (int64, error) {
-	wakeup := Wakeup{Operation: op.UID, Root: op.Target().Root(), Provider: op.Provider}
+	wakeup := Wakeup{Operation: op.UID, Root: op.Root(), Provider: op.Provider}
 	inserted, err := tx.store.jobs.InsertTx(ctx, tx.tx, wakeup, &river.InsertOpts{Queue: operationQueue})
 	if err != nil {
 		return 0, explain(err)

@@ -82,23 +82,26 @@ func scanObject(row pgx.CollectableRow) (*resource.Object, error) {
 	return &o, d.err
 }
 
-// InsertObject adds o.
-func (tx *Tx) InsertObject(o *resource.Object) {
+// InsertObject adds o, which keeps the given templates from being deleted.
+func (tx *Tx) InsertObject(o *resource.Object, templates []string) {
 	tx.exec(objectRefusals(o), `
 		INSERT INTO resources (uid, upstream_key, standing, deleting, reconciling, labels, version_key, etag, generation,
-			update_time, fields, status, applied, observed, type, name, cluster_uid, project, provider, location, kind, create_time)
-		VALUES ($1, nullif($2, ''), $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, nullif($17::uuid, $1), $18, $19, $20, $21, $22)`,
-		append(tx.changingColumns(o),
+			update_time, fields, status, applied, observed, templates,
+			type, name, cluster_uid, project, provider, location, kind, create_time)
+		VALUES ($1, nullif($2, ''), $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,
+			$16, $17, nullif($18::uuid, $1), $19, $20, $21, $22, $23)`,
+		append(tx.changingColumns(o), templates,
 			o.Type.Segment, o.Name, o.RootUID, o.Name.Project(), o.Provider, o.Location, o.Kind.String(), o.CreateTime)...)
 }
 
 // UpdateObject rewrites o, which must be of a locked Family.
-func (tx *Tx) UpdateObject(o *resource.Object) {
+func (tx *Tx) UpdateObject(o *resource.Object, templates []string) {
 	tx.exec(objectRefusals(o), `
 		UPDATE resources SET upstream_key = nullif($2, ''), standing = $3, deleting = $4, reconciling = $5, labels = $6,
-			version_key = $7, etag = $8, generation = $9, update_time = $10, fields = $11, status = $12, applied = $13, observed = $14
+			version_key = $7, etag = $8, generation = $9, update_time = $10, fields = $11, status = $12, applied = $13,
+			observed = $14, templates = $15
 		WHERE uid = $1`,
-		tx.changingColumns(o)...)
+		append(tx.changingColumns(o), templates)...)
 }
 
 // DeleteObject removes o, which must be of a locked Family.
@@ -128,7 +131,7 @@ func objectRefusals(o *resource.Object) refusals {
 		"resources_provider": o.Provider.NotFound,
 		"resources_upstream_key": func() error {
 			return problem.New(problem.UpstreamIDTaken, "upstream_id %s already has a record: one upstream %s cannot have two",
-				problem.Quote(o.Fields.GetUpstreamId()), o.Type.Noun)
+				problem.Quote(o.UpstreamID()), o.Type.Noun)
 		},
 	}
 }

@@ -62,7 +62,7 @@ func (tx *Tx) CountUnfinished(ctx context.Context, project resource.Name) (count
 // job only waits its turn is not overdue: a new job would go to the back.
 func (s *Store) Overdue(ctx context.Context, limit int) ([]Wakeup, error) {
 	rows, _ := s.pool.Query(ctx, `
-		SELECT uid::text, target, provider FROM operations
+		SELECT uid::text, CASE WHEN root_uid = uid THEN project || '/operations/' || uid ELSE target END, provider FROM operations
 		WHERE end_time IS NULL AND job_id <> 0 AND overdue_time < now()
 			AND NOT EXISTS (SELECT FROM river_job j WHERE j.id = job_id AND j.state IN ('available', 'scheduled'))
 		LIMIT $1`, limit)

@@ -9,6 +9,9 @@ package fleetgatev1
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/gke/v1"
+	v13 "github.com/fleetgate/fleetgate/api/fleetgate/magnum/v1"
+	v11 "github.com/fleetgate/fleetgate/api/fleetgate/multicloud/v1"
+	v12 "github.com/fleetgate/fleetgate/api/fleetgate/onprem/v1"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -58,7 +61,8 @@ type Cluster struct {
 	Reconciling bool `protobuf:"varint,14,opt,name=reconciling,proto3" json:"reconciling,omitempty"`
 	// What the platform last said.
 	Status *ClusterStatus `protobuf:"bytes,15,opt,name=status,proto3" json:"status,omitempty"`
-	// Its id on the platform. Defaults to its id here.
+	// Its id on the platform. Defaults to its id here. On Magnum it is the UUID,
+	// which the platform assigns.
 	UpstreamId *string `protobuf:"bytes,16,opt,name=upstream_id,json=upstreamId,proto3,oneof" json:"upstream_id,omitempty"`
 	// The account that it lives in.
 	Provider *string `protobuf:"bytes,17,opt,name=provider,proto3,oneof" json:"provider,omitempty"`
@@ -75,6 +79,14 @@ type Cluster struct {
 	// Types that are valid to be assigned to Spec:
 	//
 	//	*Cluster_Gke
+	//	*Cluster_Aws
+	//	*Cluster_Azure
+	//	*Cluster_Attached
+	//	*Cluster_BareMetal
+	//	*Cluster_BareMetalAdmin
+	//	*Cluster_Vmware
+	//	*Cluster_VmwareAdmin
+	//	*Cluster_Magnum
 	Spec          isCluster_Spec `protobuf_oneof:"spec"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -266,6 +278,78 @@ func (x *Cluster) GetGke() *v1.Cluster {
 	return nil
 }
 
+func (x *Cluster) GetAws() *v11.AwsCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*Cluster_Aws); ok {
+			return x.Aws
+		}
+	}
+	return nil
+}
+
+func (x *Cluster) GetAzure() *v11.AzureCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*Cluster_Azure); ok {
+			return x.Azure
+		}
+	}
+	return nil
+}
+
+func (x *Cluster) GetAttached() *v11.AttachedCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*Cluster_Attached); ok {
+			return x.Attached
+		}
+	}
+	return nil
+}
+
+func (x *Cluster) GetBareMetal() *v12.BareMetalCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*Cluster_BareMetal); ok {
+			return x.BareMetal
+		}
+	}
+	return nil
+}
+
+func (x *Cluster) GetBareMetalAdmin() *v12.BareMetalAdminCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*Cluster_BareMetalAdmin); ok {
+			return x.BareMetalAdmin
+		}
+	}
+	return nil
+}
+
+func (x *Cluster) GetVmware() *v12.VmwareCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*Cluster_Vmware); ok {
+			return x.Vmware
+		}
+	}
+	return nil
+}
+
+func (x *Cluster) GetVmwareAdmin() *v12.VmwareAdminCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*Cluster_VmwareAdmin); ok {
+			return x.VmwareAdmin
+		}
+	}
+	return nil
+}
+
+func (x *Cluster) GetMagnum() *v13.Cluster {
+	if x != nil {
+		if x, ok := x.Spec.(*Cluster_Magnum); ok {
+			return x.Magnum
+		}
+	}
+	return nil
+}
+
 type isCluster_Spec interface {
 	isCluster_Spec()
 }
@@ -275,7 +359,63 @@ type Cluster_Gke struct {
 	Gke *v1.Cluster `protobuf:"bytes,31,opt,name=gke,proto3,oneof"`
 }
 
+type Cluster_Aws struct {
+	// GKE on AWS.
+	Aws *v11.AwsCluster `protobuf:"bytes,32,opt,name=aws,proto3,oneof"`
+}
+
+type Cluster_Azure struct {
+	// GKE on Azure.
+	Azure *v11.AzureCluster `protobuf:"bytes,33,opt,name=azure,proto3,oneof"`
+}
+
+type Cluster_Attached struct {
+	// A cluster from elsewhere, attached to a Google fleet.
+	Attached *v11.AttachedCluster `protobuf:"bytes,34,opt,name=attached,proto3,oneof"`
+}
+
+type Cluster_BareMetal struct {
+	// A user cluster on bare metal.
+	BareMetal *v12.BareMetalCluster `protobuf:"bytes,35,opt,name=bare_metal,json=bareMetal,proto3,oneof"`
+}
+
+type Cluster_BareMetalAdmin struct {
+	// An admin cluster on bare metal.
+	BareMetalAdmin *v12.BareMetalAdminCluster `protobuf:"bytes,36,opt,name=bare_metal_admin,json=bareMetalAdmin,proto3,oneof"`
+}
+
+type Cluster_Vmware struct {
+	// A user cluster on VMware.
+	Vmware *v12.VmwareCluster `protobuf:"bytes,37,opt,name=vmware,proto3,oneof"`
+}
+
+type Cluster_VmwareAdmin struct {
+	// An admin cluster on VMware.
+	VmwareAdmin *v12.VmwareAdminCluster `protobuf:"bytes,38,opt,name=vmware_admin,json=vmwareAdmin,proto3,oneof"`
+}
+
+type Cluster_Magnum struct {
+	// OpenStack Magnum.
+	Magnum *v13.Cluster `protobuf:"bytes,39,opt,name=magnum,proto3,oneof"`
+}
+
 func (*Cluster_Gke) isCluster_Spec() {}
+
+func (*Cluster_Aws) isCluster_Spec() {}
+
+func (*Cluster_Azure) isCluster_Spec() {}
+
+func (*Cluster_Attached) isCluster_Spec() {}
+
+func (*Cluster_BareMetal) isCluster_Spec() {}
+
+func (*Cluster_BareMetalAdmin) isCluster_Spec() {}
+
+func (*Cluster_Vmware) isCluster_Spec() {}
+
+func (*Cluster_VmwareAdmin) isCluster_Spec() {}
+
+func (*Cluster_Magnum) isCluster_Spec() {}
 
 // What the platform last said of a cluster.
 type ClusterStatus struct {
@@ -403,6 +543,14 @@ type ClusterStatus_Observed struct {
 	// Types that are valid to be assigned to Spec:
 	//
 	//	*ClusterStatus_Observed_Gke
+	//	*ClusterStatus_Observed_Aws
+	//	*ClusterStatus_Observed_Azure
+	//	*ClusterStatus_Observed_Attached
+	//	*ClusterStatus_Observed_BareMetal
+	//	*ClusterStatus_Observed_BareMetalAdmin
+	//	*ClusterStatus_Observed_Vmware
+	//	*ClusterStatus_Observed_VmwareAdmin
+	//	*ClusterStatus_Observed_Magnum
 	Spec          isClusterStatus_Observed_Spec `protobuf_oneof:"spec"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -454,6 +602,78 @@ func (x *ClusterStatus_Observed) GetGke() *v1.Cluster {
 	return nil
 }
 
+func (x *ClusterStatus_Observed) GetAws() *v11.AwsCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*ClusterStatus_Observed_Aws); ok {
+			return x.Aws
+		}
+	}
+	return nil
+}
+
+func (x *ClusterStatus_Observed) GetAzure() *v11.AzureCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*ClusterStatus_Observed_Azure); ok {
+			return x.Azure
+		}
+	}
+	return nil
+}
+
+func (x *ClusterStatus_Observed) GetAttached() *v11.AttachedCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*ClusterStatus_Observed_Attached); ok {
+			return x.Attached
+		}
+	}
+	return nil
+}
+
+func (x *ClusterStatus_Observed) GetBareMetal() *v12.BareMetalCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*ClusterStatus_Observed_BareMetal); ok {
+			return x.BareMetal
+		}
+	}
+	return nil
+}
+
+func (x *ClusterStatus_Observed) GetBareMetalAdmin() *v12.BareMetalAdminCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*ClusterStatus_Observed_BareMetalAdmin); ok {
+			return x.BareMetalAdmin
+		}
+	}
+	return nil
+}
+
+func (x *ClusterStatus_Observed) GetVmware() *v12.VmwareCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*ClusterStatus_Observed_Vmware); ok {
+			return x.Vmware
+		}
+	}
+	return nil
+}
+
+func (x *ClusterStatus_Observed) GetVmwareAdmin() *v12.VmwareAdminCluster {
+	if x != nil {
+		if x, ok := x.Spec.(*ClusterStatus_Observed_VmwareAdmin); ok {
+			return x.VmwareAdmin
+		}
+	}
+	return nil
+}
+
+func (x *ClusterStatus_Observed) GetMagnum() *v13.Cluster {
+	if x != nil {
+		if x, ok := x.Spec.(*ClusterStatus_Observed_Magnum); ok {
+			return x.Magnum
+		}
+	}
+	return nil
+}
+
 type isClusterStatus_Observed_Spec interface {
 	isClusterStatus_Observed_Spec()
 }
@@ -463,13 +683,69 @@ type ClusterStatus_Observed_Gke struct {
 	Gke *v1.Cluster `protobuf:"bytes,31,opt,name=gke,proto3,oneof"`
 }
 
+type ClusterStatus_Observed_Aws struct {
+	// GKE on AWS.
+	Aws *v11.AwsCluster `protobuf:"bytes,32,opt,name=aws,proto3,oneof"`
+}
+
+type ClusterStatus_Observed_Azure struct {
+	// GKE on Azure.
+	Azure *v11.AzureCluster `protobuf:"bytes,33,opt,name=azure,proto3,oneof"`
+}
+
+type ClusterStatus_Observed_Attached struct {
+	// A cluster from elsewhere, attached to a Google fleet.
+	Attached *v11.AttachedCluster `protobuf:"bytes,34,opt,name=attached,proto3,oneof"`
+}
+
+type ClusterStatus_Observed_BareMetal struct {
+	// A user cluster on bare metal.
+	BareMetal *v12.BareMetalCluster `protobuf:"bytes,35,opt,name=bare_metal,json=bareMetal,proto3,oneof"`
+}
+
+type ClusterStatus_Observed_BareMetalAdmin struct {
+	// An admin cluster on bare metal.
+	BareMetalAdmin *v12.BareMetalAdminCluster `protobuf:"bytes,36,opt,name=bare_metal_admin,json=bareMetalAdmin,proto3,oneof"`
+}
+
+type ClusterStatus_Observed_Vmware struct {
+	// A user cluster on VMware.
+	Vmware *v12.VmwareCluster `protobuf:"bytes,37,opt,name=vmware,proto3,oneof"`
+}
+
+type ClusterStatus_Observed_VmwareAdmin struct {
+	// An admin cluster on VMware.
+	VmwareAdmin *v12.VmwareAdminCluster `protobuf:"bytes,38,opt,name=vmware_admin,json=vmwareAdmin,proto3,oneof"`
+}
+
+type ClusterStatus_Observed_Magnum struct {
+	// OpenStack Magnum.
+	Magnum *v13.Cluster `protobuf:"bytes,39,opt,name=magnum,proto3,oneof"`
+}
+
 func (*ClusterStatus_Observed_Gke) isClusterStatus_Observed_Spec() {}
+
+func (*ClusterStatus_Observed_Aws) isClusterStatus_Observed_Spec() {}
+
+func (*ClusterStatus_Observed_Azure) isClusterStatus_Observed_Spec() {}
+
+func (*ClusterStatus_Observed_Attached) isClusterStatus_Observed_Spec() {}
+
+func (*ClusterStatus_Observed_BareMetal) isClusterStatus_Observed_Spec() {}
+
+func (*ClusterStatus_Observed_BareMetalAdmin) isClusterStatus_Observed_Spec() {}
+
+func (*ClusterStatus_Observed_Vmware) isClusterStatus_Observed_Spec() {}
+
+func (*ClusterStatus_Observed_VmwareAdmin) isClusterStatus_Observed_Spec() {}
+
+func (*ClusterStatus_Observed_Magnum) isClusterStatus_Observed_Spec() {}
 
 var File_fleetgate_v1_cluster_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_cluster_proto_rawDesc = "" +
 	"\n" +
-	"\x1afleetgate/v1/cluster.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1afleetgate/gke/v1/gke.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/node_pool.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1bgoogle/api/field_info.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf5\v\n" +
+	"\x1afleetgate/v1/cluster.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1afleetgate/gke/v1/gke.proto\x1a fleetgate/magnum/v1/magnum.proto\x1a(fleetgate/multicloud/v1/multicloud.proto\x1a fleetgate/onprem/v1/onprem.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/node_pool.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1bgoogle/api/field_info.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x99\x10\n" +
 	"\aCluster\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x1e\n" +
 	"\x03uid\x18\x02 \x01(\tB\f\xe2A\x01\x03\xe2\x8c\xcf\xd7\b\x02\b\x01R\x03uid\x123\n" +
@@ -500,7 +776,16 @@ const file_fleetgate_v1_cluster_proto_rawDesc = "" +
 	"\blocation\x18\x12 \x01(\tB\x05\xe2A\x02\x02\x05H\x05R\blocation\x88\x01\x01\x12#\n" +
 	"\aversion\x18\x13 \x01(\tB\x04\xe2A\x01\x01H\x06R\aversion\x88\x01\x01\x12f\n" +
 	"\x12initial_node_pools\x18\x14 \x03(\v2+.fleetgate.v1.Cluster.InitialNodePoolsEntryB\v\xe2A\x02\x01\x04\xbaH\x03\xd8\x01\x03R\x10initialNodePools\x12-\n" +
-	"\x03gke\x18\x1f \x01(\v2\x19.fleetgate.gke.v1.ClusterH\x00R\x03gke\x1a9\n" +
+	"\x03gke\x18\x1f \x01(\v2\x19.fleetgate.gke.v1.ClusterH\x00R\x03gke\x127\n" +
+	"\x03aws\x18  \x01(\v2#.fleetgate.multicloud.v1.AwsClusterH\x00R\x03aws\x12=\n" +
+	"\x05azure\x18! \x01(\v2%.fleetgate.multicloud.v1.AzureClusterH\x00R\x05azure\x12F\n" +
+	"\battached\x18\" \x01(\v2(.fleetgate.multicloud.v1.AttachedClusterH\x00R\battached\x12F\n" +
+	"\n" +
+	"bare_metal\x18# \x01(\v2%.fleetgate.onprem.v1.BareMetalClusterH\x00R\tbareMetal\x12V\n" +
+	"\x10bare_metal_admin\x18$ \x01(\v2*.fleetgate.onprem.v1.BareMetalAdminClusterH\x00R\x0ebareMetalAdmin\x12<\n" +
+	"\x06vmware\x18% \x01(\v2\".fleetgate.onprem.v1.VmwareClusterH\x00R\x06vmware\x12L\n" +
+	"\fvmware_admin\x18& \x01(\v2'.fleetgate.onprem.v1.VmwareAdminClusterH\x00R\vvmwareAdmin\x126\n" +
+	"\x06magnum\x18' \x01(\v2\x1c.fleetgate.magnum.v1.ClusterH\x00R\x06magnum\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
@@ -518,7 +803,7 @@ const file_fleetgate_v1_cluster_proto_rawDesc = "" +
 	"\t_providerB\v\n" +
 	"\t_locationB\n" +
 	"\n" +
-	"\b_version\"\xa4\x04\n" +
+	"\b_version\"\xf9\b\n" +
 	"\rClusterStatus\x12)\n" +
 	"\rupstream_name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\fupstreamName\x12'\n" +
 	"\fupstream_uid\x18\x02 \x01(\tB\x04\xe2A\x01\x03R\vupstreamUid\x12=\n" +
@@ -531,9 +816,18 @@ const file_fleetgate_v1_cluster_proto_rawDesc = "" +
 	"\aversion\x18\a \x01(\tB\x04\xe2A\x01\x03R\aversion\x12(\n" +
 	"\n" +
 	"node_count\x18\b \x01(\x05B\x04\xe2A\x01\x03H\x00R\tnodeCount\x88\x01\x01\x12 \n" +
-	"\bendpoint\x18\t \x01(\tB\x04\xe2A\x01\x03R\bendpoint\x1aG\n" +
+	"\bendpoint\x18\t \x01(\tB\x04\xe2A\x01\x03R\bendpoint\x1a\x9b\x05\n" +
 	"\bObserved\x123\n" +
-	"\x03gke\x18\x1f \x01(\v2\x19.fleetgate.gke.v1.ClusterB\x04\xe2A\x01\x03H\x00R\x03gkeB\x06\n" +
+	"\x03gke\x18\x1f \x01(\v2\x19.fleetgate.gke.v1.ClusterB\x04\xe2A\x01\x03H\x00R\x03gke\x12=\n" +
+	"\x03aws\x18  \x01(\v2#.fleetgate.multicloud.v1.AwsClusterB\x04\xe2A\x01\x03H\x00R\x03aws\x12C\n" +
+	"\x05azure\x18! \x01(\v2%.fleetgate.multicloud.v1.AzureClusterB\x04\xe2A\x01\x03H\x00R\x05azure\x12L\n" +
+	"\battached\x18\" \x01(\v2(.fleetgate.multicloud.v1.AttachedClusterB\x04\xe2A\x01\x03H\x00R\battached\x12L\n" +
+	"\n" +
+	"bare_metal\x18# \x01(\v2%.fleetgate.onprem.v1.BareMetalClusterB\x04\xe2A\x01\x03H\x00R\tbareMetal\x12\\\n" +
+	"\x10bare_metal_admin\x18$ \x01(\v2*.fleetgate.onprem.v1.BareMetalAdminClusterB\x04\xe2A\x01\x03H\x00R\x0ebareMetalAdmin\x12B\n" +
+	"\x06vmware\x18% \x01(\v2\".fleetgate.onprem.v1.VmwareClusterB\x04\xe2A\x01\x03H\x00R\x06vmware\x12R\n" +
+	"\fvmware_admin\x18& \x01(\v2'.fleetgate.onprem.v1.VmwareAdminClusterB\x04\xe2A\x01\x03H\x00R\vvmwareAdmin\x12<\n" +
+	"\x06magnum\x18' \x01(\v2\x1c.fleetgate.magnum.v1.ClusterB\x04\xe2A\x01\x03H\x00R\x06magnumB\x06\n" +
 	"\x04specB\r\n" +
 	"\v_node_countB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
@@ -551,20 +845,28 @@ func file_fleetgate_v1_cluster_proto_rawDescGZIP() []byte {
 
 var file_fleetgate_v1_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_fleetgate_v1_cluster_proto_goTypes = []any{
-	(*Cluster)(nil),                // 0: fleetgate.v1.Cluster
-	(*ClusterStatus)(nil),          // 1: fleetgate.v1.ClusterStatus
-	nil,                            // 2: fleetgate.v1.Cluster.LabelsEntry
-	nil,                            // 3: fleetgate.v1.Cluster.AnnotationsEntry
-	nil,                            // 4: fleetgate.v1.Cluster.InitialNodePoolsEntry
-	(*ClusterStatus_Observed)(nil), // 5: fleetgate.v1.ClusterStatus.Observed
-	(*timestamppb.Timestamp)(nil),  // 6: google.protobuf.Timestamp
-	(*Management)(nil),             // 7: fleetgate.v1.Management
-	(Kind)(0),                      // 8: fleetgate.v1.Kind
-	(State)(0),                     // 9: fleetgate.v1.State
-	(*v1.Cluster)(nil),             // 10: fleetgate.gke.v1.Cluster
-	(*Condition)(nil),              // 11: fleetgate.v1.Condition
-	(*Drift)(nil),                  // 12: fleetgate.v1.Drift
-	(*NodePool)(nil),               // 13: fleetgate.v1.NodePool
+	(*Cluster)(nil),                   // 0: fleetgate.v1.Cluster
+	(*ClusterStatus)(nil),             // 1: fleetgate.v1.ClusterStatus
+	nil,                               // 2: fleetgate.v1.Cluster.LabelsEntry
+	nil,                               // 3: fleetgate.v1.Cluster.AnnotationsEntry
+	nil,                               // 4: fleetgate.v1.Cluster.InitialNodePoolsEntry
+	(*ClusterStatus_Observed)(nil),    // 5: fleetgate.v1.ClusterStatus.Observed
+	(*timestamppb.Timestamp)(nil),     // 6: google.protobuf.Timestamp
+	(*Management)(nil),                // 7: fleetgate.v1.Management
+	(Kind)(0),                         // 8: fleetgate.v1.Kind
+	(State)(0),                        // 9: fleetgate.v1.State
+	(*v1.Cluster)(nil),                // 10: fleetgate.gke.v1.Cluster
+	(*v11.AwsCluster)(nil),            // 11: fleetgate.multicloud.v1.AwsCluster
+	(*v11.AzureCluster)(nil),          // 12: fleetgate.multicloud.v1.AzureCluster
+	(*v11.AttachedCluster)(nil),       // 13: fleetgate.multicloud.v1.AttachedCluster
+	(*v12.BareMetalCluster)(nil),      // 14: fleetgate.onprem.v1.BareMetalCluster
+	(*v12.BareMetalAdminCluster)(nil), // 15: fleetgate.onprem.v1.BareMetalAdminCluster
+	(*v12.VmwareCluster)(nil),         // 16: fleetgate.onprem.v1.VmwareCluster
+	(*v12.VmwareAdminCluster)(nil),    // 17: fleetgate.onprem.v1.VmwareAdminCluster
+	(*v13.Cluster)(nil),               // 18: fleetgate.magnum.v1.Cluster
+	(*Condition)(nil),                 // 19: fleetgate.v1.Condition
+	(*Drift)(nil),                     // 20: fleetgate.v1.Drift
+	(*NodePool)(nil),                  // 21: fleetgate.v1.NodePool
 }
 var file_fleetgate_v1_cluster_proto_depIdxs = []int32{
 	2,  // 0: fleetgate.v1.Cluster.labels:type_name -> fleetgate.v1.Cluster.LabelsEntry
@@ -577,17 +879,33 @@ var file_fleetgate_v1_cluster_proto_depIdxs = []int32{
 	1,  // 7: fleetgate.v1.Cluster.status:type_name -> fleetgate.v1.ClusterStatus
 	4,  // 8: fleetgate.v1.Cluster.initial_node_pools:type_name -> fleetgate.v1.Cluster.InitialNodePoolsEntry
 	10, // 9: fleetgate.v1.Cluster.gke:type_name -> fleetgate.gke.v1.Cluster
-	11, // 10: fleetgate.v1.ClusterStatus.conditions:type_name -> fleetgate.v1.Condition
-	12, // 11: fleetgate.v1.ClusterStatus.drift:type_name -> fleetgate.v1.Drift
-	6,  // 12: fleetgate.v1.ClusterStatus.observe_time:type_name -> google.protobuf.Timestamp
-	5,  // 13: fleetgate.v1.ClusterStatus.observed:type_name -> fleetgate.v1.ClusterStatus.Observed
-	13, // 14: fleetgate.v1.Cluster.InitialNodePoolsEntry.value:type_name -> fleetgate.v1.NodePool
-	10, // 15: fleetgate.v1.ClusterStatus.Observed.gke:type_name -> fleetgate.gke.v1.Cluster
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	11, // 10: fleetgate.v1.Cluster.aws:type_name -> fleetgate.multicloud.v1.AwsCluster
+	12, // 11: fleetgate.v1.Cluster.azure:type_name -> fleetgate.multicloud.v1.AzureCluster
+	13, // 12: fleetgate.v1.Cluster.attached:type_name -> fleetgate.multicloud.v1.AttachedCluster
+	14, // 13: fleetgate.v1.Cluster.bare_metal:type_name -> fleetgate.onprem.v1.BareMetalCluster
+	15, // 14: fleetgate.v1.Cluster.bare_metal_admin:type_name -> fleetgate.onprem.v1.BareMetalAdminCluster
+	16, // 15: fleetgate.v1.Cluster.vmware:type_name -> fleetgate.onprem.v1.VmwareCluster
+	17, // 16: fleetgate.v1.Cluster.vmware_admin:type_name -> fleetgate.onprem.v1.VmwareAdminCluster
+	18, // 17: fleetgate.v1.Cluster.magnum:type_name -> fleetgate.magnum.v1.Cluster
+	19, // 18: fleetgate.v1.ClusterStatus.conditions:type_name -> fleetgate.v1.Condition
+	20, // 19: fleetgate.v1.ClusterStatus.drift:type_name -> fleetgate.v1.Drift
+	6,  // 20: fleetgate.v1.ClusterStatus.observe_time:type_name -> google.protobuf.Timestamp
+	5,  // 21: fleetgate.v1.ClusterStatus.observed:type_name -> fleetgate.v1.ClusterStatus.Observed
+	21, // 22: fleetgate.v1.Cluster.InitialNodePoolsEntry.value:type_name -> fleetgate.v1.NodePool
+	10, // 23: fleetgate.v1.ClusterStatus.Observed.gke:type_name -> fleetgate.gke.v1.Cluster
+	11, // 24: fleetgate.v1.ClusterStatus.Observed.aws:type_name -> fleetgate.multicloud.v1.AwsCluster
+	12, // 25: fleetgate.v1.ClusterStatus.Observed.azure:type_name -> fleetgate.multicloud.v1.AzureCluster
+	13, // 26: fleetgate.v1.ClusterStatus.Observed.attached:type_name -> fleetgate.multicloud.v1.AttachedCluster
+	14, // 27: fleetgate.v1.ClusterStatus.Observed.bare_metal:type_name -> fleetgate.onprem.v1.BareMetalCluster
+	15, // 28: fleetgate.v1.ClusterStatus.Observed.bare_metal_admin:type_name -> fleetgate.onprem.v1.BareMetalAdminCluster
+	16, // 29: fleetgate.v1.ClusterStatus.Observed.vmware:type_name -> fleetgate.onprem.v1.VmwareCluster
+	17, // 30: fleetgate.v1.ClusterStatus.Observed.vmware_admin:type_name -> fleetgate.onprem.v1.VmwareAdminCluster
+	18, // 31: fleetgate.v1.ClusterStatus.Observed.magnum:type_name -> fleetgate.magnum.v1.Cluster
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_v1_cluster_proto_init() }
@@ -599,10 +917,26 @@ func file_fleetgate_v1_cluster_proto_init() {
 	file_fleetgate_v1_node_pool_proto_init()
 	file_fleetgate_v1_cluster_proto_msgTypes[0].OneofWrappers = []any{
 		(*Cluster_Gke)(nil),
+		(*Cluster_Aws)(nil),
+		(*Cluster_Azure)(nil),
+		(*Cluster_Attached)(nil),
+		(*Cluster_BareMetal)(nil),
+		(*Cluster_BareMetalAdmin)(nil),
+		(*Cluster_Vmware)(nil),
+		(*Cluster_VmwareAdmin)(nil),
+		(*Cluster_Magnum)(nil),
 	}
 	file_fleetgate_v1_cluster_proto_msgTypes[1].OneofWrappers = []any{}
 	file_fleetgate_v1_cluster_proto_msgTypes[5].OneofWrappers = []any{
 		(*ClusterStatus_Observed_Gke)(nil),
+		(*ClusterStatus_Observed_Aws)(nil),
+		(*ClusterStatus_Observed_Azure)(nil),
+		(*ClusterStatus_Observed_Attached)(nil),
+		(*ClusterStatus_Observed_BareMetal)(nil),
+		(*ClusterStatus_Observed_BareMetalAdmin)(nil),
+		(*ClusterStatus_Observed_Vmware)(nil),
+		(*ClusterStatus_Observed_VmwareAdmin)(nil),
+		(*ClusterStatus_Observed_Magnum)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

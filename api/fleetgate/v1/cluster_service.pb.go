@@ -8,6 +8,7 @@ package fleetgatev1
 
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
+	iampb "cloud.google.com/go/iam/apiv1/iampb"
 	longrunningpb "cloud.google.com/go/longrunning/autogen/longrunningpb"
 	_ "github.com/fleetgate/fleetgate/api/fleetgate/options/v1"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
@@ -38,7 +39,10 @@ type CreateClusterRequest struct {
 	// Makes a retry safe: a repeat by the same caller gets the first answer.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Stores nothing, and returns the plan as a finished operation.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// With `validate_only`, also runs the platform's own checks, where it has any.
+	// The operation must then be polled, and its error details hold their results.
+	Preflight     bool `protobuf:"varint,7,opt,name=preflight,proto3" json:"preflight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -104,6 +108,13 @@ func (x *CreateClusterRequest) GetRequestId() string {
 func (x *CreateClusterRequest) GetValidateOnly() bool {
 	if x != nil {
 		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *CreateClusterRequest) GetPreflight() bool {
+	if x != nil {
+		return x.Preflight
 	}
 	return false
 }
@@ -315,7 +326,10 @@ type UpdateClusterRequest struct {
 	// Makes a retry safe: a repeat by the same caller gets the first answer.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Stores nothing, and returns the plan as a finished operation.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// With `validate_only`, also runs the platform's own checks, where it has any.
+	// The operation must then be polled, and its error details hold their results.
+	Preflight     bool `protobuf:"varint,7,opt,name=preflight,proto3" json:"preflight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -385,6 +399,13 @@ func (x *UpdateClusterRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *UpdateClusterRequest) GetPreflight() bool {
+	if x != nil {
+		return x.Preflight
+	}
+	return false
+}
+
 // The request for DeleteCluster.
 type DeleteClusterRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -399,7 +420,10 @@ type DeleteClusterRequest struct {
 	// Stores nothing, and returns the plan as a finished operation.
 	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	// Deletes its node pools too. Without it, a cluster with pools is refused.
-	Force         bool `protobuf:"varint,6,opt,name=force,proto3" json:"force,omitempty"`
+	Force bool `protobuf:"varint,6,opt,name=force,proto3" json:"force,omitempty"`
+	// With `validate_only`, also runs the platform's own checks, where it has any.
+	// The operation must then be polled, and its error details hold their results.
+	Preflight     bool `protobuf:"varint,7,opt,name=preflight,proto3" json:"preflight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -472,6 +496,13 @@ func (x *DeleteClusterRequest) GetValidateOnly() bool {
 func (x *DeleteClusterRequest) GetForce() bool {
 	if x != nil {
 		return x.Force
+	}
+	return false
+}
+
+func (x *DeleteClusterRequest) GetPreflight() bool {
+	if x != nil {
+		return x.Preflight
 	}
 	return false
 }
@@ -558,11 +589,113 @@ func (x *ReconcileClusterRequest) GetValidateOnly() bool {
 	return false
 }
 
+// The request for GenerateKubeconfig.
+type GenerateKubeconfigRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The cluster's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Puts an administrator's key in it, which Magnum requires and no other
+	// platform offers. Otherwise it holds no secret, and uses an exec plugin.
+	Admin         bool `protobuf:"varint,2,opt,name=admin,proto3" json:"admin,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GenerateKubeconfigRequest) Reset() {
+	*x = GenerateKubeconfigRequest{}
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GenerateKubeconfigRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GenerateKubeconfigRequest) ProtoMessage() {}
+
+func (x *GenerateKubeconfigRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GenerateKubeconfigRequest.ProtoReflect.Descriptor instead.
+func (*GenerateKubeconfigRequest) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *GenerateKubeconfigRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GenerateKubeconfigRequest) GetAdmin() bool {
+	if x != nil {
+		return x.Admin
+	}
+	return false
+}
+
+// The response of GenerateKubeconfig.
+type GenerateKubeconfigResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The file, in YAML.
+	Kubeconfig    string `protobuf:"bytes,1,opt,name=kubeconfig,proto3" json:"kubeconfig,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GenerateKubeconfigResponse) Reset() {
+	*x = GenerateKubeconfigResponse{}
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GenerateKubeconfigResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GenerateKubeconfigResponse) ProtoMessage() {}
+
+func (x *GenerateKubeconfigResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GenerateKubeconfigResponse.ProtoReflect.Descriptor instead.
+func (*GenerateKubeconfigResponse) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *GenerateKubeconfigResponse) GetKubeconfig() string {
+	if x != nil {
+		return x.Kubeconfig
+	}
+	return ""
+}
+
 var File_fleetgate_v1_cluster_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\n" +
-	"\"fleetgate/v1/cluster_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\"fleetgate/options/v1/options.proto\x1a\x1afleetgate/v1/cluster.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/operation.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\x88\x02\n" +
+	"\"fleetgate/v1/cluster_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\"fleetgate/options/v1/options.proto\x1a\x1afleetgate/v1/cluster.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/operation.proto\x1a\"fleetgate/v1/upstream_policy.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1agoogle/iam/v1/policy.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\xac\x02\n" +
 	"\x14CreateClusterRequest\x126\n" +
 	"\x06parent\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\x12\x15fleetgate.dev/ClusterR\x06parent\x12#\n" +
 	"\n" +
@@ -571,7 +704,8 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\xe2A\x01\x02\xbaH\x03\xd8\x01\x03R\acluster\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\"G\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\"\n" +
+	"\tpreflight\x18\a \x01(\bB\x04\xe2A\x01\x01R\tpreflight\"G\n" +
 	"\x11GetClusterRequest\x122\n" +
 	"\x04name\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\n" +
 	"\x15fleetgate.dev/ClusterR\x04name\"\xf0\x01\n" +
@@ -585,7 +719,7 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\x14ListClustersResponse\x121\n" +
 	"\bclusters\x18\x01 \x03(\v2\x15.fleetgate.v1.ClusterR\bclusters\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12!\n" +
-	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\x99\x02\n" +
+	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\xbd\x02\n" +
 	"\x14UpdateClusterRequest\x12;\n" +
 	"\acluster\x18\x01 \x01(\v2\x15.fleetgate.v1.ClusterB\n" +
 	"\xe2A\x01\x02\xbaH\x03\xd8\x01\x03R\acluster\x12A\n" +
@@ -594,7 +728,8 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\rallow_missing\x18\x03 \x01(\bB\x04\xe2A\x01\x01R\fallowMissing\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\"\x83\x02\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\"\n" +
+	"\tpreflight\x18\a \x01(\bB\x04\xe2A\x01\x01R\tpreflight\"\xa7\x02\n" +
 	"\x14DeleteClusterRequest\x122\n" +
 	"\x04name\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\n" +
 	"\x15fleetgate.dev/ClusterR\x04name\x12\x18\n" +
@@ -603,7 +738,8 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
 	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\x1a\n" +
-	"\x05force\x18\x06 \x01(\bB\x04\xe2A\x01\x01R\x05force\"\xfe\x01\n" +
+	"\x05force\x18\x06 \x01(\bB\x04\xe2A\x01\x01R\x05force\x12\"\n" +
+	"\tpreflight\x18\a \x01(\bB\x04\xe2A\x01\x01R\tpreflight\"\xfe\x01\n" +
 	"\x17ReconcileClusterRequest\x122\n" +
 	"\x04name\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\n" +
 	"\x15fleetgate.dev/ClusterR\x04name\x12=\n" +
@@ -611,7 +747,15 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\x04etag\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x04etag\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xb8\t\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\"k\n" +
+	"\x19GenerateKubeconfigRequest\x122\n" +
+	"\x04name\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\n" +
+	"\x15fleetgate.dev/ClusterR\x04name\x12\x1a\n" +
+	"\x05admin\x18\x02 \x01(\bB\x04\xe2A\x01\x01R\x05admin\"<\n" +
+	"\x1aGenerateKubeconfigResponse\x12\x1e\n" +
+	"\n" +
+	"kubeconfig\x18\x01 \x01(\tR\n" +
+	"kubeconfig2\xae\x0e\n" +
 	"\x0eClusterService\x12\xde\x01\n" +
 	"\rCreateCluster\x12\".fleetgate.v1.CreateClusterRequest\x1a\x1d.google.longrunning.Operation\"\x89\x01\xcaA\x1c\n" +
 	"\aCluster\x12\x11OperationMetadata\xdaA\x19parent,cluster,cluster_id\xda\xf3\x18\x19fleetgate.clusters.create\x82\xd3\xe4\x93\x02+:\acluster\" /v1/{parent=projects/*}/clusters\x12\x8f\x01\n" +
@@ -623,7 +767,11 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\rDeleteCluster\x12\".fleetgate.v1.DeleteClusterRequest\x1a\x1d.google.longrunning.Operation\"y\xcaA*\n" +
 	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\xda\xf3\x18\x19fleetgate.clusters.delete\x82\xd3\xe4\x93\x02\"* /v1/{name=projects/*/clusters/*}\x12\xd8\x01\n" +
 	"\x10ReconcileCluster\x12%.fleetgate.v1.ReconcileClusterRequest\x1a\x1d.google.longrunning.Operation\"~\xcaA\x1c\n" +
-	"\aCluster\x12\x11OperationMetadata\xdaA\tname,mode\xda\xf3\x18\x1afleetgate.clusters.operate\x82\xd3\xe4\x93\x02/:\x01*\"*/v1/{name=projects/*/clusters/*}:reconcileB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\aCluster\x12\x11OperationMetadata\xdaA\tname,mode\xda\xf3\x18\x1afleetgate.clusters.operate\x82\xd3\xe4\x93\x02/:\x01*\"*/v1/{name=projects/*/clusters/*}:reconcile\x12\xc5\x01\n" +
+	"\x12GenerateKubeconfig\x12'.fleetgate.v1.GenerateKubeconfigRequest\x1a(.fleetgate.v1.GenerateKubeconfigResponse\"\\\xda\xf3\x18\x1afleetgate.clusters.connect\x82\xd3\xe4\x93\x028:\x01*\"3/v1/{name=projects/*/clusters/*}:generateKubeconfig\x12\xb8\x01\n" +
+	"\x14GetUpstreamIamPolicy\x12).fleetgate.v1.GetUpstreamIamPolicyRequest\x1a\x15.google.iam.v1.Policy\"^\xda\xf3\x18\x1dfleetgate.clusters.administer\x82\xd3\xe4\x93\x027\x125/v1/{name=projects/*/clusters/*}:getUpstreamIamPolicy\x12\xf0\x01\n" +
+	"\x14SetUpstreamIamPolicy\x12).fleetgate.v1.SetUpstreamIamPolicyRequest\x1a\x1d.google.longrunning.Operation\"\x8d\x01\xcaA)\n" +
+	"\x14google.iam.v1.Policy\x12\x11OperationMetadata\xda\xf3\x18\x1dfleetgate.clusters.administer\x82\xd3\xe4\x93\x02::\x01*\"5/v1/{name=projects/*/clusters/*}:setUpstreamIamPolicyB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_cluster_service_proto_rawDescOnce sync.Once
@@ -637,42 +785,53 @@ func file_fleetgate_v1_cluster_service_proto_rawDescGZIP() []byte {
 	return file_fleetgate_v1_cluster_service_proto_rawDescData
 }
 
-var file_fleetgate_v1_cluster_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_fleetgate_v1_cluster_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_fleetgate_v1_cluster_service_proto_goTypes = []any{
-	(*CreateClusterRequest)(nil),    // 0: fleetgate.v1.CreateClusterRequest
-	(*GetClusterRequest)(nil),       // 1: fleetgate.v1.GetClusterRequest
-	(*ListClustersRequest)(nil),     // 2: fleetgate.v1.ListClustersRequest
-	(*ListClustersResponse)(nil),    // 3: fleetgate.v1.ListClustersResponse
-	(*UpdateClusterRequest)(nil),    // 4: fleetgate.v1.UpdateClusterRequest
-	(*DeleteClusterRequest)(nil),    // 5: fleetgate.v1.DeleteClusterRequest
-	(*ReconcileClusterRequest)(nil), // 6: fleetgate.v1.ReconcileClusterRequest
-	(*Cluster)(nil),                 // 7: fleetgate.v1.Cluster
-	(View)(0),                       // 8: fleetgate.v1.View
-	(*fieldmaskpb.FieldMask)(nil),   // 9: google.protobuf.FieldMask
-	(ReconcileMode)(0),              // 10: fleetgate.v1.ReconcileMode
-	(*longrunningpb.Operation)(nil), // 11: google.longrunning.Operation
+	(*CreateClusterRequest)(nil),        // 0: fleetgate.v1.CreateClusterRequest
+	(*GetClusterRequest)(nil),           // 1: fleetgate.v1.GetClusterRequest
+	(*ListClustersRequest)(nil),         // 2: fleetgate.v1.ListClustersRequest
+	(*ListClustersResponse)(nil),        // 3: fleetgate.v1.ListClustersResponse
+	(*UpdateClusterRequest)(nil),        // 4: fleetgate.v1.UpdateClusterRequest
+	(*DeleteClusterRequest)(nil),        // 5: fleetgate.v1.DeleteClusterRequest
+	(*ReconcileClusterRequest)(nil),     // 6: fleetgate.v1.ReconcileClusterRequest
+	(*GenerateKubeconfigRequest)(nil),   // 7: fleetgate.v1.GenerateKubeconfigRequest
+	(*GenerateKubeconfigResponse)(nil),  // 8: fleetgate.v1.GenerateKubeconfigResponse
+	(*Cluster)(nil),                     // 9: fleetgate.v1.Cluster
+	(View)(0),                           // 10: fleetgate.v1.View
+	(*fieldmaskpb.FieldMask)(nil),       // 11: google.protobuf.FieldMask
+	(ReconcileMode)(0),                  // 12: fleetgate.v1.ReconcileMode
+	(*GetUpstreamIamPolicyRequest)(nil), // 13: fleetgate.v1.GetUpstreamIamPolicyRequest
+	(*SetUpstreamIamPolicyRequest)(nil), // 14: fleetgate.v1.SetUpstreamIamPolicyRequest
+	(*longrunningpb.Operation)(nil),     // 15: google.longrunning.Operation
+	(*iampb.Policy)(nil),                // 16: google.iam.v1.Policy
 }
 var file_fleetgate_v1_cluster_service_proto_depIdxs = []int32{
-	7,  // 0: fleetgate.v1.CreateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
-	8,  // 1: fleetgate.v1.ListClustersRequest.view:type_name -> fleetgate.v1.View
-	7,  // 2: fleetgate.v1.ListClustersResponse.clusters:type_name -> fleetgate.v1.Cluster
-	7,  // 3: fleetgate.v1.UpdateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
-	9,  // 4: fleetgate.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
-	10, // 5: fleetgate.v1.ReconcileClusterRequest.mode:type_name -> fleetgate.v1.ReconcileMode
+	9,  // 0: fleetgate.v1.CreateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
+	10, // 1: fleetgate.v1.ListClustersRequest.view:type_name -> fleetgate.v1.View
+	9,  // 2: fleetgate.v1.ListClustersResponse.clusters:type_name -> fleetgate.v1.Cluster
+	9,  // 3: fleetgate.v1.UpdateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
+	11, // 4: fleetgate.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
+	12, // 5: fleetgate.v1.ReconcileClusterRequest.mode:type_name -> fleetgate.v1.ReconcileMode
 	0,  // 6: fleetgate.v1.ClusterService.CreateCluster:input_type -> fleetgate.v1.CreateClusterRequest
 	1,  // 7: fleetgate.v1.ClusterService.GetCluster:input_type -> fleetgate.v1.GetClusterRequest
 	2,  // 8: fleetgate.v1.ClusterService.ListClusters:input_type -> fleetgate.v1.ListClustersRequest
 	4,  // 9: fleetgate.v1.ClusterService.UpdateCluster:input_type -> fleetgate.v1.UpdateClusterRequest
 	5,  // 10: fleetgate.v1.ClusterService.DeleteCluster:input_type -> fleetgate.v1.DeleteClusterRequest
 	6,  // 11: fleetgate.v1.ClusterService.ReconcileCluster:input_type -> fleetgate.v1.ReconcileClusterRequest
-	11, // 12: fleetgate.v1.ClusterService.CreateCluster:output_type -> google.longrunning.Operation
-	7,  // 13: fleetgate.v1.ClusterService.GetCluster:output_type -> fleetgate.v1.Cluster
-	3,  // 14: fleetgate.v1.ClusterService.ListClusters:output_type -> fleetgate.v1.ListClustersResponse
-	11, // 15: fleetgate.v1.ClusterService.UpdateCluster:output_type -> google.longrunning.Operation
-	11, // 16: fleetgate.v1.ClusterService.DeleteCluster:output_type -> google.longrunning.Operation
-	11, // 17: fleetgate.v1.ClusterService.ReconcileCluster:output_type -> google.longrunning.Operation
-	12, // [12:18] is the sub-list for method output_type
-	6,  // [6:12] is the sub-list for method input_type
+	7,  // 12: fleetgate.v1.ClusterService.GenerateKubeconfig:input_type -> fleetgate.v1.GenerateKubeconfigRequest
+	13, // 13: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:input_type -> fleetgate.v1.GetUpstreamIamPolicyRequest
+	14, // 14: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:input_type -> fleetgate.v1.SetUpstreamIamPolicyRequest
+	15, // 15: fleetgate.v1.ClusterService.CreateCluster:output_type -> google.longrunning.Operation
+	9,  // 16: fleetgate.v1.ClusterService.GetCluster:output_type -> fleetgate.v1.Cluster
+	3,  // 17: fleetgate.v1.ClusterService.ListClusters:output_type -> fleetgate.v1.ListClustersResponse
+	15, // 18: fleetgate.v1.ClusterService.UpdateCluster:output_type -> google.longrunning.Operation
+	15, // 19: fleetgate.v1.ClusterService.DeleteCluster:output_type -> google.longrunning.Operation
+	15, // 20: fleetgate.v1.ClusterService.ReconcileCluster:output_type -> google.longrunning.Operation
+	8,  // 21: fleetgate.v1.ClusterService.GenerateKubeconfig:output_type -> fleetgate.v1.GenerateKubeconfigResponse
+	16, // 22: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:output_type -> google.iam.v1.Policy
+	15, // 23: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:output_type -> google.longrunning.Operation
+	15, // [15:24] is the sub-list for method output_type
+	6,  // [6:15] is the sub-list for method input_type
 	6,  // [6:6] is the sub-list for extension type_name
 	6,  // [6:6] is the sub-list for extension extendee
 	0,  // [0:6] is the sub-list for field type_name
@@ -686,13 +845,14 @@ func file_fleetgate_v1_cluster_service_proto_init() {
 	file_fleetgate_v1_cluster_proto_init()
 	file_fleetgate_v1_common_proto_init()
 	file_fleetgate_v1_operation_proto_init()
+	file_fleetgate_v1_upstream_policy_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_v1_cluster_service_proto_rawDesc), len(file_fleetgate_v1_cluster_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

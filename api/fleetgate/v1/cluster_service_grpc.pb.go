@@ -7,6 +7,7 @@
 package fleetgatev1
 
 import (
+	iampb "cloud.google.com/go/iam/apiv1/iampb"
 	longrunningpb "cloud.google.com/go/longrunning/autogen/longrunningpb"
 	context "context"
 	grpc "google.golang.org/grpc"
@@ -20,12 +21,15 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ClusterService_CreateCluster_FullMethodName    = "/fleetgate.v1.ClusterService/CreateCluster"
-	ClusterService_GetCluster_FullMethodName       = "/fleetgate.v1.ClusterService/GetCluster"
-	ClusterService_ListClusters_FullMethodName     = "/fleetgate.v1.ClusterService/ListClusters"
-	ClusterService_UpdateCluster_FullMethodName    = "/fleetgate.v1.ClusterService/UpdateCluster"
-	ClusterService_DeleteCluster_FullMethodName    = "/fleetgate.v1.ClusterService/DeleteCluster"
-	ClusterService_ReconcileCluster_FullMethodName = "/fleetgate.v1.ClusterService/ReconcileCluster"
+	ClusterService_CreateCluster_FullMethodName        = "/fleetgate.v1.ClusterService/CreateCluster"
+	ClusterService_GetCluster_FullMethodName           = "/fleetgate.v1.ClusterService/GetCluster"
+	ClusterService_ListClusters_FullMethodName         = "/fleetgate.v1.ClusterService/ListClusters"
+	ClusterService_UpdateCluster_FullMethodName        = "/fleetgate.v1.ClusterService/UpdateCluster"
+	ClusterService_DeleteCluster_FullMethodName        = "/fleetgate.v1.ClusterService/DeleteCluster"
+	ClusterService_ReconcileCluster_FullMethodName     = "/fleetgate.v1.ClusterService/ReconcileCluster"
+	ClusterService_GenerateKubeconfig_FullMethodName   = "/fleetgate.v1.ClusterService/GenerateKubeconfig"
+	ClusterService_GetUpstreamIamPolicy_FullMethodName = "/fleetgate.v1.ClusterService/GetUpstreamIamPolicy"
+	ClusterService_SetUpstreamIamPolicy_FullMethodName = "/fleetgate.v1.ClusterService/SetUpstreamIamPolicy"
 )
 
 // ClusterServiceClient is the client API for ClusterService service.
@@ -46,6 +50,13 @@ type ClusterServiceClient interface {
 	DeleteCluster(ctx context.Context, in *DeleteClusterRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
 	// Brings the record and the platform back together.
 	ReconcileCluster(ctx context.Context, in *ReconcileClusterRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
+	// Returns a kubeconfig for a cluster. It is not stored.
+	GenerateKubeconfig(ctx context.Context, in *GenerateKubeconfigRequest, opts ...grpc.CallOption) (*GenerateKubeconfigResponse, error)
+	// Returns the platform's own IAM policy. On-prem kinds only.
+	GetUpstreamIamPolicy(ctx context.Context, in *GetUpstreamIamPolicyRequest, opts ...grpc.CallOption) (*iampb.Policy, error)
+	// Replaces the platform's own IAM policy. The operation ends in ABORTED if the
+	// policy's etag is stale. On-prem kinds only.
+	SetUpstreamIamPolicy(ctx context.Context, in *SetUpstreamIamPolicyRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
 }
 
 type clusterServiceClient struct {
@@ -116,6 +127,36 @@ func (c *clusterServiceClient) ReconcileCluster(ctx context.Context, in *Reconci
 	return out, nil
 }
 
+func (c *clusterServiceClient) GenerateKubeconfig(ctx context.Context, in *GenerateKubeconfigRequest, opts ...grpc.CallOption) (*GenerateKubeconfigResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GenerateKubeconfigResponse)
+	err := c.cc.Invoke(ctx, ClusterService_GenerateKubeconfig_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *clusterServiceClient) GetUpstreamIamPolicy(ctx context.Context, in *GetUpstreamIamPolicyRequest, opts ...grpc.CallOption) (*iampb.Policy, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(iampb.Policy)
+	err := c.cc.Invoke(ctx, ClusterService_GetUpstreamIamPolicy_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *clusterServiceClient) SetUpstreamIamPolicy(ctx context.Context, in *SetUpstreamIamPolicyRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(longrunningpb.Operation)
+	err := c.cc.Invoke(ctx, ClusterService_SetUpstreamIamPolicy_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ClusterServiceServer is the server API for ClusterService service.
 // All implementations must embed UnimplementedClusterServiceServer
 // for forward compatibility.
@@ -134,6 +175,13 @@ type ClusterServiceServer interface {
 	DeleteCluster(context.Context, *DeleteClusterRequest) (*longrunningpb.Operation, error)
 	// Brings the record and the platform back together.
 	ReconcileCluster(context.Context, *ReconcileClusterRequest) (*longrunningpb.Operation, error)
+	// Returns a kubeconfig for a cluster. It is not stored.
+	GenerateKubeconfig(context.Context, *GenerateKubeconfigRequest) (*GenerateKubeconfigResponse, error)
+	// Returns the platform's own IAM policy. On-prem kinds only.
+	GetUpstreamIamPolicy(context.Context, *GetUpstreamIamPolicyRequest) (*iampb.Policy, error)
+	// Replaces the platform's own IAM policy. The operation ends in ABORTED if the
+	// policy's etag is stale. On-prem kinds only.
+	SetUpstreamIamPolicy(context.Context, *SetUpstreamIamPolicyRequest) (*longrunningpb.Operation, error)
 	mustEmbedUnimplementedClusterServiceServer()
 }
 
@@ -161,6 +209,15 @@ func (UnimplementedClusterServiceServer) DeleteCluster(context.Context, *DeleteC
 }
 func (UnimplementedClusterServiceServer) ReconcileCluster(context.Context, *ReconcileClusterRequest) (*longrunningpb.Operation, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReconcileCluster not implemented")
+}
+func (UnimplementedClusterServiceServer) GenerateKubeconfig(context.Context, *GenerateKubeconfigRequest) (*GenerateKubeconfigResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GenerateKubeconfig not implemented")
+}
+func (UnimplementedClusterServiceServer) GetUpstreamIamPolicy(context.Context, *GetUpstreamIamPolicyRequest) (*iampb.Policy, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetUpstreamIamPolicy not implemented")
+}
+func (UnimplementedClusterServiceServer) SetUpstreamIamPolicy(context.Context, *SetUpstreamIamPolicyRequest) (*longrunningpb.Operation, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetUpstreamIamPolicy not implemented")
 }
 func (UnimplementedClusterServiceServer) mustEmbedUnimplementedClusterServiceServer() {}
 func (UnimplementedClusterServiceServer) testEmbeddedByValue()                        {}
@@ -291,6 +348,60 @@ func _ClusterService_ReconcileCluster_Handler(srv interface{}, ctx context.Conte
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ClusterService_GenerateKubeconfig_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GenerateKubeconfigRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterServiceServer).GenerateKubeconfig(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterService_GenerateKubeconfig_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterServiceServer).GenerateKubeconfig(ctx, req.(*GenerateKubeconfigRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ClusterService_GetUpstreamIamPolicy_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetUpstreamIamPolicyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterServiceServer).GetUpstreamIamPolicy(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterService_GetUpstreamIamPolicy_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterServiceServer).GetUpstreamIamPolicy(ctx, req.(*GetUpstreamIamPolicyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ClusterService_SetUpstreamIamPolicy_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetUpstreamIamPolicyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterServiceServer).SetUpstreamIamPolicy(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterService_SetUpstreamIamPolicy_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterServiceServer).SetUpstreamIamPolicy(ctx, req.(*SetUpstreamIamPolicyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ClusterService_ServiceDesc is the grpc.ServiceDesc for ClusterService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -321,6 +432,18 @@ var ClusterService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ReconcileCluster",
 			Handler:    _ClusterService_ReconcileCluster_Handler,
+		},
+		{
+			MethodName: "GenerateKubeconfig",
+			Handler:    _ClusterService_GenerateKubeconfig_Handler,
+		},
+		{
+			MethodName: "GetUpstreamIamPolicy",
+			Handler:    _ClusterService_GetUpstreamIamPolicy_Handler,
+		},
+		{
+			MethodName: "SetUpstreamIamPolicy",
+			Handler:    _ClusterService_SetUpstreamIamPolicy_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -55,6 +55,10 @@ const (
 	Event_POLICY_CHANGED Event_Type = 12
 	// A caller's write was refused for lack of permission.
 	Event_REFUSED Event_Type = 13
+	// A kubeconfig was handed out.
+	Event_KUBECONFIG_GENERATED Event_Type = 14
+	// A change to a platform's own IAM policy was accepted.
+	Event_UPSTREAM_POLICY_REQUESTED Event_Type = 15
 )
 
 // Enum value maps for Event_Type.
@@ -74,22 +78,26 @@ var (
 		11: "OPERATION_DELETED",
 		12: "POLICY_CHANGED",
 		13: "REFUSED",
+		14: "KUBECONFIG_GENERATED",
+		15: "UPSTREAM_POLICY_REQUESTED",
 	}
 	Event_Type_value = map[string]int32{
-		"TYPE_UNSPECIFIED":    0,
-		"CREATED":             1,
-		"UPDATED":             2,
-		"DELETE_REQUESTED":    3,
-		"DELETED":             4,
-		"RECONCILE_REQUESTED": 5,
-		"CANCEL_REQUESTED":    6,
-		"PHASE_CHANGED":       7,
-		"STEP_CHANGED":        8,
-		"STATE_CHANGED":       9,
-		"DRIFT_CHANGED":       10,
-		"OPERATION_DELETED":   11,
-		"POLICY_CHANGED":      12,
-		"REFUSED":             13,
+		"TYPE_UNSPECIFIED":          0,
+		"CREATED":                   1,
+		"UPDATED":                   2,
+		"DELETE_REQUESTED":          3,
+		"DELETED":                   4,
+		"RECONCILE_REQUESTED":       5,
+		"CANCEL_REQUESTED":          6,
+		"PHASE_CHANGED":             7,
+		"STEP_CHANGED":              8,
+		"STATE_CHANGED":             9,
+		"DRIFT_CHANGED":             10,
+		"OPERATION_DELETED":         11,
+		"POLICY_CHANGED":            12,
+		"REFUSED":                   13,
+		"KUBECONFIG_GENERATED":      14,
+		"UPSTREAM_POLICY_REQUESTED": 15,
 	}
 )
 
@@ -242,7 +250,7 @@ var File_fleetgate_v1_event_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x18fleetgate/v1/event.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x05\n" +
+	"\x18fleetgate/v1/event.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdb\x05\n" +
 	"\x05Event\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12,\n" +
@@ -252,7 +260,7 @@ const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\toperation\x18\x06 \x01(\tR\toperation\x12.\n" +
 	"\achanges\x18\a \x03(\v2\x14.fleetgate.v1.ChangeR\achanges\x12\x18\n" +
 	"\amessage\x18\b \x01(\tR\amessage\x12!\n" +
-	"\fresume_token\x18\t \x01(\tR\vresumeToken\"\x8b\x02\n" +
+	"\fresume_token\x18\t \x01(\tR\vresumeToken\"\xc4\x02\n" +
 	"\x04Type\x12\x14\n" +
 	"\x10TYPE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aCREATED\x10\x01\x12\v\n" +
@@ -268,7 +276,9 @@ const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\x12\x15\n" +
 	"\x11OPERATION_DELETED\x10\v\x12\x12\n" +
 	"\x0ePOLICY_CHANGED\x10\f\x12\v\n" +
-	"\aREFUSED\x10\r:Z\xeaAW\n" +
+	"\aREFUSED\x10\r\x12\x18\n" +
+	"\x14KUBECONFIG_GENERATED\x10\x0e\x12\x1d\n" +
+	"\x19UPSTREAM_POLICY_REQUESTED\x10\x0f:Z\xeaAW\n" +
 	"\x13fleetgate.dev/Event\x12\x0eevents/{event}\x12!projects/{project}/events/{event}*\x06events2\x05eventB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (

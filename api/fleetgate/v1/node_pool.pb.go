@@ -9,6 +9,9 @@ package fleetgatev1
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/gke/v1"
+	v13 "github.com/fleetgate/fleetgate/api/fleetgate/magnum/v1"
+	v11 "github.com/fleetgate/fleetgate/api/fleetgate/multicloud/v1"
+	v12 "github.com/fleetgate/fleetgate/api/fleetgate/onprem/v1"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -72,6 +75,11 @@ type NodePool struct {
 	// Types that are valid to be assigned to Spec:
 	//
 	//	*NodePool_Gke
+	//	*NodePool_Aws
+	//	*NodePool_Azure
+	//	*NodePool_BareMetal
+	//	*NodePool_Vmware
+	//	*NodePool_Magnum
 	Spec          isNodePool_Spec `protobuf_oneof:"spec"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -256,6 +264,51 @@ func (x *NodePool) GetGke() *v1.NodePool {
 	return nil
 }
 
+func (x *NodePool) GetAws() *v11.AwsNodePool {
+	if x != nil {
+		if x, ok := x.Spec.(*NodePool_Aws); ok {
+			return x.Aws
+		}
+	}
+	return nil
+}
+
+func (x *NodePool) GetAzure() *v11.AzureNodePool {
+	if x != nil {
+		if x, ok := x.Spec.(*NodePool_Azure); ok {
+			return x.Azure
+		}
+	}
+	return nil
+}
+
+func (x *NodePool) GetBareMetal() *v12.BareMetalNodePool {
+	if x != nil {
+		if x, ok := x.Spec.(*NodePool_BareMetal); ok {
+			return x.BareMetal
+		}
+	}
+	return nil
+}
+
+func (x *NodePool) GetVmware() *v12.VmwareNodePool {
+	if x != nil {
+		if x, ok := x.Spec.(*NodePool_Vmware); ok {
+			return x.Vmware
+		}
+	}
+	return nil
+}
+
+func (x *NodePool) GetMagnum() *v13.NodePool {
+	if x != nil {
+		if x, ok := x.Spec.(*NodePool_Magnum); ok {
+			return x.Magnum
+		}
+	}
+	return nil
+}
+
 type isNodePool_Spec interface {
 	isNodePool_Spec()
 }
@@ -265,7 +318,42 @@ type NodePool_Gke struct {
 	Gke *v1.NodePool `protobuf:"bytes,31,opt,name=gke,proto3,oneof"`
 }
 
+type NodePool_Aws struct {
+	// GKE on AWS.
+	Aws *v11.AwsNodePool `protobuf:"bytes,32,opt,name=aws,proto3,oneof"`
+}
+
+type NodePool_Azure struct {
+	// GKE on Azure.
+	Azure *v11.AzureNodePool `protobuf:"bytes,33,opt,name=azure,proto3,oneof"`
+}
+
+type NodePool_BareMetal struct {
+	// Bare metal.
+	BareMetal *v12.BareMetalNodePool `protobuf:"bytes,35,opt,name=bare_metal,json=bareMetal,proto3,oneof"`
+}
+
+type NodePool_Vmware struct {
+	// VMware.
+	Vmware *v12.VmwareNodePool `protobuf:"bytes,37,opt,name=vmware,proto3,oneof"`
+}
+
+type NodePool_Magnum struct {
+	// OpenStack Magnum.
+	Magnum *v13.NodePool `protobuf:"bytes,39,opt,name=magnum,proto3,oneof"`
+}
+
 func (*NodePool_Gke) isNodePool_Spec() {}
+
+func (*NodePool_Aws) isNodePool_Spec() {}
+
+func (*NodePool_Azure) isNodePool_Spec() {}
+
+func (*NodePool_BareMetal) isNodePool_Spec() {}
+
+func (*NodePool_Vmware) isNodePool_Spec() {}
+
+func (*NodePool_Magnum) isNodePool_Spec() {}
 
 // The bounds of a pool's size, for all zones together.
 type Autoscaling struct {
@@ -439,6 +527,11 @@ type NodePoolStatus_Observed struct {
 	// Types that are valid to be assigned to Spec:
 	//
 	//	*NodePoolStatus_Observed_Gke
+	//	*NodePoolStatus_Observed_Aws
+	//	*NodePoolStatus_Observed_Azure
+	//	*NodePoolStatus_Observed_BareMetal
+	//	*NodePoolStatus_Observed_Vmware
+	//	*NodePoolStatus_Observed_Magnum
 	Spec          isNodePoolStatus_Observed_Spec `protobuf_oneof:"spec"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -490,6 +583,51 @@ func (x *NodePoolStatus_Observed) GetGke() *v1.NodePool {
 	return nil
 }
 
+func (x *NodePoolStatus_Observed) GetAws() *v11.AwsNodePool {
+	if x != nil {
+		if x, ok := x.Spec.(*NodePoolStatus_Observed_Aws); ok {
+			return x.Aws
+		}
+	}
+	return nil
+}
+
+func (x *NodePoolStatus_Observed) GetAzure() *v11.AzureNodePool {
+	if x != nil {
+		if x, ok := x.Spec.(*NodePoolStatus_Observed_Azure); ok {
+			return x.Azure
+		}
+	}
+	return nil
+}
+
+func (x *NodePoolStatus_Observed) GetBareMetal() *v12.BareMetalNodePool {
+	if x != nil {
+		if x, ok := x.Spec.(*NodePoolStatus_Observed_BareMetal); ok {
+			return x.BareMetal
+		}
+	}
+	return nil
+}
+
+func (x *NodePoolStatus_Observed) GetVmware() *v12.VmwareNodePool {
+	if x != nil {
+		if x, ok := x.Spec.(*NodePoolStatus_Observed_Vmware); ok {
+			return x.Vmware
+		}
+	}
+	return nil
+}
+
+func (x *NodePoolStatus_Observed) GetMagnum() *v13.NodePool {
+	if x != nil {
+		if x, ok := x.Spec.(*NodePoolStatus_Observed_Magnum); ok {
+			return x.Magnum
+		}
+	}
+	return nil
+}
+
 type isNodePoolStatus_Observed_Spec interface {
 	isNodePoolStatus_Observed_Spec()
 }
@@ -499,14 +637,48 @@ type NodePoolStatus_Observed_Gke struct {
 	Gke *v1.NodePool `protobuf:"bytes,31,opt,name=gke,proto3,oneof"`
 }
 
+type NodePoolStatus_Observed_Aws struct {
+	// GKE on AWS.
+	Aws *v11.AwsNodePool `protobuf:"bytes,32,opt,name=aws,proto3,oneof"`
+}
+
+type NodePoolStatus_Observed_Azure struct {
+	// GKE on Azure.
+	Azure *v11.AzureNodePool `protobuf:"bytes,33,opt,name=azure,proto3,oneof"`
+}
+
+type NodePoolStatus_Observed_BareMetal struct {
+	// Bare metal.
+	BareMetal *v12.BareMetalNodePool `protobuf:"bytes,35,opt,name=bare_metal,json=bareMetal,proto3,oneof"`
+}
+
+type NodePoolStatus_Observed_Vmware struct {
+	// VMware.
+	Vmware *v12.VmwareNodePool `protobuf:"bytes,37,opt,name=vmware,proto3,oneof"`
+}
+
+type NodePoolStatus_Observed_Magnum struct {
+	// OpenStack Magnum.
+	Magnum *v13.NodePool `protobuf:"bytes,39,opt,name=magnum,proto3,oneof"`
+}
+
 func (*NodePoolStatus_Observed_Gke) isNodePoolStatus_Observed_Spec() {}
+
+func (*NodePoolStatus_Observed_Aws) isNodePoolStatus_Observed_Spec() {}
+
+func (*NodePoolStatus_Observed_Azure) isNodePoolStatus_Observed_Spec() {}
+
+func (*NodePoolStatus_Observed_BareMetal) isNodePoolStatus_Observed_Spec() {}
+
+func (*NodePoolStatus_Observed_Vmware) isNodePoolStatus_Observed_Spec() {}
+
+func (*NodePoolStatus_Observed_Magnum) isNodePoolStatus_Observed_Spec() {}
 
 var File_fleetgate_v1_node_pool_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_node_pool_proto_rawDesc = "" +
 	"\n" +
-	"\x1cfleetgate/v1/node_pool.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1afleetgate/gke/v1/gke.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1bgoogle/api/field_info.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcc\n" +
-	"\n" +
+	"\x1cfleetgate/v1/node_pool.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1afleetgate/gke/v1/gke.proto\x1a fleetgate/magnum/v1/magnum.proto\x1a(fleetgate/multicloud/v1/multicloud.proto\x1a fleetgate/onprem/v1/onprem.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1bgoogle/api/field_info.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x87\r\n" +
 	"\bNodePool\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x1e\n" +
 	"\x03uid\x18\x02 \x01(\tB\f\xe2A\x01\x03\xe2\x8c\xcf\xd7\b\x02\b\x01R\x03uid\x123\n" +
@@ -536,7 +708,13 @@ const file_fleetgate_v1_node_pool_proto_rawDesc = "" +
 	"\n" +
 	"node_count\x18\x15 \x01(\x05B\v\xe2A\x01\x01\xbaH\x04\x1a\x02(\x00H\x05R\tnodeCount\x88\x01\x01\x12A\n" +
 	"\vautoscaling\x18\x16 \x01(\v2\x19.fleetgate.v1.AutoscalingB\x04\xe2A\x01\x01R\vautoscaling\x12.\n" +
-	"\x03gke\x18\x1f \x01(\v2\x1a.fleetgate.gke.v1.NodePoolH\x00R\x03gke\x1a9\n" +
+	"\x03gke\x18\x1f \x01(\v2\x1a.fleetgate.gke.v1.NodePoolH\x00R\x03gke\x128\n" +
+	"\x03aws\x18  \x01(\v2$.fleetgate.multicloud.v1.AwsNodePoolH\x00R\x03aws\x12>\n" +
+	"\x05azure\x18! \x01(\v2&.fleetgate.multicloud.v1.AzureNodePoolH\x00R\x05azure\x12G\n" +
+	"\n" +
+	"bare_metal\x18# \x01(\v2&.fleetgate.onprem.v1.BareMetalNodePoolH\x00R\tbareMetal\x12=\n" +
+	"\x06vmware\x18% \x01(\v2#.fleetgate.onprem.v1.VmwareNodePoolH\x00R\x06vmware\x127\n" +
+	"\x06magnum\x18' \x01(\v2\x1d.fleetgate.magnum.v1.NodePoolH\x00R\x06magnum\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
@@ -555,7 +733,7 @@ const file_fleetgate_v1_node_pool_proto_rawDesc = "" +
 	"\x0emin_node_count\x18\x01 \x01(\x05B\v\xe2A\x01\x01\xbaH\x04\x1a\x02(\x00H\x00R\fminNodeCount\x88\x01\x01\x126\n" +
 	"\x0emax_node_count\x18\x02 \x01(\x05B\v\xe2A\x01\x02\xbaH\x04\x1a\x02(\x01H\x01R\fmaxNodeCount\x88\x01\x01B\x11\n" +
 	"\x0f_min_node_countB\x11\n" +
-	"\x0f_max_node_count\"\x85\x04\n" +
+	"\x0f_max_node_count\"\xdf\x06\n" +
 	"\x0eNodePoolStatus\x12)\n" +
 	"\rupstream_name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\fupstreamName\x12'\n" +
 	"\fupstream_uid\x18\x02 \x01(\tB\x04\xe2A\x01\x03R\vupstreamUid\x12=\n" +
@@ -567,9 +745,15 @@ const file_fleetgate_v1_node_pool_proto_rawDesc = "" +
 	"\bobserved\x18\x06 \x01(\v2%.fleetgate.v1.NodePoolStatus.ObservedB\x04\xe2A\x01\x03R\bobserved\x12\x1e\n" +
 	"\aversion\x18\a \x01(\tB\x04\xe2A\x01\x03R\aversion\x12(\n" +
 	"\n" +
-	"node_count\x18\b \x01(\x05B\x04\xe2A\x01\x03H\x00R\tnodeCount\x88\x01\x01\x1aH\n" +
+	"node_count\x18\b \x01(\x05B\x04\xe2A\x01\x03H\x00R\tnodeCount\x88\x01\x01\x1a\xa1\x03\n" +
 	"\bObserved\x124\n" +
-	"\x03gke\x18\x1f \x01(\v2\x1a.fleetgate.gke.v1.NodePoolB\x04\xe2A\x01\x03H\x00R\x03gkeB\x06\n" +
+	"\x03gke\x18\x1f \x01(\v2\x1a.fleetgate.gke.v1.NodePoolB\x04\xe2A\x01\x03H\x00R\x03gke\x12>\n" +
+	"\x03aws\x18  \x01(\v2$.fleetgate.multicloud.v1.AwsNodePoolB\x04\xe2A\x01\x03H\x00R\x03aws\x12D\n" +
+	"\x05azure\x18! \x01(\v2&.fleetgate.multicloud.v1.AzureNodePoolB\x04\xe2A\x01\x03H\x00R\x05azure\x12M\n" +
+	"\n" +
+	"bare_metal\x18# \x01(\v2&.fleetgate.onprem.v1.BareMetalNodePoolB\x04\xe2A\x01\x03H\x00R\tbareMetal\x12C\n" +
+	"\x06vmware\x18% \x01(\v2#.fleetgate.onprem.v1.VmwareNodePoolB\x04\xe2A\x01\x03H\x00R\x06vmware\x12=\n" +
+	"\x06magnum\x18' \x01(\v2\x1d.fleetgate.magnum.v1.NodePoolB\x04\xe2A\x01\x03H\x00R\x06magnumB\x06\n" +
 	"\x04specB\r\n" +
 	"\v_node_countB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
@@ -598,8 +782,13 @@ var file_fleetgate_v1_node_pool_proto_goTypes = []any{
 	(Kind)(0),                       // 8: fleetgate.v1.Kind
 	(State)(0),                      // 9: fleetgate.v1.State
 	(*v1.NodePool)(nil),             // 10: fleetgate.gke.v1.NodePool
-	(*Condition)(nil),               // 11: fleetgate.v1.Condition
-	(*Drift)(nil),                   // 12: fleetgate.v1.Drift
+	(*v11.AwsNodePool)(nil),         // 11: fleetgate.multicloud.v1.AwsNodePool
+	(*v11.AzureNodePool)(nil),       // 12: fleetgate.multicloud.v1.AzureNodePool
+	(*v12.BareMetalNodePool)(nil),   // 13: fleetgate.onprem.v1.BareMetalNodePool
+	(*v12.VmwareNodePool)(nil),      // 14: fleetgate.onprem.v1.VmwareNodePool
+	(*v13.NodePool)(nil),            // 15: fleetgate.magnum.v1.NodePool
+	(*Condition)(nil),               // 16: fleetgate.v1.Condition
+	(*Drift)(nil),                   // 17: fleetgate.v1.Drift
 }
 var file_fleetgate_v1_node_pool_proto_depIdxs = []int32{
 	3,  // 0: fleetgate.v1.NodePool.labels:type_name -> fleetgate.v1.NodePool.LabelsEntry
@@ -612,16 +801,26 @@ var file_fleetgate_v1_node_pool_proto_depIdxs = []int32{
 	2,  // 7: fleetgate.v1.NodePool.status:type_name -> fleetgate.v1.NodePoolStatus
 	1,  // 8: fleetgate.v1.NodePool.autoscaling:type_name -> fleetgate.v1.Autoscaling
 	10, // 9: fleetgate.v1.NodePool.gke:type_name -> fleetgate.gke.v1.NodePool
-	11, // 10: fleetgate.v1.NodePoolStatus.conditions:type_name -> fleetgate.v1.Condition
-	12, // 11: fleetgate.v1.NodePoolStatus.drift:type_name -> fleetgate.v1.Drift
-	6,  // 12: fleetgate.v1.NodePoolStatus.observe_time:type_name -> google.protobuf.Timestamp
-	5,  // 13: fleetgate.v1.NodePoolStatus.observed:type_name -> fleetgate.v1.NodePoolStatus.Observed
-	10, // 14: fleetgate.v1.NodePoolStatus.Observed.gke:type_name -> fleetgate.gke.v1.NodePool
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	11, // 10: fleetgate.v1.NodePool.aws:type_name -> fleetgate.multicloud.v1.AwsNodePool
+	12, // 11: fleetgate.v1.NodePool.azure:type_name -> fleetgate.multicloud.v1.AzureNodePool
+	13, // 12: fleetgate.v1.NodePool.bare_metal:type_name -> fleetgate.onprem.v1.BareMetalNodePool
+	14, // 13: fleetgate.v1.NodePool.vmware:type_name -> fleetgate.onprem.v1.VmwareNodePool
+	15, // 14: fleetgate.v1.NodePool.magnum:type_name -> fleetgate.magnum.v1.NodePool
+	16, // 15: fleetgate.v1.NodePoolStatus.conditions:type_name -> fleetgate.v1.Condition
+	17, // 16: fleetgate.v1.NodePoolStatus.drift:type_name -> fleetgate.v1.Drift
+	6,  // 17: fleetgate.v1.NodePoolStatus.observe_time:type_name -> google.protobuf.Timestamp
+	5,  // 18: fleetgate.v1.NodePoolStatus.observed:type_name -> fleetgate.v1.NodePoolStatus.Observed
+	10, // 19: fleetgate.v1.NodePoolStatus.Observed.gke:type_name -> fleetgate.gke.v1.NodePool
+	11, // 20: fleetgate.v1.NodePoolStatus.Observed.aws:type_name -> fleetgate.multicloud.v1.AwsNodePool
+	12, // 21: fleetgate.v1.NodePoolStatus.Observed.azure:type_name -> fleetgate.multicloud.v1.AzureNodePool
+	13, // 22: fleetgate.v1.NodePoolStatus.Observed.bare_metal:type_name -> fleetgate.onprem.v1.BareMetalNodePool
+	14, // 23: fleetgate.v1.NodePoolStatus.Observed.vmware:type_name -> fleetgate.onprem.v1.VmwareNodePool
+	15, // 24: fleetgate.v1.NodePoolStatus.Observed.magnum:type_name -> fleetgate.magnum.v1.NodePool
+	25, // [25:25] is the sub-list for method output_type
+	25, // [25:25] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_v1_node_pool_proto_init() }
@@ -632,11 +831,21 @@ func file_fleetgate_v1_node_pool_proto_init() {
 	file_fleetgate_v1_common_proto_init()
 	file_fleetgate_v1_node_pool_proto_msgTypes[0].OneofWrappers = []any{
 		(*NodePool_Gke)(nil),
+		(*NodePool_Aws)(nil),
+		(*NodePool_Azure)(nil),
+		(*NodePool_BareMetal)(nil),
+		(*NodePool_Vmware)(nil),
+		(*NodePool_Magnum)(nil),
 	}
 	file_fleetgate_v1_node_pool_proto_msgTypes[1].OneofWrappers = []any{}
 	file_fleetgate_v1_node_pool_proto_msgTypes[2].OneofWrappers = []any{}
 	file_fleetgate_v1_node_pool_proto_msgTypes[5].OneofWrappers = []any{
 		(*NodePoolStatus_Observed_Gke)(nil),
+		(*NodePoolStatus_Observed_Aws)(nil),
+		(*NodePoolStatus_Observed_Azure)(nil),
+		(*NodePoolStatus_Observed_BareMetal)(nil),
+		(*NodePoolStatus_Observed_Vmware)(nil),
+		(*NodePoolStatus_Observed_Magnum)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

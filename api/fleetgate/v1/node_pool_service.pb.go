@@ -8,6 +8,7 @@ package fleetgatev1
 
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
+	iampb "cloud.google.com/go/iam/apiv1/iampb"
 	longrunningpb "cloud.google.com/go/longrunning/autogen/longrunningpb"
 	_ "github.com/fleetgate/fleetgate/api/fleetgate/options/v1"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
@@ -38,7 +39,10 @@ type CreateNodePoolRequest struct {
 	// Makes a retry safe: a repeat by the same caller gets the first answer.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Stores nothing, and returns the plan as a finished operation.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// With `validate_only`, also runs the platform's own checks, where it has any.
+	// The operation must then be polled, and its error details hold their results.
+	Preflight     bool `protobuf:"varint,7,opt,name=preflight,proto3" json:"preflight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -104,6 +108,13 @@ func (x *CreateNodePoolRequest) GetRequestId() string {
 func (x *CreateNodePoolRequest) GetValidateOnly() bool {
 	if x != nil {
 		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *CreateNodePoolRequest) GetPreflight() bool {
+	if x != nil {
+		return x.Preflight
 	}
 	return false
 }
@@ -315,7 +326,10 @@ type UpdateNodePoolRequest struct {
 	// Makes a retry safe: a repeat by the same caller gets the first answer.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Stores nothing, and returns the plan as a finished operation.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// With `validate_only`, also runs the platform's own checks, where it has any.
+	// The operation must then be polled, and its error details hold their results.
+	Preflight     bool `protobuf:"varint,7,opt,name=preflight,proto3" json:"preflight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -385,6 +399,13 @@ func (x *UpdateNodePoolRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *UpdateNodePoolRequest) GetPreflight() bool {
+	if x != nil {
+		return x.Preflight
+	}
+	return false
+}
+
 // The request for DeleteNodePool.
 type DeleteNodePoolRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -397,7 +418,10 @@ type DeleteNodePoolRequest struct {
 	// Makes a retry safe: a repeat by the same caller gets the first answer.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Stores nothing, and returns the plan as a finished operation.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// With `validate_only`, also runs the platform's own checks, where it has any.
+	// The operation must then be polled, and its error details hold their results.
+	Preflight     bool `protobuf:"varint,7,opt,name=preflight,proto3" json:"preflight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -463,6 +487,13 @@ func (x *DeleteNodePoolRequest) GetRequestId() string {
 func (x *DeleteNodePoolRequest) GetValidateOnly() bool {
 	if x != nil {
 		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *DeleteNodePoolRequest) GetPreflight() bool {
+	if x != nil {
+		return x.Preflight
 	}
 	return false
 }
@@ -553,7 +584,7 @@ var File_fleetgate_v1_node_pool_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\n" +
-	"$fleetgate/v1/node_pool_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\"fleetgate/options/v1/options.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/node_pool.proto\x1a\x1cfleetgate/v1/operation.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\x91\x02\n" +
+	"$fleetgate/v1/node_pool_service.proto\x12\ffleetgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\"fleetgate/options/v1/options.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1cfleetgate/v1/node_pool.proto\x1a\x1cfleetgate/v1/operation.proto\x1a\"fleetgate/v1/upstream_policy.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1agoogle/iam/v1/policy.proto\x1a#google/longrunning/operations.proto\x1a google/protobuf/field_mask.proto\"\xb5\x02\n" +
 	"\x15CreateNodePoolRequest\x127\n" +
 	"\x06parent\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\x12\x16fleetgate.dev/NodePoolR\x06parent\x12&\n" +
 	"\fnode_pool_id\x18\x02 \x01(\tB\x04\xe2A\x01\x01R\n" +
@@ -562,7 +593,8 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\xe2A\x01\x02\xbaH\x03\xd8\x01\x03R\bnodePool\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\"I\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\"\n" +
+	"\tpreflight\x18\a \x01(\bB\x04\xe2A\x01\x01R\tpreflight\"I\n" +
 	"\x12GetNodePoolRequest\x123\n" +
 	"\x04name\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
 	"\x16fleetgate.dev/NodePoolR\x04name\"\xf2\x01\n" +
@@ -577,7 +609,7 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\n" +
 	"node_pools\x18\x01 \x03(\v2\x16.fleetgate.v1.NodePoolR\tnodePools\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12!\n" +
-	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\x9e\x02\n" +
+	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\xc2\x02\n" +
 	"\x15UpdateNodePoolRequest\x12?\n" +
 	"\tnode_pool\x18\x01 \x01(\v2\x16.fleetgate.v1.NodePoolB\n" +
 	"\xe2A\x01\x02\xbaH\x03\xd8\x01\x03R\bnodePool\x12A\n" +
@@ -586,7 +618,8 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\rallow_missing\x18\x03 \x01(\bB\x04\xe2A\x01\x01R\fallowMissing\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\"\xe9\x01\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\"\n" +
+	"\tpreflight\x18\a \x01(\bB\x04\xe2A\x01\x01R\tpreflight\"\x8d\x02\n" +
 	"\x15DeleteNodePoolRequest\x123\n" +
 	"\x04name\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
 	"\x16fleetgate.dev/NodePoolR\x04name\x12\x18\n" +
@@ -594,7 +627,8 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\rallow_missing\x18\x03 \x01(\bB\x04\xe2A\x01\x01R\fallowMissing\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\"\x80\x02\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\"\n" +
+	"\tpreflight\x18\a \x01(\bB\x04\xe2A\x01\x01R\tpreflight\"\x80\x02\n" +
 	"\x18ReconcileNodePoolRequest\x123\n" +
 	"\x04name\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
 	"\x16fleetgate.dev/NodePoolR\x04name\x12=\n" +
@@ -602,8 +636,7 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\x04etag\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x04etag\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xa6\n" +
-	"\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xee\r\n" +
 	"\x0fNodePoolService\x12\xf4\x01\n" +
 	"\x0eCreateNodePool\x12#.fleetgate.v1.CreateNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x9d\x01\xcaA\x1d\n" +
 	"\bNodePool\x12\x11OperationMetadata\xdaA\x1dparent,node_pool,node_pool_id\xda\xf3\x18\x1afleetgate.nodePools.create\x82\xd3\xe4\x93\x029:\tnode_pool\",/v1/{parent=projects/*/clusters/*}/nodePools\x12\x9f\x01\n" +
@@ -614,7 +647,10 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\x0eDeleteNodePool\x12#.fleetgate.v1.DeleteNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x86\x01\xcaA*\n" +
 	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\xda\xf3\x18\x1afleetgate.nodePools.delete\x82\xd3\xe4\x93\x02.*,/v1/{name=projects/*/clusters/*/nodePools/*}\x12\xe9\x01\n" +
 	"\x11ReconcileNodePool\x12&.fleetgate.v1.ReconcileNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x8c\x01\xcaA\x1d\n" +
-	"\bNodePool\x12\x11OperationMetadata\xdaA\tname,mode\xda\xf3\x18\x1bfleetgate.nodePools.operate\x82\xd3\xe4\x93\x02;:\x01*\"6/v1/{name=projects/*/clusters/*/nodePools/*}:reconcileB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\bNodePool\x12\x11OperationMetadata\xdaA\tname,mode\xda\xf3\x18\x1bfleetgate.nodePools.operate\x82\xd3\xe4\x93\x02;:\x01*\"6/v1/{name=projects/*/clusters/*/nodePools/*}:reconcile\x12\xc5\x01\n" +
+	"\x14GetUpstreamIamPolicy\x12).fleetgate.v1.GetUpstreamIamPolicyRequest\x1a\x15.google.iam.v1.Policy\"k\xda\xf3\x18\x1efleetgate.nodePools.administer\x82\xd3\xe4\x93\x02C\x12A/v1/{name=projects/*/clusters/*/nodePools/*}:getUpstreamIamPolicy\x12\xfd\x01\n" +
+	"\x14SetUpstreamIamPolicy\x12).fleetgate.v1.SetUpstreamIamPolicyRequest\x1a\x1d.google.longrunning.Operation\"\x9a\x01\xcaA)\n" +
+	"\x14google.iam.v1.Policy\x12\x11OperationMetadata\xda\xf3\x18\x1efleetgate.nodePools.administer\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/{name=projects/*/clusters/*/nodePools/*}:setUpstreamIamPolicyB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_node_pool_service_proto_rawDescOnce sync.Once
@@ -630,18 +666,21 @@ func file_fleetgate_v1_node_pool_service_proto_rawDescGZIP() []byte {
 
 var file_fleetgate_v1_node_pool_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_fleetgate_v1_node_pool_service_proto_goTypes = []any{
-	(*CreateNodePoolRequest)(nil),    // 0: fleetgate.v1.CreateNodePoolRequest
-	(*GetNodePoolRequest)(nil),       // 1: fleetgate.v1.GetNodePoolRequest
-	(*ListNodePoolsRequest)(nil),     // 2: fleetgate.v1.ListNodePoolsRequest
-	(*ListNodePoolsResponse)(nil),    // 3: fleetgate.v1.ListNodePoolsResponse
-	(*UpdateNodePoolRequest)(nil),    // 4: fleetgate.v1.UpdateNodePoolRequest
-	(*DeleteNodePoolRequest)(nil),    // 5: fleetgate.v1.DeleteNodePoolRequest
-	(*ReconcileNodePoolRequest)(nil), // 6: fleetgate.v1.ReconcileNodePoolRequest
-	(*NodePool)(nil),                 // 7: fleetgate.v1.NodePool
-	(View)(0),                        // 8: fleetgate.v1.View
-	(*fieldmaskpb.FieldMask)(nil),    // 9: google.protobuf.FieldMask
-	(ReconcileMode)(0),               // 10: fleetgate.v1.ReconcileMode
-	(*longrunningpb.Operation)(nil),  // 11: google.longrunning.Operation
+	(*CreateNodePoolRequest)(nil),       // 0: fleetgate.v1.CreateNodePoolRequest
+	(*GetNodePoolRequest)(nil),          // 1: fleetgate.v1.GetNodePoolRequest
+	(*ListNodePoolsRequest)(nil),        // 2: fleetgate.v1.ListNodePoolsRequest
+	(*ListNodePoolsResponse)(nil),       // 3: fleetgate.v1.ListNodePoolsResponse
+	(*UpdateNodePoolRequest)(nil),       // 4: fleetgate.v1.UpdateNodePoolRequest
+	(*DeleteNodePoolRequest)(nil),       // 5: fleetgate.v1.DeleteNodePoolRequest
+	(*ReconcileNodePoolRequest)(nil),    // 6: fleetgate.v1.ReconcileNodePoolRequest
+	(*NodePool)(nil),                    // 7: fleetgate.v1.NodePool
+	(View)(0),                           // 8: fleetgate.v1.View
+	(*fieldmaskpb.FieldMask)(nil),       // 9: google.protobuf.FieldMask
+	(ReconcileMode)(0),                  // 10: fleetgate.v1.ReconcileMode
+	(*GetUpstreamIamPolicyRequest)(nil), // 11: fleetgate.v1.GetUpstreamIamPolicyRequest
+	(*SetUpstreamIamPolicyRequest)(nil), // 12: fleetgate.v1.SetUpstreamIamPolicyRequest
+	(*longrunningpb.Operation)(nil),     // 13: google.longrunning.Operation
+	(*iampb.Policy)(nil),                // 14: google.iam.v1.Policy
 }
 var file_fleetgate_v1_node_pool_service_proto_depIdxs = []int32{
 	7,  // 0: fleetgate.v1.CreateNodePoolRequest.node_pool:type_name -> fleetgate.v1.NodePool
@@ -656,14 +695,18 @@ var file_fleetgate_v1_node_pool_service_proto_depIdxs = []int32{
 	4,  // 9: fleetgate.v1.NodePoolService.UpdateNodePool:input_type -> fleetgate.v1.UpdateNodePoolRequest
 	5,  // 10: fleetgate.v1.NodePoolService.DeleteNodePool:input_type -> fleetgate.v1.DeleteNodePoolRequest
 	6,  // 11: fleetgate.v1.NodePoolService.ReconcileNodePool:input_type -> fleetgate.v1.ReconcileNodePoolRequest
-	11, // 12: fleetgate.v1.NodePoolService.CreateNodePool:output_type -> google.longrunning.Operation
-	7,  // 13: fleetgate.v1.NodePoolService.GetNodePool:output_type -> fleetgate.v1.NodePool
-	3,  // 14: fleetgate.v1.NodePoolService.ListNodePools:output_type -> fleetgate.v1.ListNodePoolsResponse
-	11, // 15: fleetgate.v1.NodePoolService.UpdateNodePool:output_type -> google.longrunning.Operation
-	11, // 16: fleetgate.v1.NodePoolService.DeleteNodePool:output_type -> google.longrunning.Operation
-	11, // 17: fleetgate.v1.NodePoolService.ReconcileNodePool:output_type -> google.longrunning.Operation
-	12, // [12:18] is the sub-list for method output_type
-	6,  // [6:12] is the sub-list for method input_type
+	11, // 12: fleetgate.v1.NodePoolService.GetUpstreamIamPolicy:input_type -> fleetgate.v1.GetUpstreamIamPolicyRequest
+	12, // 13: fleetgate.v1.NodePoolService.SetUpstreamIamPolicy:input_type -> fleetgate.v1.SetUpstreamIamPolicyRequest
+	13, // 14: fleetgate.v1.NodePoolService.CreateNodePool:output_type -> google.longrunning.Operation
+	7,  // 15: fleetgate.v1.NodePoolService.GetNodePool:output_type -> fleetgate.v1.NodePool
+	3,  // 16: fleetgate.v1.NodePoolService.ListNodePools:output_type -> fleetgate.v1.ListNodePoolsResponse
+	13, // 17: fleetgate.v1.NodePoolService.UpdateNodePool:output_type -> google.longrunning.Operation
+	13, // 18: fleetgate.v1.NodePoolService.DeleteNodePool:output_type -> google.longrunning.Operation
+	13, // 19: fleetgate.v1.NodePoolService.ReconcileNodePool:output_type -> google.longrunning.Operation
+	14, // 20: fleetgate.v1.NodePoolService.GetUpstreamIamPolicy:output_type -> google.iam.v1.Policy
+	13, // 21: fleetgate.v1.NodePoolService.SetUpstreamIamPolicy:output_type -> google.longrunning.Operation
+	14, // [14:22] is the sub-list for method output_type
+	6,  // [6:14] is the sub-list for method input_type
 	6,  // [6:6] is the sub-list for extension type_name
 	6,  // [6:6] is the sub-list for extension extendee
 	0,  // [0:6] is the sub-list for field type_name
@@ -677,6 +720,7 @@ func file_fleetgate_v1_node_pool_service_proto_init() {
 	file_fleetgate_v1_common_proto_init()
 	file_fleetgate_v1_node_pool_proto_init()
 	file_fleetgate_v1_operation_proto_init()
+	file_fleetgate_v1_upstream_policy_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

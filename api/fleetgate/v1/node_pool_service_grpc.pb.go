@@ -7,6 +7,7 @@
 package fleetgatev1
 
 import (
+	iampb "cloud.google.com/go/iam/apiv1/iampb"
 	longrunningpb "cloud.google.com/go/longrunning/autogen/longrunningpb"
 	context "context"
 	grpc "google.golang.org/grpc"
@@ -20,12 +21,14 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	NodePoolService_CreateNodePool_FullMethodName    = "/fleetgate.v1.NodePoolService/CreateNodePool"
-	NodePoolService_GetNodePool_FullMethodName       = "/fleetgate.v1.NodePoolService/GetNodePool"
-	NodePoolService_ListNodePools_FullMethodName     = "/fleetgate.v1.NodePoolService/ListNodePools"
-	NodePoolService_UpdateNodePool_FullMethodName    = "/fleetgate.v1.NodePoolService/UpdateNodePool"
-	NodePoolService_DeleteNodePool_FullMethodName    = "/fleetgate.v1.NodePoolService/DeleteNodePool"
-	NodePoolService_ReconcileNodePool_FullMethodName = "/fleetgate.v1.NodePoolService/ReconcileNodePool"
+	NodePoolService_CreateNodePool_FullMethodName       = "/fleetgate.v1.NodePoolService/CreateNodePool"
+	NodePoolService_GetNodePool_FullMethodName          = "/fleetgate.v1.NodePoolService/GetNodePool"
+	NodePoolService_ListNodePools_FullMethodName        = "/fleetgate.v1.NodePoolService/ListNodePools"
+	NodePoolService_UpdateNodePool_FullMethodName       = "/fleetgate.v1.NodePoolService/UpdateNodePool"
+	NodePoolService_DeleteNodePool_FullMethodName       = "/fleetgate.v1.NodePoolService/DeleteNodePool"
+	NodePoolService_ReconcileNodePool_FullMethodName    = "/fleetgate.v1.NodePoolService/ReconcileNodePool"
+	NodePoolService_GetUpstreamIamPolicy_FullMethodName = "/fleetgate.v1.NodePoolService/GetUpstreamIamPolicy"
+	NodePoolService_SetUpstreamIamPolicy_FullMethodName = "/fleetgate.v1.NodePoolService/SetUpstreamIamPolicy"
 )
 
 // NodePoolServiceClient is the client API for NodePoolService service.
@@ -46,6 +49,11 @@ type NodePoolServiceClient interface {
 	DeleteNodePool(ctx context.Context, in *DeleteNodePoolRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
 	// Brings the record and the platform back together.
 	ReconcileNodePool(ctx context.Context, in *ReconcileNodePoolRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
+	// Returns the platform's own IAM policy. On-prem kinds only.
+	GetUpstreamIamPolicy(ctx context.Context, in *GetUpstreamIamPolicyRequest, opts ...grpc.CallOption) (*iampb.Policy, error)
+	// Replaces the platform's own IAM policy. The operation ends in ABORTED if the
+	// policy's etag is stale. On-prem kinds only.
+	SetUpstreamIamPolicy(ctx context.Context, in *SetUpstreamIamPolicyRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
 }
 
 type nodePoolServiceClient struct {
@@ -116,6 +124,26 @@ func (c *nodePoolServiceClient) ReconcileNodePool(ctx context.Context, in *Recon
 	return out, nil
 }
 
+func (c *nodePoolServiceClient) GetUpstreamIamPolicy(ctx context.Context, in *GetUpstreamIamPolicyRequest, opts ...grpc.CallOption) (*iampb.Policy, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(iampb.Policy)
+	err := c.cc.Invoke(ctx, NodePoolService_GetUpstreamIamPolicy_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *nodePoolServiceClient) SetUpstreamIamPolicy(ctx context.Context, in *SetUpstreamIamPolicyRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(longrunningpb.Operation)
+	err := c.cc.Invoke(ctx, NodePoolService_SetUpstreamIamPolicy_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // NodePoolServiceServer is the server API for NodePoolService service.
 // All implementations must embed UnimplementedNodePoolServiceServer
 // for forward compatibility.
@@ -134,6 +162,11 @@ type NodePoolServiceServer interface {
 	DeleteNodePool(context.Context, *DeleteNodePoolRequest) (*longrunningpb.Operation, error)
 	// Brings the record and the platform back together.
 	ReconcileNodePool(context.Context, *ReconcileNodePoolRequest) (*longrunningpb.Operation, error)
+	// Returns the platform's own IAM policy. On-prem kinds only.
+	GetUpstreamIamPolicy(context.Context, *GetUpstreamIamPolicyRequest) (*iampb.Policy, error)
+	// Replaces the platform's own IAM policy. The operation ends in ABORTED if the
+	// policy's etag is stale. On-prem kinds only.
+	SetUpstreamIamPolicy(context.Context, *SetUpstreamIamPolicyRequest) (*longrunningpb.Operation, error)
 	mustEmbedUnimplementedNodePoolServiceServer()
 }
 
@@ -161,6 +194,12 @@ func (UnimplementedNodePoolServiceServer) DeleteNodePool(context.Context, *Delet
 }
 func (UnimplementedNodePoolServiceServer) ReconcileNodePool(context.Context, *ReconcileNodePoolRequest) (*longrunningpb.Operation, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReconcileNodePool not implemented")
+}
+func (UnimplementedNodePoolServiceServer) GetUpstreamIamPolicy(context.Context, *GetUpstreamIamPolicyRequest) (*iampb.Policy, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetUpstreamIamPolicy not implemented")
+}
+func (UnimplementedNodePoolServiceServer) SetUpstreamIamPolicy(context.Context, *SetUpstreamIamPolicyRequest) (*longrunningpb.Operation, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetUpstreamIamPolicy not implemented")
 }
 func (UnimplementedNodePoolServiceServer) mustEmbedUnimplementedNodePoolServiceServer() {}
 func (UnimplementedNodePoolServiceServer) testEmbeddedByValue()                         {}
@@ -291,6 +330,42 @@ func _NodePoolService_ReconcileNodePool_Handler(srv interface{}, ctx context.Con
 	return interceptor(ctx, in, info, handler)
 }
 
+func _NodePoolService_GetUpstreamIamPolicy_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetUpstreamIamPolicyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(NodePoolServiceServer).GetUpstreamIamPolicy(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: NodePoolService_GetUpstreamIamPolicy_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(NodePoolServiceServer).GetUpstreamIamPolicy(ctx, req.(*GetUpstreamIamPolicyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _NodePoolService_SetUpstreamIamPolicy_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetUpstreamIamPolicyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(NodePoolServiceServer).SetUpstreamIamPolicy(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: NodePoolService_SetUpstreamIamPolicy_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(NodePoolServiceServer).SetUpstreamIamPolicy(ctx, req.(*SetUpstreamIamPolicyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // NodePoolService_ServiceDesc is the grpc.ServiceDesc for NodePoolService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -321,6 +396,14 @@ var NodePoolService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ReconcileNodePool",
 			Handler:    _NodePoolService_ReconcileNodePool_Handler,
+		},
+		{
+			MethodName: "GetUpstreamIamPolicy",
+			Handler:    _NodePoolService_GetUpstreamIamPolicy_Handler,
+		},
+		{
+			MethodName: "SetUpstreamIamPolicy",
+			Handler:    _NodePoolService_SetUpstreamIamPolicy_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

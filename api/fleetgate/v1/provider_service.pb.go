@@ -585,6 +585,271 @@ func (x *QueryVersionsResponse) GetSupportedRegions() []string {
 	return nil
 }
 
+// The request for GenerateInstallManifest.
+type GenerateInstallManifestRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The provider's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The region that the cluster will be attached in.
+	Location string `protobuf:"bytes,2,opt,name=location,proto3" json:"location,omitempty"`
+	// The `upstream_id` that it will have.
+	ClusterId string `protobuf:"bytes,3,opt,name=cluster_id,json=clusterId,proto3" json:"cluster_id,omitempty"`
+	// Its platform version, or a prefix of one.
+	Version string `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
+	// The namespace of a Secret in the cluster that holds its proxy's settings.
+	ProxySecretNamespace string `protobuf:"bytes,5,opt,name=proxy_secret_namespace,json=proxySecretNamespace,proto3" json:"proxy_secret_namespace,omitempty"`
+	// That Secret's name.
+	ProxySecret   string `protobuf:"bytes,6,opt,name=proxy_secret,json=proxySecret,proto3" json:"proxy_secret,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GenerateInstallManifestRequest) Reset() {
+	*x = GenerateInstallManifestRequest{}
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GenerateInstallManifestRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GenerateInstallManifestRequest) ProtoMessage() {}
+
+func (x *GenerateInstallManifestRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GenerateInstallManifestRequest.ProtoReflect.Descriptor instead.
+func (*GenerateInstallManifestRequest) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_provider_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *GenerateInstallManifestRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GenerateInstallManifestRequest) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+func (x *GenerateInstallManifestRequest) GetClusterId() string {
+	if x != nil {
+		return x.ClusterId
+	}
+	return ""
+}
+
+func (x *GenerateInstallManifestRequest) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *GenerateInstallManifestRequest) GetProxySecretNamespace() string {
+	if x != nil {
+		return x.ProxySecretNamespace
+	}
+	return ""
+}
+
+func (x *GenerateInstallManifestRequest) GetProxySecret() string {
+	if x != nil {
+		return x.ProxySecret
+	}
+	return ""
+}
+
+// The response of GenerateInstallManifest.
+type GenerateInstallManifestResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Kubernetes resources, in YAML. It is not stored.
+	Manifest      string `protobuf:"bytes,1,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GenerateInstallManifestResponse) Reset() {
+	*x = GenerateInstallManifestResponse{}
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GenerateInstallManifestResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GenerateInstallManifestResponse) ProtoMessage() {}
+
+func (x *GenerateInstallManifestResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GenerateInstallManifestResponse.ProtoReflect.Descriptor instead.
+func (*GenerateInstallManifestResponse) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_provider_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *GenerateInstallManifestResponse) GetManifest() string {
+	if x != nil {
+		return x.Manifest
+	}
+	return ""
+}
+
+// The request for ResolveImage.
+type ResolveImageRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The provider's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// `us`, `eu` or `asia`. If empty, the host is `gcr.io`.
+	Region string `protobuf:"bytes,2,opt,name=region,proto3" json:"region,omitempty"`
+	// The image, such as `team/api`. If empty, the URL is the repository's.
+	Image string `protobuf:"bytes,3,opt,name=image,proto3" json:"image,omitempty"`
+	// The image's tag.
+	Tag string `protobuf:"bytes,4,opt,name=tag,proto3" json:"tag,omitempty"`
+	// Its digest, instead of a tag.
+	Digest        string `protobuf:"bytes,5,opt,name=digest,proto3" json:"digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResolveImageRequest) Reset() {
+	*x = ResolveImageRequest{}
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResolveImageRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResolveImageRequest) ProtoMessage() {}
+
+func (x *ResolveImageRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResolveImageRequest.ProtoReflect.Descriptor instead.
+func (*ResolveImageRequest) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_provider_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ResolveImageRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ResolveImageRequest) GetRegion() string {
+	if x != nil {
+		return x.Region
+	}
+	return ""
+}
+
+func (x *ResolveImageRequest) GetImage() string {
+	if x != nil {
+		return x.Image
+	}
+	return ""
+}
+
+func (x *ResolveImageRequest) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *ResolveImageRequest) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+// The response of ResolveImage.
+type ResolveImageResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Such as `eu.gcr.io/acme-prod/team/api:1.4`.
+	Url           string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResolveImageResponse) Reset() {
+	*x = ResolveImageResponse{}
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResolveImageResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResolveImageResponse) ProtoMessage() {}
+
+func (x *ResolveImageResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResolveImageResponse.ProtoReflect.Descriptor instead.
+func (*ResolveImageResponse) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_provider_service_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ResolveImageResponse) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
 // A release channel.
 type QueryVersionsResponse_Channel struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -600,7 +865,7 @@ type QueryVersionsResponse_Channel struct {
 
 func (x *QueryVersionsResponse_Channel) Reset() {
 	*x = QueryVersionsResponse_Channel{}
-	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[8]
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -612,7 +877,7 @@ func (x *QueryVersionsResponse_Channel) String() string {
 func (*QueryVersionsResponse_Channel) ProtoMessage() {}
 
 func (x *QueryVersionsResponse_Channel) ProtoReflect() protoreflect.Message {
-	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[8]
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -705,14 +970,37 @@ const file_fleetgate_v1_provider_service_proto_rawDesc = "" +
 	"\aChannel\x12\x18\n" +
 	"\achannel\x18\x01 \x01(\tR\achannel\x12'\n" +
 	"\x0fdefault_version\x18\x02 \x01(\tR\x0edefaultVersion\x12\x1a\n" +
-	"\bversions\x18\x03 \x03(\tR\bversions2\xc5\a\n" +
+	"\bversions\x18\x03 \x03(\tR\bversions\"\xa1\x02\n" +
+	"\x1eGenerateInstallManifestRequest\x123\n" +
+	"\x04name\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
+	"\x16fleetgate.dev/ProviderR\x04name\x12 \n" +
+	"\blocation\x18\x02 \x01(\tB\x04\xe2A\x01\x02R\blocation\x12#\n" +
+	"\n" +
+	"cluster_id\x18\x03 \x01(\tB\x04\xe2A\x01\x02R\tclusterId\x12\x1e\n" +
+	"\aversion\x18\x04 \x01(\tB\x04\xe2A\x01\x02R\aversion\x12:\n" +
+	"\x16proxy_secret_namespace\x18\x05 \x01(\tB\x04\xe2A\x01\x01R\x14proxySecretNamespace\x12'\n" +
+	"\fproxy_secret\x18\x06 \x01(\tB\x04\xe2A\x01\x01R\vproxySecret\"=\n" +
+	"\x1fGenerateInstallManifestResponse\x12\x1a\n" +
+	"\bmanifest\x18\x01 \x01(\tR\bmanifest\"\xba\x01\n" +
+	"\x13ResolveImageRequest\x123\n" +
+	"\x04name\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
+	"\x16fleetgate.dev/ProviderR\x04name\x12\x1c\n" +
+	"\x06region\x18\x02 \x01(\tB\x04\xe2A\x01\x01R\x06region\x12\x1a\n" +
+	"\x05image\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x05image\x12\x16\n" +
+	"\x03tag\x18\x04 \x01(\tB\x04\xe2A\x01\x01R\x03tag\x12\x1c\n" +
+	"\x06digest\x18\x05 \x01(\tB\x04\xe2A\x01\x01R\x06digest\"(\n" +
+	"\x14ResolveImageResponse\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url2\xb1\n" +
+	"\n" +
 	"\x0fProviderService\x12\xa3\x01\n" +
 	"\x0eCreateProvider\x12#.fleetgate.v1.CreateProviderRequest\x1a\x16.fleetgate.v1.Provider\"T\xdaA\x14provider,provider_id\xda\xf3\x18\x1afleetgate.providers.create\x82\xd3\xe4\x93\x02\x19:\bprovider\"\r/v1/providers\x12\x89\x01\n" +
 	"\vGetProvider\x12 .fleetgate.v1.GetProviderRequest\x1a\x16.fleetgate.v1.Provider\"@\xdaA\x04name\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02\x18\x12\x16/v1/{name=providers/*}\x12\x8e\x01\n" +
 	"\rListProviders\x12\".fleetgate.v1.ListProvidersRequest\x1a#.fleetgate.v1.ListProvidersResponse\"4\xdaA\x00\xda\xf3\x18\x18fleetgate.providers.list\x82\xd3\xe4\x93\x02\x0f\x12\r/v1/providers\x12\xb5\x01\n" +
 	"\x0eUpdateProvider\x12#.fleetgate.v1.UpdateProviderRequest\x1a\x16.fleetgate.v1.Provider\"f\xdaA\x14provider,update_mask\xda\xf3\x18\x1afleetgate.providers.update\x82\xd3\xe4\x93\x02+:\bprovider2\x1f/v1/{provider.name=providers/*}\x12\x92\x01\n" +
 	"\x0eDeleteProvider\x12#.fleetgate.v1.DeleteProviderRequest\x1a\x16.google.protobuf.Empty\"C\xdaA\x04name\xda\xf3\x18\x1afleetgate.providers.delete\x82\xd3\xe4\x93\x02\x18*\x16/v1/{name=providers/*}\x12\xa1\x01\n" +
-	"\rQueryVersions\x12\".fleetgate.v1.QueryVersionsRequest\x1a#.fleetgate.v1.QueryVersionsResponse\"G\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02&\x12$/v1/{name=providers/*}:queryVersionsB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\rQueryVersions\x12\".fleetgate.v1.QueryVersionsRequest\x1a#.fleetgate.v1.QueryVersionsResponse\"G\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02&\x12$/v1/{name=providers/*}:queryVersions\x12\xc9\x01\n" +
+	"\x17GenerateInstallManifest\x12,.fleetgate.v1.GenerateInstallManifestRequest\x1a-.fleetgate.v1.GenerateInstallManifestResponse\"Q\xda\xf3\x18\x17fleetgate.providers.use\x82\xd3\xe4\x93\x020\x12./v1/{name=providers/*}:generateInstallManifest\x12\x9d\x01\n" +
+	"\fResolveImage\x12!.fleetgate.v1.ResolveImageRequest\x1a\".fleetgate.v1.ResolveImageResponse\"F\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02%\x12#/v1/{name=providers/*}:resolveImageB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_provider_service_proto_rawDescOnce sync.Once
@@ -726,43 +1014,51 @@ func file_fleetgate_v1_provider_service_proto_rawDescGZIP() []byte {
 	return file_fleetgate_v1_provider_service_proto_rawDescData
 }
 
-var file_fleetgate_v1_provider_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_fleetgate_v1_provider_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_fleetgate_v1_provider_service_proto_goTypes = []any{
-	(*CreateProviderRequest)(nil),         // 0: fleetgate.v1.CreateProviderRequest
-	(*GetProviderRequest)(nil),            // 1: fleetgate.v1.GetProviderRequest
-	(*ListProvidersRequest)(nil),          // 2: fleetgate.v1.ListProvidersRequest
-	(*ListProvidersResponse)(nil),         // 3: fleetgate.v1.ListProvidersResponse
-	(*UpdateProviderRequest)(nil),         // 4: fleetgate.v1.UpdateProviderRequest
-	(*DeleteProviderRequest)(nil),         // 5: fleetgate.v1.DeleteProviderRequest
-	(*QueryVersionsRequest)(nil),          // 6: fleetgate.v1.QueryVersionsRequest
-	(*QueryVersionsResponse)(nil),         // 7: fleetgate.v1.QueryVersionsResponse
-	(*QueryVersionsResponse_Channel)(nil), // 8: fleetgate.v1.QueryVersionsResponse.Channel
-	(*Provider)(nil),                      // 9: fleetgate.v1.Provider
-	(*fieldmaskpb.FieldMask)(nil),         // 10: google.protobuf.FieldMask
-	(Kind)(0),                             // 11: fleetgate.v1.Kind
-	(*emptypb.Empty)(nil),                 // 12: google.protobuf.Empty
+	(*CreateProviderRequest)(nil),           // 0: fleetgate.v1.CreateProviderRequest
+	(*GetProviderRequest)(nil),              // 1: fleetgate.v1.GetProviderRequest
+	(*ListProvidersRequest)(nil),            // 2: fleetgate.v1.ListProvidersRequest
+	(*ListProvidersResponse)(nil),           // 3: fleetgate.v1.ListProvidersResponse
+	(*UpdateProviderRequest)(nil),           // 4: fleetgate.v1.UpdateProviderRequest
+	(*DeleteProviderRequest)(nil),           // 5: fleetgate.v1.DeleteProviderRequest
+	(*QueryVersionsRequest)(nil),            // 6: fleetgate.v1.QueryVersionsRequest
+	(*QueryVersionsResponse)(nil),           // 7: fleetgate.v1.QueryVersionsResponse
+	(*GenerateInstallManifestRequest)(nil),  // 8: fleetgate.v1.GenerateInstallManifestRequest
+	(*GenerateInstallManifestResponse)(nil), // 9: fleetgate.v1.GenerateInstallManifestResponse
+	(*ResolveImageRequest)(nil),             // 10: fleetgate.v1.ResolveImageRequest
+	(*ResolveImageResponse)(nil),            // 11: fleetgate.v1.ResolveImageResponse
+	(*QueryVersionsResponse_Channel)(nil),   // 12: fleetgate.v1.QueryVersionsResponse.Channel
+	(*Provider)(nil),                        // 13: fleetgate.v1.Provider
+	(*fieldmaskpb.FieldMask)(nil),           // 14: google.protobuf.FieldMask
+	(Kind)(0),                               // 15: fleetgate.v1.Kind
+	(*emptypb.Empty)(nil),                   // 16: google.protobuf.Empty
 }
 var file_fleetgate_v1_provider_service_proto_depIdxs = []int32{
-	9,  // 0: fleetgate.v1.CreateProviderRequest.provider:type_name -> fleetgate.v1.Provider
-	9,  // 1: fleetgate.v1.ListProvidersResponse.providers:type_name -> fleetgate.v1.Provider
-	9,  // 2: fleetgate.v1.UpdateProviderRequest.provider:type_name -> fleetgate.v1.Provider
-	10, // 3: fleetgate.v1.UpdateProviderRequest.update_mask:type_name -> google.protobuf.FieldMask
-	11, // 4: fleetgate.v1.QueryVersionsRequest.kind:type_name -> fleetgate.v1.Kind
-	8,  // 5: fleetgate.v1.QueryVersionsResponse.channels:type_name -> fleetgate.v1.QueryVersionsResponse.Channel
+	13, // 0: fleetgate.v1.CreateProviderRequest.provider:type_name -> fleetgate.v1.Provider
+	13, // 1: fleetgate.v1.ListProvidersResponse.providers:type_name -> fleetgate.v1.Provider
+	13, // 2: fleetgate.v1.UpdateProviderRequest.provider:type_name -> fleetgate.v1.Provider
+	14, // 3: fleetgate.v1.UpdateProviderRequest.update_mask:type_name -> google.protobuf.FieldMask
+	15, // 4: fleetgate.v1.QueryVersionsRequest.kind:type_name -> fleetgate.v1.Kind
+	12, // 5: fleetgate.v1.QueryVersionsResponse.channels:type_name -> fleetgate.v1.QueryVersionsResponse.Channel
 	0,  // 6: fleetgate.v1.ProviderService.CreateProvider:input_type -> fleetgate.v1.CreateProviderRequest
 	1,  // 7: fleetgate.v1.ProviderService.GetProvider:input_type -> fleetgate.v1.GetProviderRequest
 	2,  // 8: fleetgate.v1.ProviderService.ListProviders:input_type -> fleetgate.v1.ListProvidersRequest
 	4,  // 9: fleetgate.v1.ProviderService.UpdateProvider:input_type -> fleetgate.v1.UpdateProviderRequest
 	5,  // 10: fleetgate.v1.ProviderService.DeleteProvider:input_type -> fleetgate.v1.DeleteProviderRequest
 	6,  // 11: fleetgate.v1.ProviderService.QueryVersions:input_type -> fleetgate.v1.QueryVersionsRequest
-	9,  // 12: fleetgate.v1.ProviderService.CreateProvider:output_type -> fleetgate.v1.Provider
-	9,  // 13: fleetgate.v1.ProviderService.GetProvider:output_type -> fleetgate.v1.Provider
-	3,  // 14: fleetgate.v1.ProviderService.ListProviders:output_type -> fleetgate.v1.ListProvidersResponse
-	9,  // 15: fleetgate.v1.ProviderService.UpdateProvider:output_type -> fleetgate.v1.Provider
-	12, // 16: fleetgate.v1.ProviderService.DeleteProvider:output_type -> google.protobuf.Empty
-	7,  // 17: fleetgate.v1.ProviderService.QueryVersions:output_type -> fleetgate.v1.QueryVersionsResponse
-	12, // [12:18] is the sub-list for method output_type
-	6,  // [6:12] is the sub-list for method input_type
+	8,  // 12: fleetgate.v1.ProviderService.GenerateInstallManifest:input_type -> fleetgate.v1.GenerateInstallManifestRequest
+	10, // 13: fleetgate.v1.ProviderService.ResolveImage:input_type -> fleetgate.v1.ResolveImageRequest
+	13, // 14: fleetgate.v1.ProviderService.CreateProvider:output_type -> fleetgate.v1.Provider
+	13, // 15: fleetgate.v1.ProviderService.GetProvider:output_type -> fleetgate.v1.Provider
+	3,  // 16: fleetgate.v1.ProviderService.ListProviders:output_type -> fleetgate.v1.ListProvidersResponse
+	13, // 17: fleetgate.v1.ProviderService.UpdateProvider:output_type -> fleetgate.v1.Provider
+	16, // 18: fleetgate.v1.ProviderService.DeleteProvider:output_type -> google.protobuf.Empty
+	7,  // 19: fleetgate.v1.ProviderService.QueryVersions:output_type -> fleetgate.v1.QueryVersionsResponse
+	9,  // 20: fleetgate.v1.ProviderService.GenerateInstallManifest:output_type -> fleetgate.v1.GenerateInstallManifestResponse
+	11, // 21: fleetgate.v1.ProviderService.ResolveImage:output_type -> fleetgate.v1.ResolveImageResponse
+	14, // [14:22] is the sub-list for method output_type
+	6,  // [6:14] is the sub-list for method input_type
 	6,  // [6:6] is the sub-list for extension type_name
 	6,  // [6:6] is the sub-list for extension extendee
 	0,  // [0:6] is the sub-list for field type_name
@@ -781,7 +1077,7 @@ func file_fleetgate_v1_provider_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_v1_provider_service_proto_rawDesc), len(file_fleetgate_v1_provider_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,12 +20,14 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ProviderService_CreateProvider_FullMethodName = "/fleetgate.v1.ProviderService/CreateProvider"
-	ProviderService_GetProvider_FullMethodName    = "/fleetgate.v1.ProviderService/GetProvider"
-	ProviderService_ListProviders_FullMethodName  = "/fleetgate.v1.ProviderService/ListProviders"
-	ProviderService_UpdateProvider_FullMethodName = "/fleetgate.v1.ProviderService/UpdateProvider"
-	ProviderService_DeleteProvider_FullMethodName = "/fleetgate.v1.ProviderService/DeleteProvider"
-	ProviderService_QueryVersions_FullMethodName  = "/fleetgate.v1.ProviderService/QueryVersions"
+	ProviderService_CreateProvider_FullMethodName          = "/fleetgate.v1.ProviderService/CreateProvider"
+	ProviderService_GetProvider_FullMethodName             = "/fleetgate.v1.ProviderService/GetProvider"
+	ProviderService_ListProviders_FullMethodName           = "/fleetgate.v1.ProviderService/ListProviders"
+	ProviderService_UpdateProvider_FullMethodName          = "/fleetgate.v1.ProviderService/UpdateProvider"
+	ProviderService_DeleteProvider_FullMethodName          = "/fleetgate.v1.ProviderService/DeleteProvider"
+	ProviderService_QueryVersions_FullMethodName           = "/fleetgate.v1.ProviderService/QueryVersions"
+	ProviderService_GenerateInstallManifest_FullMethodName = "/fleetgate.v1.ProviderService/GenerateInstallManifest"
+	ProviderService_ResolveImage_FullMethodName            = "/fleetgate.v1.ProviderService/ResolveImage"
 )
 
 // ProviderServiceClient is the client API for ProviderService service.
@@ -46,6 +48,10 @@ type ProviderServiceClient interface {
 	DeleteProvider(ctx context.Context, in *DeleteProviderRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
 	// Asks the platform which versions it offers.
 	QueryVersions(ctx context.Context, in *QueryVersionsRequest, opts ...grpc.CallOption) (*QueryVersionsResponse, error)
+	// Returns the manifest to apply to a cluster before it is attached.
+	GenerateInstallManifest(ctx context.Context, in *GenerateInstallManifestRequest, opts ...grpc.CallOption) (*GenerateInstallManifestResponse, error)
+	// Returns the `gcr.io` URL of a Google provider's repository, or of an image in it.
+	ResolveImage(ctx context.Context, in *ResolveImageRequest, opts ...grpc.CallOption) (*ResolveImageResponse, error)
 }
 
 type providerServiceClient struct {
@@ -116,6 +122,26 @@ func (c *providerServiceClient) QueryVersions(ctx context.Context, in *QueryVers
 	return out, nil
 }
 
+func (c *providerServiceClient) GenerateInstallManifest(ctx context.Context, in *GenerateInstallManifestRequest, opts ...grpc.CallOption) (*GenerateInstallManifestResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GenerateInstallManifestResponse)
+	err := c.cc.Invoke(ctx, ProviderService_GenerateInstallManifest_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *providerServiceClient) ResolveImage(ctx context.Context, in *ResolveImageRequest, opts ...grpc.CallOption) (*ResolveImageResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ResolveImageResponse)
+	err := c.cc.Invoke(ctx, ProviderService_ResolveImage_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ProviderServiceServer is the server API for ProviderService service.
 // All implementations must embed UnimplementedProviderServiceServer
 // for forward compatibility.
@@ -134,6 +160,10 @@ type ProviderServiceServer interface {
 	DeleteProvider(context.Context, *DeleteProviderRequest) (*emptypb.Empty, error)
 	// Asks the platform which versions it offers.
 	QueryVersions(context.Context, *QueryVersionsRequest) (*QueryVersionsResponse, error)
+	// Returns the manifest to apply to a cluster before it is attached.
+	GenerateInstallManifest(context.Context, *GenerateInstallManifestRequest) (*GenerateInstallManifestResponse, error)
+	// Returns the `gcr.io` URL of a Google provider's repository, or of an image in it.
+	ResolveImage(context.Context, *ResolveImageRequest) (*ResolveImageResponse, error)
 	mustEmbedUnimplementedProviderServiceServer()
 }
 
@@ -161,6 +191,12 @@ func (UnimplementedProviderServiceServer) DeleteProvider(context.Context, *Delet
 }
 func (UnimplementedProviderServiceServer) QueryVersions(context.Context, *QueryVersionsRequest) (*QueryVersionsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method QueryVersions not implemented")
+}
+func (UnimplementedProviderServiceServer) GenerateInstallManifest(context.Context, *GenerateInstallManifestRequest) (*GenerateInstallManifestResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GenerateInstallManifest not implemented")
+}
+func (UnimplementedProviderServiceServer) ResolveImage(context.Context, *ResolveImageRequest) (*ResolveImageResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResolveImage not implemented")
 }
 func (UnimplementedProviderServiceServer) mustEmbedUnimplementedProviderServiceServer() {}
 func (UnimplementedProviderServiceServer) testEmbeddedByValue()                         {}
@@ -291,6 +327,42 @@ func _ProviderService_QueryVersions_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ProviderService_GenerateInstallManifest_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GenerateInstallManifestRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ProviderServiceServer).GenerateInstallManifest(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ProviderService_GenerateInstallManifest_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ProviderServiceServer).GenerateInstallManifest(ctx, req.(*GenerateInstallManifestRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ProviderService_ResolveImage_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResolveImageRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ProviderServiceServer).ResolveImage(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ProviderService_ResolveImage_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ProviderServiceServer).ResolveImage(ctx, req.(*ResolveImageRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ProviderService_ServiceDesc is the grpc.ServiceDesc for ProviderService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -321,6 +393,14 @@ var ProviderService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "QueryVersions",
 			Handler:    _ProviderService_QueryVersions_Handler,
+		},
+		{
+			MethodName: "GenerateInstallManifest",
+			Handler:    _ProviderService_GenerateInstallManifest_Handler,
+		},
+		{
+			MethodName: "ResolveImage",
+			Handler:    _ProviderService_ResolveImage_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

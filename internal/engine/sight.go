@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"cloud.google.com/go/iam/apiv1/iampb"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// sight is what one look at the platform showed of an object.
+type sight struct {
+	time time.Time
+	// own is nil unless the object exists and is ours.
+	own *platform.Observation
+	// namesake says that another's object has its name.
+	namesake bool
+	// cluster is a sight of a pool's cluster. Unless that is ours, the pool was not looked for.
+	cluster *sight
+	// policy is the platform's own, if it was read.
+	policy *iampb.Policy
+}
+
+// see judges what the platform has under o's name, which may be nothing.
+func (f *family) see(o *resource.Object, found *platform.Observation, at time.Time) sight {
+	if found == nil || f.builtIn(o) || owns(o, found) {
+		return sight{time: at, own: found}
+	}
+	return sight{time: at, namesake: true}
+}
+
+// owns is the ownership check. The mark settles a create; afterwards the
+// platform's own identity decides, where it has one, since others can edit a mark.
+func owns(o *resource.Object, found *platform.Observation) bool {
+	if known := o.Status.GetUpstreamUid(); known != "" && found.UID != "" {
+		return known == found.UID
+	}
+	return found.Mark == o.UID
+}
+
+func (s sight) is(healths ...platform.Health) bool {
+	return s.own != nil && slices.Contains(healths, s.own.Health)
+}
+
+// look reads o from the platform. A pool is ours only inside a cluster that is.
+func (r *run) look(ctx context.Context, o *resource.Object) (sight, error) {
+	parent := r.f.clusterOf(o)
+	if parent == nil {
+		return r.lookIn(ctx, o, nil)
+	}
+	cluster, err := r.lookIn(ctx, parent, nil)
+	if err != nil || cluster.own == nil {
+		return sight{time: cluster.time, cluster: &cluster}, err
+	}
+	return r.lookIn(ctx, o, &cluster)
+}
+
+func (r *run) lookIn(ctx context.Context, o *resource.Object, cluster *sight) (sight, error) {
+	ctx, cancel := r.leased(ctx)
+	defer cancel()
+	at := r.now()
+	found, err := r.client.Observe(ctx, r.f.ref(o))
+	if err = r.client.result(ctx, err); err != nil && !platform.Is(err, platform.NotFound) {
+		return sight{}, fmt.Errorf("read the %s: %w", o.Type.Noun, err)
+	}
+	if err := r.e.nameTemplate(ctx, r.e.row(o), found); err != nil {
+		return sight{}, err
+	}
+	seen := r.f.see(o, found, at)
+	seen.cluster = cluster
+	return seen, nil
+}
+
+// lookAtPools reads a cluster's pools, by uid, after a reconcile or a change that
+// reached its nodes. One that cannot be read keeps its last status.
+func (r *run) lookAtPools(ctx context.Context, o *resource.Object, seen sight) map[string]sight {
+	rolled := slices.ContainsFunc(r.op.Meta.GetSteps(), func(step *v1.Step) bool { return step.GetImpact() == v1.Step_ROLLS_NODES })
+	if seen.own == nil || r.op.Work.GetCreates() || !rolled && r.op.Meta.GetVerb() != resource.VerbReconcile {
+		return nil
+	}
+	sights := map[string]sight{}
+	for _, pool := range r.f.poolsOf(o) {
+		if found, err := r.lookIn(ctx, pool, &seen); err == nil {
+			sights[pool.UID] = found
+		}
+	}
+	return sights
+}
+
+// settleTime is how long a step on o that got no answer may still take effect.
+func (e *Engine) settleTime(o *resource.Object) time.Duration {
+	return e.timing.Settle * time.Duration(max(1, e.row(o).SlowToSettle))
+}

@@ -1,0 +1,49 @@
+package platform
+
+import (
+	"context"
+
+	"cloud.google.com/go/iam/apiv1/iampb"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+)
+
+// A Client may also be any of these. Where only some of its kinds can, it
+// answers the others with a problem.NotSupported error.
+
+// Canceller can stop some steps.
+type Canceller interface {
+	// Cancel asks the platform to stop a step. Refused means that it cannot.
+	Cancel(ctx context.Context, ref Ref, handle string) error
+}
+
+// Versioner lists the releases that its platform offers.
+type Versioner interface {
+	Versions(ctx context.Context, kind v1.Kind, location string) (*v1.QueryVersionsResponse, error)
+}
+
+// Preflighter has its platform check a step without making it.
+type Preflighter interface {
+	// Preflight is Start with no effect. Its handle goes to Poll, with a Ref that has
+	// only ids. An empty handle says that the checks have passed, or that there are none.
+	Preflight(ctx context.Context, change *Change, step Step) (Receipt, error)
+}
+
+// Connector says how to reach a cluster's Kubernetes API.
+type Connector interface {
+	// Kubeconfig gets a fresh observation of a cluster that is ours. The result holds
+	// a secret only if admin is set, and never the provider's own credentials.
+	Kubeconfig(ctx context.Context, ref Ref, cluster *Observation, admin bool) (*Kubeconfig, error)
+}
+
+// Installer makes the manifest that a cluster must run before it is attached.
+type Installer interface {
+	InstallManifest(ctx context.Context, request *v1.GenerateInstallManifestRequest) (string, error)
+}
+
+// PolicyKeeper reads and writes the IAM policies that its platform keeps on objects.
+type PolicyKeeper interface {
+	Policy(ctx context.Context, ref Ref) (*iampb.Policy, error)
+	// SetPolicy returns a Stale error if the policy's etag is.
+	SetPolicy(ctx context.Context, ref Ref, policy *iampb.Policy) error
+}

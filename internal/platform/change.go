@@ -18,6 +18,8 @@ const (
 	Delete
 	// Unenroll makes the platform forget the object, and leaves it running.
 	Unenroll
+	// Enroll makes it know a running cluster, which it has no Observed for. It carries no mark.
+	Enroll
 	// SetPolicy is the engine's own, and goes to a PolicyKeeper, never to Plan or Start.
 	SetPolicy
 )
@@ -41,6 +43,9 @@ type Change struct {
 	// Cluster is a pool's cluster as it was just read, else nil. In a plan for
 	// validate_only it may be the cluster's wanted spec instead.
 	Cluster *Observation
+
+	// Enrollment is for an Enroll.
+	Enrollment *v1.Enrollment
 
 	// Pools are the Creates of a new cluster's initial pools, for kinds with InlinePools.
 	Pools []*Change

@@ -40,6 +40,8 @@ type Observation struct {
 	Name string
 	// UID is the platform's identity for it, or "" where there is none.
 	UID string
+	// Title is the name that people gave it, where the platform assigns its id.
+	Title string
 	// Mark is what it carries under resource.MarkKey, or "".
 	Mark string
 

@@ -70,6 +70,8 @@ type Row struct {
 	BuiltInPools []string
 	// Policies says that its client is a PolicyKeeper.
 	Policies bool
+	// Enrolls says that its driver can plan an Enroll.
+	Enrolls bool
 	// SlowToSettle multiplies the time for which a step without an answer may still take effect.
 	SlowToSettle int
 	// Notices are conditions that every resource of the row has.

@@ -715,6 +715,71 @@ func (x *Change) GetTo() *structpb.Value {
 	return nil
 }
 
+// How to make a platform know a cluster that is already running.
+type Enrollment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The fleet membership, as `projects/*/locations/*/memberships/*`: of an
+	// attached or admin cluster itself, and of a user cluster's admin cluster.
+	Membership string `protobuf:"bytes,1,opt,name=membership,proto3" json:"membership,omitempty"`
+	// For an attached cluster, its platform version or a prefix of one.
+	Version string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	// For an attached cluster, `eks`, `aks` or `generic` (the default).
+	Distribution  string `protobuf:"bytes,3,opt,name=distribution,proto3" json:"distribution,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Enrollment) Reset() {
+	*x = Enrollment{}
+	mi := &file_fleetgate_v1_common_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Enrollment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Enrollment) ProtoMessage() {}
+
+func (x *Enrollment) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_common_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Enrollment.ProtoReflect.Descriptor instead.
+func (*Enrollment) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_common_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Enrollment) GetMembership() string {
+	if x != nil {
+		return x.Membership
+	}
+	return ""
+}
+
+func (x *Enrollment) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *Enrollment) GetDistribution() string {
+	if x != nil {
+		return x.Distribution
+	}
+	return ""
+}
+
 var File_fleetgate_v1_common_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_common_proto_rawDesc = "" +
@@ -760,7 +825,14 @@ const file_fleetgate_v1_common_proto_rawDesc = "" +
 	"\x06Change\x12\x14\n" +
 	"\x05field\x18\x01 \x01(\tR\x05field\x12*\n" +
 	"\x04from\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x04from\x12&\n" +
-	"\x02to\x18\x03 \x01(\v2\x16.google.protobuf.ValueR\x02to*\x97\x01\n" +
+	"\x02to\x18\x03 \x01(\v2\x16.google.protobuf.ValueR\x02to\"\x92\x01\n" +
+	"\n" +
+	"Enrollment\x12,\n" +
+	"\n" +
+	"membership\x18\x01 \x01(\tB\f\xe2A\x01\x02\xbaH\x05r\x03\x18\x80\x04R\n" +
+	"membership\x12%\n" +
+	"\aversion\x18\x02 \x01(\tB\v\xe2A\x01\x01\xbaH\x04r\x02\x18@R\aversion\x12/\n" +
+	"\fdistribution\x18\x03 \x01(\tB\v\xe2A\x01\x01\xbaH\x04r\x02\x18@R\fdistribution*\x97\x01\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\a\n" +
 	"\x03GKE\x10\x01\x12\a\n" +
@@ -807,7 +879,7 @@ func file_fleetgate_v1_common_proto_rawDescGZIP() []byte {
 }
 
 var file_fleetgate_v1_common_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_fleetgate_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_fleetgate_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_fleetgate_v1_common_proto_goTypes = []any{
 	(Kind)(0),                      // 0: fleetgate.v1.Kind
 	(State)(0),                     // 1: fleetgate.v1.State
@@ -820,18 +892,19 @@ var file_fleetgate_v1_common_proto_goTypes = []any{
 	(*Condition)(nil),              // 8: fleetgate.v1.Condition
 	(*Drift)(nil),                  // 9: fleetgate.v1.Drift
 	(*Change)(nil),                 // 10: fleetgate.v1.Change
-	(*timestamppb.Timestamp)(nil),  // 11: google.protobuf.Timestamp
-	(*structpb.Value)(nil),         // 12: google.protobuf.Value
+	(*Enrollment)(nil),             // 11: fleetgate.v1.Enrollment
+	(*timestamppb.Timestamp)(nil),  // 12: google.protobuf.Timestamp
+	(*structpb.Value)(nil),         // 13: google.protobuf.Value
 }
 var file_fleetgate_v1_common_proto_depIdxs = []int32{
 	4,  // 0: fleetgate.v1.Management.mode:type_name -> fleetgate.v1.Management.Mode
 	5,  // 1: fleetgate.v1.Management.deletion_policy:type_name -> fleetgate.v1.Management.DeletionPolicy
 	6,  // 2: fleetgate.v1.Management.drift_policy:type_name -> fleetgate.v1.Management.DriftPolicy
-	11, // 3: fleetgate.v1.Condition.start_time:type_name -> google.protobuf.Timestamp
-	12, // 4: fleetgate.v1.Drift.want:type_name -> google.protobuf.Value
-	12, // 5: fleetgate.v1.Drift.got:type_name -> google.protobuf.Value
-	12, // 6: fleetgate.v1.Change.from:type_name -> google.protobuf.Value
-	12, // 7: fleetgate.v1.Change.to:type_name -> google.protobuf.Value
+	12, // 3: fleetgate.v1.Condition.start_time:type_name -> google.protobuf.Timestamp
+	13, // 4: fleetgate.v1.Drift.want:type_name -> google.protobuf.Value
+	13, // 5: fleetgate.v1.Drift.got:type_name -> google.protobuf.Value
+	13, // 6: fleetgate.v1.Change.from:type_name -> google.protobuf.Value
+	13, // 7: fleetgate.v1.Change.to:type_name -> google.protobuf.Value
 	8,  // [8:8] is the sub-list for method output_type
 	8,  // [8:8] is the sub-list for method input_type
 	8,  // [8:8] is the sub-list for extension type_name
@@ -851,7 +924,7 @@ func file_fleetgate_v1_common_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_v1_common_proto_rawDesc), len(file_fleetgate_v1_common_proto_rawDesc)),
 			NumEnums:      7,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

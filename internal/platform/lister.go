@@ -1,0 +1,42 @@
+package platform
+
+import (
+	"context"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// Lister reads in bulk, for sync, discover and import. What it leaves out proves
+// nothing: the engine reads an object directly before it takes it for gone.
+type Lister interface {
+	// List calls each for every object that the query asks for, in as few calls as
+	// the platform allows, and stops at its first error. unreachable says, in words,
+	// what the platform could not answer for.
+	List(ctx context.Context, query Query, each func(Listed) error) (unreachable []string, err error)
+
+	// Pools returns all the pools of a cluster.
+	Pools(ctx context.Context, cluster Ref) ([]Listed, error)
+}
+
+// Query is what to list.
+type Query struct {
+	// Type is that of clusters or templates.
+	Type *resource.Type
+	Kind v1.Kind
+	// Locations, unless nil, are the only ones that matter. Others may be listed too.
+	Locations []string
+	// Whole asks for each object as Observe would return it, and for each cluster's
+	// pools. Without it only ids and versions matter.
+	Whole bool
+}
+
+// Listed is one object of a list.
+type Listed struct {
+	// Location and ID are as a Ref would have them. A pool needs no location.
+	Location, ID string
+	*Observation
+	// Pools are a cluster's, if the query was Whole. PoolsErr says why they could not be read.
+	Pools    []Listed
+	PoolsErr error
+}

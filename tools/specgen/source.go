@@ -15,10 +15,16 @@ type source struct {
 	Module string `yaml:"module"`
 	// Discovery is the path of a Google discovery document inside it.
 	Discovery string `yaml:"discovery"`
+
+	// Package, instead of both, is a protobuf package that descriptors.go imports.
+	Package string `yaml:"package"`
 }
 
 // read returns the root messages and all that they use.
 func (s source) read(roots []string) (model, error) {
+	if s.Package != "" {
+		return readDescriptors(s.Package, roots)
+	}
 	list := exec.CommandContext(context.Background(), "go", "list", "-m", "-f", "{{.Dir}}", s.Module)
 	list.Stderr = os.Stderr
 	dir, err := list.Output()

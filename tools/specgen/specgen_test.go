@@ -113,3 +113,18 @@ func TestCommittedSpecsAreCurrent(t *testing.T) {
 		assert.Equal(t, string(want), string(got), "run `go run ./tools/specgen`")
 	}
 }
+
+func TestDescriptorsBecomeAModel(t *testing.T) {
+	t.Parallel()
+	m, err := readDescriptors("google.cloud.gkemulticloud.v1", []string{"AwsNodePool"})
+	require.NoError(t, err)
+	fields := m.paths("AwsNodePool")
+	assert.Equal(t, &field{Type: "string", OutputOnly: true}, fields["create_time"])
+	assert.Equal(t, &field{Type: "string", Shape: shapeMap}, fields["config.tags"])
+	assert.Equal(t, &field{Type: "NodeTaint", Shape: shapeList}, fields["config.taints"])
+	assert.Equal(t, &field{Type: "int64"}, fields["max_pods_constraint.max_pods_per_node"])
+	assert.Equal(t, &field{Type: "string", Values: []string{"VOLUME_TYPE_UNSPECIFIED", "GP2", "GP3"}}, fields["config.root_volume.volume_type"])
+
+	_, err = readDescriptors("google.cloud.gkemulticloud.v1", []string{"AwsServerConfig"})
+	assert.ErrorContains(t, err, "google.type.Date is nested or from another package")
+}

@@ -4,9 +4,14 @@
 // 	protoc        (unknown)
 // source: fleetgate/magnum/v1/magnum.proto
 
+// Specs for OpenStack Magnum, with the field names of its API at microversion 1.10.
+// See https://docs.openstack.org/api-ref/container-infrastructure-management/
+
 package magnumv1
 
 import (
+	_ "github.com/fleetgate/fleetgate/api/fleetgate/options/v1"
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -21,8 +26,77 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// A Magnum cluster. What it leaves unset comes from its template. Its workers
+// are the node pool default-worker.
 type Cluster struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. The name of a ClusterTemplate on the same provider and in the same
+	// region: projects/{project}/clusterTemplates/{cluster_template}. Changing it
+	// upgrades the cluster. An observed template that has no record shows as its UUID.
+	ClusterTemplate *string `protobuf:"bytes,1,opt,name=cluster_template,json=clusterTemplate,proto3,oneof" json:"cluster_template,omitempty"`
+	// How many control-plane nodes, 1 by default. More need master_lb_enabled.
+	MasterCount *int32 `protobuf:"varint,2,opt,name=master_count,json=masterCount,proto3,oneof" json:"master_count,omitempty"`
+	// The Nova key pair for SSH to the nodes.
+	Keypair *string `protobuf:"bytes,3,opt,name=keypair,proto3,oneof" json:"keypair,omitempty"`
+	// The flavor of the default workers, by name or id.
+	FlavorId *string `protobuf:"bytes,4,opt,name=flavor_id,json=flavorId,proto3,oneof" json:"flavor_id,omitempty"`
+	// The flavor of the control-plane nodes, by name or id.
+	MasterFlavorId *string `protobuf:"bytes,5,opt,name=master_flavor_id,json=masterFlavorId,proto3,oneof" json:"master_flavor_id,omitempty"`
+	// The size of each node's container volume, in GB.
+	DockerVolumeSize *int32 `protobuf:"varint,6,opt,name=docker_volume_size,json=dockerVolumeSize,proto3,oneof" json:"docker_volume_size,omitempty"`
+	// Settings for Magnum's cluster driver. If any are given they replace the
+	// template's, unless merge_labels is set.
+	Labels map[string]string `protobuf:"bytes,7,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Adds labels to the template's. It is observed as true if none of those is absent.
+	MergeLabels *bool `protobuf:"varint,8,opt,name=merge_labels,json=mergeLabels,proto3,oneof" json:"merge_labels,omitempty"`
+	// The nodes' Neutron network, by name or id.
+	FixedNetwork *string `protobuf:"bytes,9,opt,name=fixed_network,json=fixedNetwork,proto3,oneof" json:"fixed_network,omitempty"`
+	// The nodes' subnet, by name or id.
+	FixedSubnet *string `protobuf:"bytes,10,opt,name=fixed_subnet,json=fixedSubnet,proto3,oneof" json:"fixed_subnet,omitempty"`
+	// Gives each node a floating IP.
+	FloatingIpEnabled *bool `protobuf:"varint,11,opt,name=floating_ip_enabled,json=floatingIpEnabled,proto3,oneof" json:"floating_ip_enabled,omitempty"`
+	// Puts a load balancer in front of the control plane.
+	MasterLbEnabled *bool `protobuf:"varint,12,opt,name=master_lb_enabled,json=masterLbEnabled,proto3,oneof" json:"master_lb_enabled,omitempty"`
+	// Minutes until Magnum gives the create up, 60 by default.
+	CreateTimeout *int32 `protobuf:"varint,13,opt,name=create_timeout,json=createTimeout,proto3,oneof" json:"create_timeout,omitempty"`
+	// The etcd discovery URL to use.
+	DiscoveryUrl *string `protobuf:"bytes,14,opt,name=discovery_url,json=discoveryUrl,proto3,oneof" json:"discovery_url,omitempty"`
+	// Such as CREATE_COMPLETE or UPDATE_IN_PROGRESS.
+	Status *string `protobuf:"bytes,15,opt,name=status,proto3,oneof" json:"status,omitempty"`
+	// Magnum's explanation of the status.
+	StatusReason *string `protobuf:"bytes,16,opt,name=status_reason,json=statusReason,proto3,oneof" json:"status_reason,omitempty"`
+	// The Heat stack, or whatever else the cloud builds it with.
+	StackId *string `protobuf:"bytes,17,opt,name=stack_id,json=stackId,proto3,oneof" json:"stack_id,omitempty"`
+	// Why each failed node group failed, by its name.
+	Faults map[string]string `protobuf:"bytes,18,rep,name=faults,proto3" json:"faults,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// HEALTHY, UNHEALTHY or UNKNOWN.
+	HealthStatus *string `protobuf:"bytes,19,opt,name=health_status,json=healthStatus,proto3,oneof" json:"health_status,omitempty"`
+	// The checks behind health_status.
+	HealthStatusReason map[string]string `protobuf:"bytes,20,rep,name=health_status_reason,json=healthStatusReason,proto3" json:"health_status_reason,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The URL of the Kubernetes API.
+	ApiAddress *string `protobuf:"bytes,21,opt,name=api_address,json=apiAddress,proto3,oneof" json:"api_address,omitempty"`
+	// The Kubernetes release that runs.
+	CoeVersion *string `protobuf:"bytes,22,opt,name=coe_version,json=coeVersion,proto3,oneof" json:"coe_version,omitempty"`
+	// The container runtime's release.
+	ContainerVersion *string `protobuf:"bytes,23,opt,name=container_version,json=containerVersion,proto3,oneof" json:"container_version,omitempty"`
+	// The control-plane nodes' addresses.
+	MasterAddresses []string `protobuf:"bytes,24,rep,name=master_addresses,json=masterAddresses,proto3" json:"master_addresses,omitempty"`
+	// The workers' addresses.
+	NodeAddresses []string `protobuf:"bytes,25,rep,name=node_addresses,json=nodeAddresses,proto3" json:"node_addresses,omitempty"`
+	// The labels that the template lacks.
+	LabelsAdded map[string]string `protobuf:"bytes,26,rep,name=labels_added,json=labelsAdded,proto3" json:"labels_added,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The template's values for the labels that differ here.
+	LabelsOverridden map[string]string `protobuf:"bytes,27,rep,name=labels_overridden,json=labelsOverridden,proto3" json:"labels_overridden,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The template's labels that are absent here.
+	LabelsSkipped map[string]string `protobuf:"bytes,28,rep,name=labels_skipped,json=labelsSkipped,proto3" json:"labels_skipped,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The Keystone project that owns it.
+	ProjectId *string `protobuf:"bytes,29,opt,name=project_id,json=projectId,proto3,oneof" json:"project_id,omitempty"`
+	// The Keystone user who created it.
+	UserId *string `protobuf:"bytes,30,opt,name=user_id,json=userId,proto3,oneof" json:"user_id,omitempty"`
+	// When Magnum stored it, in ISO 8601.
+	CreatedAt *string `protobuf:"bytes,31,opt,name=created_at,json=createdAt,proto3,oneof" json:"created_at,omitempty"`
+	// When Magnum last changed it, in ISO 8601.
+	UpdatedAt     *string `protobuf:"bytes,32,opt,name=updated_at,json=updatedAt,proto3,oneof" json:"updated_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -57,8 +131,278 @@ func (*Cluster) Descriptor() ([]byte, []int) {
 	return file_fleetgate_magnum_v1_magnum_proto_rawDescGZIP(), []int{0}
 }
 
+func (x *Cluster) GetClusterTemplate() string {
+	if x != nil && x.ClusterTemplate != nil {
+		return *x.ClusterTemplate
+	}
+	return ""
+}
+
+func (x *Cluster) GetMasterCount() int32 {
+	if x != nil && x.MasterCount != nil {
+		return *x.MasterCount
+	}
+	return 0
+}
+
+func (x *Cluster) GetKeypair() string {
+	if x != nil && x.Keypair != nil {
+		return *x.Keypair
+	}
+	return ""
+}
+
+func (x *Cluster) GetFlavorId() string {
+	if x != nil && x.FlavorId != nil {
+		return *x.FlavorId
+	}
+	return ""
+}
+
+func (x *Cluster) GetMasterFlavorId() string {
+	if x != nil && x.MasterFlavorId != nil {
+		return *x.MasterFlavorId
+	}
+	return ""
+}
+
+func (x *Cluster) GetDockerVolumeSize() int32 {
+	if x != nil && x.DockerVolumeSize != nil {
+		return *x.DockerVolumeSize
+	}
+	return 0
+}
+
+func (x *Cluster) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Cluster) GetMergeLabels() bool {
+	if x != nil && x.MergeLabels != nil {
+		return *x.MergeLabels
+	}
+	return false
+}
+
+func (x *Cluster) GetFixedNetwork() string {
+	if x != nil && x.FixedNetwork != nil {
+		return *x.FixedNetwork
+	}
+	return ""
+}
+
+func (x *Cluster) GetFixedSubnet() string {
+	if x != nil && x.FixedSubnet != nil {
+		return *x.FixedSubnet
+	}
+	return ""
+}
+
+func (x *Cluster) GetFloatingIpEnabled() bool {
+	if x != nil && x.FloatingIpEnabled != nil {
+		return *x.FloatingIpEnabled
+	}
+	return false
+}
+
+func (x *Cluster) GetMasterLbEnabled() bool {
+	if x != nil && x.MasterLbEnabled != nil {
+		return *x.MasterLbEnabled
+	}
+	return false
+}
+
+func (x *Cluster) GetCreateTimeout() int32 {
+	if x != nil && x.CreateTimeout != nil {
+		return *x.CreateTimeout
+	}
+	return 0
+}
+
+func (x *Cluster) GetDiscoveryUrl() string {
+	if x != nil && x.DiscoveryUrl != nil {
+		return *x.DiscoveryUrl
+	}
+	return ""
+}
+
+func (x *Cluster) GetStatus() string {
+	if x != nil && x.Status != nil {
+		return *x.Status
+	}
+	return ""
+}
+
+func (x *Cluster) GetStatusReason() string {
+	if x != nil && x.StatusReason != nil {
+		return *x.StatusReason
+	}
+	return ""
+}
+
+func (x *Cluster) GetStackId() string {
+	if x != nil && x.StackId != nil {
+		return *x.StackId
+	}
+	return ""
+}
+
+func (x *Cluster) GetFaults() map[string]string {
+	if x != nil {
+		return x.Faults
+	}
+	return nil
+}
+
+func (x *Cluster) GetHealthStatus() string {
+	if x != nil && x.HealthStatus != nil {
+		return *x.HealthStatus
+	}
+	return ""
+}
+
+func (x *Cluster) GetHealthStatusReason() map[string]string {
+	if x != nil {
+		return x.HealthStatusReason
+	}
+	return nil
+}
+
+func (x *Cluster) GetApiAddress() string {
+	if x != nil && x.ApiAddress != nil {
+		return *x.ApiAddress
+	}
+	return ""
+}
+
+func (x *Cluster) GetCoeVersion() string {
+	if x != nil && x.CoeVersion != nil {
+		return *x.CoeVersion
+	}
+	return ""
+}
+
+func (x *Cluster) GetContainerVersion() string {
+	if x != nil && x.ContainerVersion != nil {
+		return *x.ContainerVersion
+	}
+	return ""
+}
+
+func (x *Cluster) GetMasterAddresses() []string {
+	if x != nil {
+		return x.MasterAddresses
+	}
+	return nil
+}
+
+func (x *Cluster) GetNodeAddresses() []string {
+	if x != nil {
+		return x.NodeAddresses
+	}
+	return nil
+}
+
+func (x *Cluster) GetLabelsAdded() map[string]string {
+	if x != nil {
+		return x.LabelsAdded
+	}
+	return nil
+}
+
+func (x *Cluster) GetLabelsOverridden() map[string]string {
+	if x != nil {
+		return x.LabelsOverridden
+	}
+	return nil
+}
+
+func (x *Cluster) GetLabelsSkipped() map[string]string {
+	if x != nil {
+		return x.LabelsSkipped
+	}
+	return nil
+}
+
+func (x *Cluster) GetProjectId() string {
+	if x != nil && x.ProjectId != nil {
+		return *x.ProjectId
+	}
+	return ""
+}
+
+func (x *Cluster) GetUserId() string {
+	if x != nil && x.UserId != nil {
+		return *x.UserId
+	}
+	return ""
+}
+
+func (x *Cluster) GetCreatedAt() string {
+	if x != nil && x.CreatedAt != nil {
+		return *x.CreatedAt
+	}
+	return ""
+}
+
+func (x *Cluster) GetUpdatedAt() string {
+	if x != nil && x.UpdatedAt != nil {
+		return *x.UpdatedAt
+	}
+	return ""
+}
+
+// A Magnum node group.
 type NodePool struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The group's Kubernetes release: its kube_tag label, the cluster's by default.
+	// After the cluster's upgrade, set it to the new template's to upgrade this
+	// group. Not for default-worker, which Magnum upgrades with the cluster.
+	KubeTag *string `protobuf:"bytes,1,opt,name=kube_tag,json=kubeTag,proto3,oneof" json:"kube_tag,omitempty"`
+	// The nodes' flavor, by name or id; the cluster's by default.
+	FlavorId *string `protobuf:"bytes,2,opt,name=flavor_id,json=flavorId,proto3,oneof" json:"flavor_id,omitempty"`
+	// The nodes' image, by name or id; the template's by default.
+	ImageId *string `protobuf:"bytes,3,opt,name=image_id,json=imageId,proto3,oneof" json:"image_id,omitempty"`
+	// The size of each node's container volume, in GB.
+	DockerVolumeSize *int32 `protobuf:"varint,4,opt,name=docker_volume_size,json=dockerVolumeSize,proto3,oneof" json:"docker_volume_size,omitempty"`
+	// Any word but master; worker by default.
+	Role *string `protobuf:"bytes,5,opt,name=role,proto3,oneof" json:"role,omitempty"`
+	// Settings for Magnum's cluster driver. If any are given they replace the
+	// cluster's, unless merge_labels is set.
+	Labels map[string]string `protobuf:"bytes,6,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Adds labels to the cluster's. It is observed as true if none of those is absent.
+	MergeLabels *bool `protobuf:"varint,7,opt,name=merge_labels,json=mergeLabels,proto3,oneof" json:"merge_labels,omitempty"`
+	// Such as CREATE_COMPLETE or UPDATE_IN_PROGRESS.
+	Status *string `protobuf:"bytes,8,opt,name=status,proto3,oneof" json:"status,omitempty"`
+	// Magnum's explanation of the status.
+	StatusReason *string `protobuf:"bytes,9,opt,name=status_reason,json=statusReason,proto3,oneof" json:"status_reason,omitempty"`
+	// The Heat stack, or whatever else the cloud builds it with.
+	StackId *string `protobuf:"bytes,10,opt,name=stack_id,json=stackId,proto3,oneof" json:"stack_id,omitempty"`
+	// Whether the group came with the cluster.
+	IsDefault *bool `protobuf:"varint,11,opt,name=is_default,json=isDefault,proto3,oneof" json:"is_default,omitempty"`
+	// The lower limit, which the pool's autoscaling sets.
+	MinNodeCount *int32 `protobuf:"varint,12,opt,name=min_node_count,json=minNodeCount,proto3,oneof" json:"min_node_count,omitempty"`
+	// The upper limit, which the pool's autoscaling sets.
+	MaxNodeCount *int32 `protobuf:"varint,13,opt,name=max_node_count,json=maxNodeCount,proto3,oneof" json:"max_node_count,omitempty"`
+	// The nodes' addresses.
+	NodeAddresses []string `protobuf:"bytes,14,rep,name=node_addresses,json=nodeAddresses,proto3" json:"node_addresses,omitempty"`
+	// A version that the cloud's cluster driver may record.
+	Version *string `protobuf:"bytes,15,opt,name=version,proto3,oneof" json:"version,omitempty"`
+	// The labels that the cluster lacks.
+	LabelsAdded map[string]string `protobuf:"bytes,16,rep,name=labels_added,json=labelsAdded,proto3" json:"labels_added,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The cluster's values for the labels that differ here.
+	LabelsOverridden map[string]string `protobuf:"bytes,17,rep,name=labels_overridden,json=labelsOverridden,proto3" json:"labels_overridden,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The cluster's labels that are absent here.
+	LabelsSkipped map[string]string `protobuf:"bytes,18,rep,name=labels_skipped,json=labelsSkipped,proto3" json:"labels_skipped,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The Keystone project that owns it.
+	ProjectId *string `protobuf:"bytes,19,opt,name=project_id,json=projectId,proto3,oneof" json:"project_id,omitempty"`
+	// When Magnum stored it, in ISO 8601.
+	CreatedAt *string `protobuf:"bytes,20,opt,name=created_at,json=createdAt,proto3,oneof" json:"created_at,omitempty"`
+	// When Magnum last changed it, in ISO 8601.
+	UpdatedAt     *string `protobuf:"bytes,21,opt,name=updated_at,json=updatedAt,proto3,oneof" json:"updated_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -93,8 +437,221 @@ func (*NodePool) Descriptor() ([]byte, []int) {
 	return file_fleetgate_magnum_v1_magnum_proto_rawDescGZIP(), []int{1}
 }
 
+func (x *NodePool) GetKubeTag() string {
+	if x != nil && x.KubeTag != nil {
+		return *x.KubeTag
+	}
+	return ""
+}
+
+func (x *NodePool) GetFlavorId() string {
+	if x != nil && x.FlavorId != nil {
+		return *x.FlavorId
+	}
+	return ""
+}
+
+func (x *NodePool) GetImageId() string {
+	if x != nil && x.ImageId != nil {
+		return *x.ImageId
+	}
+	return ""
+}
+
+func (x *NodePool) GetDockerVolumeSize() int32 {
+	if x != nil && x.DockerVolumeSize != nil {
+		return *x.DockerVolumeSize
+	}
+	return 0
+}
+
+func (x *NodePool) GetRole() string {
+	if x != nil && x.Role != nil {
+		return *x.Role
+	}
+	return ""
+}
+
+func (x *NodePool) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *NodePool) GetMergeLabels() bool {
+	if x != nil && x.MergeLabels != nil {
+		return *x.MergeLabels
+	}
+	return false
+}
+
+func (x *NodePool) GetStatus() string {
+	if x != nil && x.Status != nil {
+		return *x.Status
+	}
+	return ""
+}
+
+func (x *NodePool) GetStatusReason() string {
+	if x != nil && x.StatusReason != nil {
+		return *x.StatusReason
+	}
+	return ""
+}
+
+func (x *NodePool) GetStackId() string {
+	if x != nil && x.StackId != nil {
+		return *x.StackId
+	}
+	return ""
+}
+
+func (x *NodePool) GetIsDefault() bool {
+	if x != nil && x.IsDefault != nil {
+		return *x.IsDefault
+	}
+	return false
+}
+
+func (x *NodePool) GetMinNodeCount() int32 {
+	if x != nil && x.MinNodeCount != nil {
+		return *x.MinNodeCount
+	}
+	return 0
+}
+
+func (x *NodePool) GetMaxNodeCount() int32 {
+	if x != nil && x.MaxNodeCount != nil {
+		return *x.MaxNodeCount
+	}
+	return 0
+}
+
+func (x *NodePool) GetNodeAddresses() []string {
+	if x != nil {
+		return x.NodeAddresses
+	}
+	return nil
+}
+
+func (x *NodePool) GetVersion() string {
+	if x != nil && x.Version != nil {
+		return *x.Version
+	}
+	return ""
+}
+
+func (x *NodePool) GetLabelsAdded() map[string]string {
+	if x != nil {
+		return x.LabelsAdded
+	}
+	return nil
+}
+
+func (x *NodePool) GetLabelsOverridden() map[string]string {
+	if x != nil {
+		return x.LabelsOverridden
+	}
+	return nil
+}
+
+func (x *NodePool) GetLabelsSkipped() map[string]string {
+	if x != nil {
+		return x.LabelsSkipped
+	}
+	return nil
+}
+
+func (x *NodePool) GetProjectId() string {
+	if x != nil && x.ProjectId != nil {
+		return *x.ProjectId
+	}
+	return ""
+}
+
+func (x *NodePool) GetCreatedAt() string {
+	if x != nil && x.CreatedAt != nil {
+		return *x.CreatedAt
+	}
+	return ""
+}
+
+func (x *NodePool) GetUpdatedAt() string {
+	if x != nil && x.UpdatedAt != nil {
+		return *x.UpdatedAt
+	}
+	return ""
+}
+
+// A Magnum cluster template. While a cluster uses it, Magnum changes only tags,
+// hidden, and public to true.
 type ClusterTemplate struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. The orchestrator.
+	Coe *string `protobuf:"bytes,1,opt,name=coe,proto3,oneof" json:"coe,omitempty"`
+	// Required. The nodes' Glance image, by name or id. It needs an os_distro property.
+	ImageId *string `protobuf:"bytes,2,opt,name=image_id,json=imageId,proto3,oneof" json:"image_id,omitempty"`
+	// Virtual machines, which is the default, or bare metal.
+	ServerType *string `protobuf:"bytes,3,opt,name=server_type,json=serverType,proto3,oneof" json:"server_type,omitempty"`
+	// The workers' flavor, by name or id.
+	FlavorId *string `protobuf:"bytes,4,opt,name=flavor_id,json=flavorId,proto3,oneof" json:"flavor_id,omitempty"`
+	// The control-plane nodes' flavor, by name or id.
+	MasterFlavorId *string `protobuf:"bytes,5,opt,name=master_flavor_id,json=masterFlavorId,proto3,oneof" json:"master_flavor_id,omitempty"`
+	// The Nova key pair for SSH to the nodes.
+	KeypairId *string `protobuf:"bytes,6,opt,name=keypair_id,json=keypairId,proto3,oneof" json:"keypair_id,omitempty"`
+	// Settings for Magnum's cluster driver. kube_tag picks the Kubernetes release.
+	Labels map[string]string `protobuf:"bytes,7,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The Neutron network that leads outside, by name or id.
+	ExternalNetworkId *string `protobuf:"bytes,8,opt,name=external_network_id,json=externalNetworkId,proto3,oneof" json:"external_network_id,omitempty"`
+	// The nodes' Neutron network, by name or id.
+	FixedNetwork *string `protobuf:"bytes,9,opt,name=fixed_network,json=fixedNetwork,proto3,oneof" json:"fixed_network,omitempty"`
+	// The nodes' subnet, by name or id.
+	FixedSubnet *string `protobuf:"bytes,10,opt,name=fixed_subnet,json=fixedSubnet,proto3,oneof" json:"fixed_subnet,omitempty"`
+	// The pod network, such as calico or flannel.
+	NetworkDriver *string `protobuf:"bytes,11,opt,name=network_driver,json=networkDriver,proto3,oneof" json:"network_driver,omitempty"`
+	// Addresses of name servers, joined by commas.
+	DnsNameserver *string `protobuf:"bytes,12,opt,name=dns_nameserver,json=dnsNameserver,proto3,oneof" json:"dns_nameserver,omitempty"`
+	// Gives each node a floating IP. It is on by default.
+	FloatingIpEnabled *bool `protobuf:"varint,13,opt,name=floating_ip_enabled,json=floatingIpEnabled,proto3,oneof" json:"floating_ip_enabled,omitempty"`
+	// Puts a load balancer in front of the control plane.
+	MasterLbEnabled *bool `protobuf:"varint,14,opt,name=master_lb_enabled,json=masterLbEnabled,proto3,oneof" json:"master_lb_enabled,omitempty"`
+	// The port of the Kubernetes API, from 1024 to 65535.
+	ApiserverPort *int32 `protobuf:"varint,15,opt,name=apiserver_port,json=apiserverPort,proto3,oneof" json:"apiserver_port,omitempty"`
+	// Serves the Kubernetes API without TLS.
+	TlsDisabled *bool `protobuf:"varint,16,opt,name=tls_disabled,json=tlsDisabled,proto3,oneof" json:"tls_disabled,omitempty"`
+	// The nodes' proxy for HTTP.
+	HttpProxy *string `protobuf:"bytes,17,opt,name=http_proxy,json=httpProxy,proto3,oneof" json:"http_proxy,omitempty"`
+	// The nodes' proxy for HTTPS.
+	HttpsProxy *string `protobuf:"bytes,18,opt,name=https_proxy,json=httpsProxy,proto3,oneof" json:"https_proxy,omitempty"`
+	// Hosts that bypass the proxies, joined by commas.
+	NoProxy *string `protobuf:"bytes,19,opt,name=no_proxy,json=noProxy,proto3,oneof" json:"no_proxy,omitempty"`
+	// The driver for persistent volumes, such as cinder.
+	VolumeDriver *string `protobuf:"bytes,20,opt,name=volume_driver,json=volumeDriver,proto3,oneof" json:"volume_driver,omitempty"`
+	// The container runtime's storage driver, such as overlay2.
+	DockerStorageDriver *string `protobuf:"bytes,21,opt,name=docker_storage_driver,json=dockerStorageDriver,proto3,oneof" json:"docker_storage_driver,omitempty"`
+	// The size of each node's container volume, in GB.
+	DockerVolumeSize *int32 `protobuf:"varint,22,opt,name=docker_volume_size,json=dockerVolumeSize,proto3,oneof" json:"docker_volume_size,omitempty"`
+	// Runs an image registry in the cluster.
+	RegistryEnabled *bool `protobuf:"varint,23,opt,name=registry_enabled,json=registryEnabled,proto3,oneof" json:"registry_enabled,omitempty"`
+	// A registry that nodes may reach without verified TLS.
+	InsecureRegistry *string `protobuf:"bytes,24,opt,name=insecure_registry,json=insecureRegistry,proto3,oneof" json:"insecure_registry,omitempty"`
+	// Offers the template to every project. By default only a cloud administrator may.
+	Public *bool `protobuf:"varint,25,opt,name=public,proto3,oneof" json:"public,omitempty"`
+	// Leaves the template out of others' lists. By default only a cloud administrator may.
+	Hidden *bool `protobuf:"varint,26,opt,name=hidden,proto3,oneof" json:"hidden,omitempty"`
+	// Words joined by commas.
+	Tags *string `protobuf:"bytes,27,opt,name=tags,proto3,oneof" json:"tags,omitempty"`
+	// The image's os_distro when the template was created.
+	ClusterDistro *string `protobuf:"bytes,28,opt,name=cluster_distro,json=clusterDistro,proto3,oneof" json:"cluster_distro,omitempty"`
+	// The Keystone project that owns it.
+	ProjectId *string `protobuf:"bytes,29,opt,name=project_id,json=projectId,proto3,oneof" json:"project_id,omitempty"`
+	// The Keystone user who created it.
+	UserId *string `protobuf:"bytes,30,opt,name=user_id,json=userId,proto3,oneof" json:"user_id,omitempty"`
+	// When Magnum stored it, in ISO 8601.
+	CreatedAt *string `protobuf:"bytes,31,opt,name=created_at,json=createdAt,proto3,oneof" json:"created_at,omitempty"`
+	// When Magnum last changed it, in ISO 8601.
+	UpdatedAt     *string `protobuf:"bytes,32,opt,name=updated_at,json=updatedAt,proto3,oneof" json:"updated_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -129,15 +686,477 @@ func (*ClusterTemplate) Descriptor() ([]byte, []int) {
 	return file_fleetgate_magnum_v1_magnum_proto_rawDescGZIP(), []int{2}
 }
 
+func (x *ClusterTemplate) GetCoe() string {
+	if x != nil && x.Coe != nil {
+		return *x.Coe
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetImageId() string {
+	if x != nil && x.ImageId != nil {
+		return *x.ImageId
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetServerType() string {
+	if x != nil && x.ServerType != nil {
+		return *x.ServerType
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetFlavorId() string {
+	if x != nil && x.FlavorId != nil {
+		return *x.FlavorId
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetMasterFlavorId() string {
+	if x != nil && x.MasterFlavorId != nil {
+		return *x.MasterFlavorId
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetKeypairId() string {
+	if x != nil && x.KeypairId != nil {
+		return *x.KeypairId
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *ClusterTemplate) GetExternalNetworkId() string {
+	if x != nil && x.ExternalNetworkId != nil {
+		return *x.ExternalNetworkId
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetFixedNetwork() string {
+	if x != nil && x.FixedNetwork != nil {
+		return *x.FixedNetwork
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetFixedSubnet() string {
+	if x != nil && x.FixedSubnet != nil {
+		return *x.FixedSubnet
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetNetworkDriver() string {
+	if x != nil && x.NetworkDriver != nil {
+		return *x.NetworkDriver
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetDnsNameserver() string {
+	if x != nil && x.DnsNameserver != nil {
+		return *x.DnsNameserver
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetFloatingIpEnabled() bool {
+	if x != nil && x.FloatingIpEnabled != nil {
+		return *x.FloatingIpEnabled
+	}
+	return false
+}
+
+func (x *ClusterTemplate) GetMasterLbEnabled() bool {
+	if x != nil && x.MasterLbEnabled != nil {
+		return *x.MasterLbEnabled
+	}
+	return false
+}
+
+func (x *ClusterTemplate) GetApiserverPort() int32 {
+	if x != nil && x.ApiserverPort != nil {
+		return *x.ApiserverPort
+	}
+	return 0
+}
+
+func (x *ClusterTemplate) GetTlsDisabled() bool {
+	if x != nil && x.TlsDisabled != nil {
+		return *x.TlsDisabled
+	}
+	return false
+}
+
+func (x *ClusterTemplate) GetHttpProxy() string {
+	if x != nil && x.HttpProxy != nil {
+		return *x.HttpProxy
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetHttpsProxy() string {
+	if x != nil && x.HttpsProxy != nil {
+		return *x.HttpsProxy
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetNoProxy() string {
+	if x != nil && x.NoProxy != nil {
+		return *x.NoProxy
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetVolumeDriver() string {
+	if x != nil && x.VolumeDriver != nil {
+		return *x.VolumeDriver
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetDockerStorageDriver() string {
+	if x != nil && x.DockerStorageDriver != nil {
+		return *x.DockerStorageDriver
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetDockerVolumeSize() int32 {
+	if x != nil && x.DockerVolumeSize != nil {
+		return *x.DockerVolumeSize
+	}
+	return 0
+}
+
+func (x *ClusterTemplate) GetRegistryEnabled() bool {
+	if x != nil && x.RegistryEnabled != nil {
+		return *x.RegistryEnabled
+	}
+	return false
+}
+
+func (x *ClusterTemplate) GetInsecureRegistry() string {
+	if x != nil && x.InsecureRegistry != nil {
+		return *x.InsecureRegistry
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetPublic() bool {
+	if x != nil && x.Public != nil {
+		return *x.Public
+	}
+	return false
+}
+
+func (x *ClusterTemplate) GetHidden() bool {
+	if x != nil && x.Hidden != nil {
+		return *x.Hidden
+	}
+	return false
+}
+
+func (x *ClusterTemplate) GetTags() string {
+	if x != nil && x.Tags != nil {
+		return *x.Tags
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetClusterDistro() string {
+	if x != nil && x.ClusterDistro != nil {
+		return *x.ClusterDistro
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetProjectId() string {
+	if x != nil && x.ProjectId != nil {
+		return *x.ProjectId
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetUserId() string {
+	if x != nil && x.UserId != nil {
+		return *x.UserId
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetCreatedAt() string {
+	if x != nil && x.CreatedAt != nil {
+		return *x.CreatedAt
+	}
+	return ""
+}
+
+func (x *ClusterTemplate) GetUpdatedAt() string {
+	if x != nil && x.UpdatedAt != nil {
+		return *x.UpdatedAt
+	}
+	return ""
+}
+
 var File_fleetgate_magnum_v1_magnum_proto protoreflect.FileDescriptor
 
 const file_fleetgate_magnum_v1_magnum_proto_rawDesc = "" +
 	"\n" +
-	" fleetgate/magnum/v1/magnum.proto\x12\x13fleetgate.magnum.v1\"\t\n" +
-	"\aCluster\"\n" +
+	" fleetgate/magnum/v1/magnum.proto\x12\x13fleetgate.magnum.v1\x1a\"fleetgate/options/v1/options.proto\x1a\x1fgoogle/api/field_behavior.proto\"\xf4\x14\n" +
+	"\aCluster\x12.\n" +
+	"\x10cluster_template\x18\x01 \x01(\tH\x00R\x0fclusterTemplate\x88\x01\x01\x12&\n" +
+	"\fmaster_count\x18\x02 \x01(\x05H\x01R\vmasterCount\x88\x01\x01\x12\x1d\n" +
+	"\akeypair\x18\x03 \x01(\tH\x02R\akeypair\x88\x01\x01\x12 \n" +
+	"\tflavor_id\x18\x04 \x01(\tH\x03R\bflavorId\x88\x01\x01\x12-\n" +
+	"\x10master_flavor_id\x18\x05 \x01(\tH\x04R\x0emasterFlavorId\x88\x01\x01\x121\n" +
+	"\x12docker_volume_size\x18\x06 \x01(\x05H\x05R\x10dockerVolumeSize\x88\x01\x01\x12@\n" +
+	"\x06labels\x18\a \x03(\v2(.fleetgate.magnum.v1.Cluster.LabelsEntryR\x06labels\x12&\n" +
+	"\fmerge_labels\x18\b \x01(\bH\x06R\vmergeLabels\x88\x01\x01\x12(\n" +
+	"\rfixed_network\x18\t \x01(\tH\aR\ffixedNetwork\x88\x01\x01\x12&\n" +
+	"\ffixed_subnet\x18\n" +
+	" \x01(\tH\bR\vfixedSubnet\x88\x01\x01\x123\n" +
+	"\x13floating_ip_enabled\x18\v \x01(\bH\tR\x11floatingIpEnabled\x88\x01\x01\x12/\n" +
+	"\x11master_lb_enabled\x18\f \x01(\bH\n" +
+	"R\x0fmasterLbEnabled\x88\x01\x01\x12*\n" +
+	"\x0ecreate_timeout\x18\r \x01(\x05H\vR\rcreateTimeout\x88\x01\x01\x12(\n" +
+	"\rdiscovery_url\x18\x0e \x01(\tH\fR\fdiscoveryUrl\x88\x01\x01\x12!\n" +
+	"\x06status\x18\x0f \x01(\tB\x04\xe2A\x01\x03H\rR\x06status\x88\x01\x01\x12.\n" +
+	"\rstatus_reason\x18\x10 \x01(\tB\x04\xe2A\x01\x03H\x0eR\fstatusReason\x88\x01\x01\x12$\n" +
+	"\bstack_id\x18\x11 \x01(\tB\x04\xe2A\x01\x03H\x0fR\astackId\x88\x01\x01\x12F\n" +
+	"\x06faults\x18\x12 \x03(\v2(.fleetgate.magnum.v1.Cluster.FaultsEntryB\x04\xe2A\x01\x03R\x06faults\x12.\n" +
+	"\rhealth_status\x18\x13 \x01(\tB\x04\xe2A\x01\x03H\x10R\fhealthStatus\x88\x01\x01\x12l\n" +
+	"\x14health_status_reason\x18\x14 \x03(\v24.fleetgate.magnum.v1.Cluster.HealthStatusReasonEntryB\x04\xe2A\x01\x03R\x12healthStatusReason\x12*\n" +
+	"\vapi_address\x18\x15 \x01(\tB\x04\xe2A\x01\x03H\x11R\n" +
+	"apiAddress\x88\x01\x01\x12*\n" +
+	"\vcoe_version\x18\x16 \x01(\tB\x04\xe2A\x01\x03H\x12R\n" +
+	"coeVersion\x88\x01\x01\x126\n" +
+	"\x11container_version\x18\x17 \x01(\tB\x04\xe2A\x01\x03H\x13R\x10containerVersion\x88\x01\x01\x12/\n" +
+	"\x10master_addresses\x18\x18 \x03(\tB\x04\xe2A\x01\x03R\x0fmasterAddresses\x12+\n" +
+	"\x0enode_addresses\x18\x19 \x03(\tB\x04\xe2A\x01\x03R\rnodeAddresses\x12V\n" +
+	"\flabels_added\x18\x1a \x03(\v2-.fleetgate.magnum.v1.Cluster.LabelsAddedEntryB\x04\xe2A\x01\x03R\vlabelsAdded\x12e\n" +
+	"\x11labels_overridden\x18\x1b \x03(\v22.fleetgate.magnum.v1.Cluster.LabelsOverriddenEntryB\x04\xe2A\x01\x03R\x10labelsOverridden\x12\\\n" +
+	"\x0elabels_skipped\x18\x1c \x03(\v2/.fleetgate.magnum.v1.Cluster.LabelsSkippedEntryB\x04\xe2A\x01\x03R\rlabelsSkipped\x12(\n" +
 	"\n" +
-	"\bNodePool\"\x11\n" +
-	"\x0fClusterTemplateBAZ?github.com/fleetgate/fleetgate/api/fleetgate/magnum/v1;magnumv1b\x06proto3"
+	"project_id\x18\x1d \x01(\tB\x04\xe2A\x01\x03H\x14R\tprojectId\x88\x01\x01\x12\"\n" +
+	"\auser_id\x18\x1e \x01(\tB\x04\xe2A\x01\x03H\x15R\x06userId\x88\x01\x01\x12(\n" +
+	"\n" +
+	"created_at\x18\x1f \x01(\tB\x04\xe2A\x01\x03H\x16R\tcreatedAt\x88\x01\x01\x12(\n" +
+	"\n" +
+	"updated_at\x18  \x01(\tB\x04\xe2A\x01\x03H\x17R\tupdatedAt\x88\x01\x01\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a9\n" +
+	"\vFaultsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aE\n" +
+	"\x17HealthStatusReasonEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
+	"\x10LabelsAddedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aC\n" +
+	"\x15LabelsOverriddenEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a@\n" +
+	"\x12LabelsSkippedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xc7\x01\xd2\xf3\x18\xc2\x01\n" +
+	"\x0ecreate_timeout\n" +
+	"\rdiscovery_url\n" +
+	"\x12docker_volume_size\n" +
+	"\rfixed_network\n" +
+	"\ffixed_subnet\n" +
+	"\tflavor_id\n" +
+	"\x13floating_ip_enabled\n" +
+	"\akeypair\n" +
+	"\x06labels\n" +
+	"\fmaster_count\n" +
+	"\x10master_flavor_id\n" +
+	"\x11master_lb_enabled\n" +
+	"\fmerge_labelsB\x13\n" +
+	"\x11_cluster_templateB\x0f\n" +
+	"\r_master_countB\n" +
+	"\n" +
+	"\b_keypairB\f\n" +
+	"\n" +
+	"_flavor_idB\x13\n" +
+	"\x11_master_flavor_idB\x15\n" +
+	"\x13_docker_volume_sizeB\x0f\n" +
+	"\r_merge_labelsB\x10\n" +
+	"\x0e_fixed_networkB\x0f\n" +
+	"\r_fixed_subnetB\x16\n" +
+	"\x14_floating_ip_enabledB\x14\n" +
+	"\x12_master_lb_enabledB\x11\n" +
+	"\x0f_create_timeoutB\x10\n" +
+	"\x0e_discovery_urlB\t\n" +
+	"\a_statusB\x10\n" +
+	"\x0e_status_reasonB\v\n" +
+	"\t_stack_idB\x10\n" +
+	"\x0e_health_statusB\x0e\n" +
+	"\f_api_addressB\x0e\n" +
+	"\f_coe_versionB\x14\n" +
+	"\x12_container_versionB\r\n" +
+	"\v_project_idB\n" +
+	"\n" +
+	"\b_user_idB\r\n" +
+	"\v_created_atB\r\n" +
+	"\v_updated_at\"\xd6\f\n" +
+	"\bNodePool\x12\x1e\n" +
+	"\bkube_tag\x18\x01 \x01(\tH\x00R\akubeTag\x88\x01\x01\x12 \n" +
+	"\tflavor_id\x18\x02 \x01(\tH\x01R\bflavorId\x88\x01\x01\x12\x1e\n" +
+	"\bimage_id\x18\x03 \x01(\tH\x02R\aimageId\x88\x01\x01\x121\n" +
+	"\x12docker_volume_size\x18\x04 \x01(\x05H\x03R\x10dockerVolumeSize\x88\x01\x01\x12\x17\n" +
+	"\x04role\x18\x05 \x01(\tH\x04R\x04role\x88\x01\x01\x12A\n" +
+	"\x06labels\x18\x06 \x03(\v2).fleetgate.magnum.v1.NodePool.LabelsEntryR\x06labels\x12&\n" +
+	"\fmerge_labels\x18\a \x01(\bH\x05R\vmergeLabels\x88\x01\x01\x12!\n" +
+	"\x06status\x18\b \x01(\tB\x04\xe2A\x01\x03H\x06R\x06status\x88\x01\x01\x12.\n" +
+	"\rstatus_reason\x18\t \x01(\tB\x04\xe2A\x01\x03H\aR\fstatusReason\x88\x01\x01\x12$\n" +
+	"\bstack_id\x18\n" +
+	" \x01(\tB\x04\xe2A\x01\x03H\bR\astackId\x88\x01\x01\x12(\n" +
+	"\n" +
+	"is_default\x18\v \x01(\bB\x04\xe2A\x01\x03H\tR\tisDefault\x88\x01\x01\x12/\n" +
+	"\x0emin_node_count\x18\f \x01(\x05B\x04\xe2A\x01\x03H\n" +
+	"R\fminNodeCount\x88\x01\x01\x12/\n" +
+	"\x0emax_node_count\x18\r \x01(\x05B\x04\xe2A\x01\x03H\vR\fmaxNodeCount\x88\x01\x01\x12+\n" +
+	"\x0enode_addresses\x18\x0e \x03(\tB\x04\xe2A\x01\x03R\rnodeAddresses\x12#\n" +
+	"\aversion\x18\x0f \x01(\tB\x04\xe2A\x01\x03H\fR\aversion\x88\x01\x01\x12W\n" +
+	"\flabels_added\x18\x10 \x03(\v2..fleetgate.magnum.v1.NodePool.LabelsAddedEntryB\x04\xe2A\x01\x03R\vlabelsAdded\x12f\n" +
+	"\x11labels_overridden\x18\x11 \x03(\v23.fleetgate.magnum.v1.NodePool.LabelsOverriddenEntryB\x04\xe2A\x01\x03R\x10labelsOverridden\x12]\n" +
+	"\x0elabels_skipped\x18\x12 \x03(\v20.fleetgate.magnum.v1.NodePool.LabelsSkippedEntryB\x04\xe2A\x01\x03R\rlabelsSkipped\x12(\n" +
+	"\n" +
+	"project_id\x18\x13 \x01(\tB\x04\xe2A\x01\x03H\rR\tprojectId\x88\x01\x01\x12(\n" +
+	"\n" +
+	"created_at\x18\x14 \x01(\tB\x04\xe2A\x01\x03H\x0eR\tcreatedAt\x88\x01\x01\x12(\n" +
+	"\n" +
+	"updated_at\x18\x15 \x01(\tB\x04\xe2A\x01\x03H\x0fR\tupdatedAt\x88\x01\x01\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
+	"\x10LabelsAddedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aC\n" +
+	"\x15LabelsOverriddenEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a@\n" +
+	"\x12LabelsSkippedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:I\xd2\xf3\x18E\n" +
+	"\x12docker_volume_size\n" +
+	"\tflavor_id\n" +
+	"\bimage_id\n" +
+	"\x06labels\n" +
+	"\fmerge_labels\n" +
+	"\x04roleB\v\n" +
+	"\t_kube_tagB\f\n" +
+	"\n" +
+	"_flavor_idB\v\n" +
+	"\t_image_idB\x15\n" +
+	"\x13_docker_volume_sizeB\a\n" +
+	"\x05_roleB\x0f\n" +
+	"\r_merge_labelsB\t\n" +
+	"\a_statusB\x10\n" +
+	"\x0e_status_reasonB\v\n" +
+	"\t_stack_idB\r\n" +
+	"\v_is_defaultB\x11\n" +
+	"\x0f_min_node_countB\x11\n" +
+	"\x0f_max_node_countB\n" +
+	"\n" +
+	"\b_versionB\r\n" +
+	"\v_project_idB\r\n" +
+	"\v_created_atB\r\n" +
+	"\v_updated_at\"\xd7\x0f\n" +
+	"\x0fClusterTemplate\x12E\n" +
+	"\x03coe\x18\x01 \x01(\tB.\xca\xf3\x18\n" +
+	"kubernetes\xca\xf3\x18\x05swarm\xca\xf3\x18\n" +
+	"swarm-mode\xca\xf3\x18\x05mesosH\x00R\x03coe\x88\x01\x01\x12\x1e\n" +
+	"\bimage_id\x18\x02 \x01(\tH\x01R\aimageId\x88\x01\x01\x122\n" +
+	"\vserver_type\x18\x03 \x01(\tB\f\xca\xf3\x18\x02vm\xca\xf3\x18\x02bmH\x02R\n" +
+	"serverType\x88\x01\x01\x12 \n" +
+	"\tflavor_id\x18\x04 \x01(\tH\x03R\bflavorId\x88\x01\x01\x12-\n" +
+	"\x10master_flavor_id\x18\x05 \x01(\tH\x04R\x0emasterFlavorId\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"keypair_id\x18\x06 \x01(\tH\x05R\tkeypairId\x88\x01\x01\x12H\n" +
+	"\x06labels\x18\a \x03(\v20.fleetgate.magnum.v1.ClusterTemplate.LabelsEntryR\x06labels\x123\n" +
+	"\x13external_network_id\x18\b \x01(\tH\x06R\x11externalNetworkId\x88\x01\x01\x12(\n" +
+	"\rfixed_network\x18\t \x01(\tH\aR\ffixedNetwork\x88\x01\x01\x12&\n" +
+	"\ffixed_subnet\x18\n" +
+	" \x01(\tH\bR\vfixedSubnet\x88\x01\x01\x12*\n" +
+	"\x0enetwork_driver\x18\v \x01(\tH\tR\rnetworkDriver\x88\x01\x01\x12*\n" +
+	"\x0edns_nameserver\x18\f \x01(\tH\n" +
+	"R\rdnsNameserver\x88\x01\x01\x123\n" +
+	"\x13floating_ip_enabled\x18\r \x01(\bH\vR\x11floatingIpEnabled\x88\x01\x01\x12/\n" +
+	"\x11master_lb_enabled\x18\x0e \x01(\bH\fR\x0fmasterLbEnabled\x88\x01\x01\x12*\n" +
+	"\x0eapiserver_port\x18\x0f \x01(\x05H\rR\rapiserverPort\x88\x01\x01\x12&\n" +
+	"\ftls_disabled\x18\x10 \x01(\bH\x0eR\vtlsDisabled\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"http_proxy\x18\x11 \x01(\tH\x0fR\thttpProxy\x88\x01\x01\x12$\n" +
+	"\vhttps_proxy\x18\x12 \x01(\tH\x10R\n" +
+	"httpsProxy\x88\x01\x01\x12\x1e\n" +
+	"\bno_proxy\x18\x13 \x01(\tH\x11R\anoProxy\x88\x01\x01\x12(\n" +
+	"\rvolume_driver\x18\x14 \x01(\tH\x12R\fvolumeDriver\x88\x01\x01\x127\n" +
+	"\x15docker_storage_driver\x18\x15 \x01(\tH\x13R\x13dockerStorageDriver\x88\x01\x01\x121\n" +
+	"\x12docker_volume_size\x18\x16 \x01(\x05H\x14R\x10dockerVolumeSize\x88\x01\x01\x12.\n" +
+	"\x10registry_enabled\x18\x17 \x01(\bH\x15R\x0fregistryEnabled\x88\x01\x01\x120\n" +
+	"\x11insecure_registry\x18\x18 \x01(\tH\x16R\x10insecureRegistry\x88\x01\x01\x12\x1b\n" +
+	"\x06public\x18\x19 \x01(\bH\x17R\x06public\x88\x01\x01\x12\x1b\n" +
+	"\x06hidden\x18\x1a \x01(\bH\x18R\x06hidden\x88\x01\x01\x12\x17\n" +
+	"\x04tags\x18\x1b \x01(\tH\x19R\x04tags\x88\x01\x01\x120\n" +
+	"\x0ecluster_distro\x18\x1c \x01(\tB\x04\xe2A\x01\x03H\x1aR\rclusterDistro\x88\x01\x01\x12(\n" +
+	"\n" +
+	"project_id\x18\x1d \x01(\tB\x04\xe2A\x01\x03H\x1bR\tprojectId\x88\x01\x01\x12\"\n" +
+	"\auser_id\x18\x1e \x01(\tB\x04\xe2A\x01\x03H\x1cR\x06userId\x88\x01\x01\x12(\n" +
+	"\n" +
+	"created_at\x18\x1f \x01(\tB\x04\xe2A\x01\x03H\x1dR\tcreatedAt\x88\x01\x01\x12(\n" +
+	"\n" +
+	"updated_at\x18  \x01(\tB\x04\xe2A\x01\x03H\x1eR\tupdatedAt\x88\x01\x01\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x06\n" +
+	"\x04_coeB\v\n" +
+	"\t_image_idB\x0e\n" +
+	"\f_server_typeB\f\n" +
+	"\n" +
+	"_flavor_idB\x13\n" +
+	"\x11_master_flavor_idB\r\n" +
+	"\v_keypair_idB\x16\n" +
+	"\x14_external_network_idB\x10\n" +
+	"\x0e_fixed_networkB\x0f\n" +
+	"\r_fixed_subnetB\x11\n" +
+	"\x0f_network_driverB\x11\n" +
+	"\x0f_dns_nameserverB\x16\n" +
+	"\x14_floating_ip_enabledB\x14\n" +
+	"\x12_master_lb_enabledB\x11\n" +
+	"\x0f_apiserver_portB\x0f\n" +
+	"\r_tls_disabledB\r\n" +
+	"\v_http_proxyB\x0e\n" +
+	"\f_https_proxyB\v\n" +
+	"\t_no_proxyB\x10\n" +
+	"\x0e_volume_driverB\x18\n" +
+	"\x16_docker_storage_driverB\x15\n" +
+	"\x13_docker_volume_sizeB\x13\n" +
+	"\x11_registry_enabledB\x14\n" +
+	"\x12_insecure_registryB\t\n" +
+	"\a_publicB\t\n" +
+	"\a_hiddenB\a\n" +
+	"\x05_tagsB\x11\n" +
+	"\x0f_cluster_distroB\r\n" +
+	"\v_project_idB\n" +
+	"\n" +
+	"\b_user_idB\r\n" +
+	"\v_created_atB\r\n" +
+	"\v_updated_atBAZ?github.com/fleetgate/fleetgate/api/fleetgate/magnum/v1;magnumv1b\x06proto3"
 
 var (
 	file_fleetgate_magnum_v1_magnum_proto_rawDescOnce sync.Once
@@ -151,18 +1170,40 @@ func file_fleetgate_magnum_v1_magnum_proto_rawDescGZIP() []byte {
 	return file_fleetgate_magnum_v1_magnum_proto_rawDescData
 }
 
-var file_fleetgate_magnum_v1_magnum_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_fleetgate_magnum_v1_magnum_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_fleetgate_magnum_v1_magnum_proto_goTypes = []any{
 	(*Cluster)(nil),         // 0: fleetgate.magnum.v1.Cluster
 	(*NodePool)(nil),        // 1: fleetgate.magnum.v1.NodePool
 	(*ClusterTemplate)(nil), // 2: fleetgate.magnum.v1.ClusterTemplate
+	nil,                     // 3: fleetgate.magnum.v1.Cluster.LabelsEntry
+	nil,                     // 4: fleetgate.magnum.v1.Cluster.FaultsEntry
+	nil,                     // 5: fleetgate.magnum.v1.Cluster.HealthStatusReasonEntry
+	nil,                     // 6: fleetgate.magnum.v1.Cluster.LabelsAddedEntry
+	nil,                     // 7: fleetgate.magnum.v1.Cluster.LabelsOverriddenEntry
+	nil,                     // 8: fleetgate.magnum.v1.Cluster.LabelsSkippedEntry
+	nil,                     // 9: fleetgate.magnum.v1.NodePool.LabelsEntry
+	nil,                     // 10: fleetgate.magnum.v1.NodePool.LabelsAddedEntry
+	nil,                     // 11: fleetgate.magnum.v1.NodePool.LabelsOverriddenEntry
+	nil,                     // 12: fleetgate.magnum.v1.NodePool.LabelsSkippedEntry
+	nil,                     // 13: fleetgate.magnum.v1.ClusterTemplate.LabelsEntry
 }
 var file_fleetgate_magnum_v1_magnum_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	3,  // 0: fleetgate.magnum.v1.Cluster.labels:type_name -> fleetgate.magnum.v1.Cluster.LabelsEntry
+	4,  // 1: fleetgate.magnum.v1.Cluster.faults:type_name -> fleetgate.magnum.v1.Cluster.FaultsEntry
+	5,  // 2: fleetgate.magnum.v1.Cluster.health_status_reason:type_name -> fleetgate.magnum.v1.Cluster.HealthStatusReasonEntry
+	6,  // 3: fleetgate.magnum.v1.Cluster.labels_added:type_name -> fleetgate.magnum.v1.Cluster.LabelsAddedEntry
+	7,  // 4: fleetgate.magnum.v1.Cluster.labels_overridden:type_name -> fleetgate.magnum.v1.Cluster.LabelsOverriddenEntry
+	8,  // 5: fleetgate.magnum.v1.Cluster.labels_skipped:type_name -> fleetgate.magnum.v1.Cluster.LabelsSkippedEntry
+	9,  // 6: fleetgate.magnum.v1.NodePool.labels:type_name -> fleetgate.magnum.v1.NodePool.LabelsEntry
+	10, // 7: fleetgate.magnum.v1.NodePool.labels_added:type_name -> fleetgate.magnum.v1.NodePool.LabelsAddedEntry
+	11, // 8: fleetgate.magnum.v1.NodePool.labels_overridden:type_name -> fleetgate.magnum.v1.NodePool.LabelsOverriddenEntry
+	12, // 9: fleetgate.magnum.v1.NodePool.labels_skipped:type_name -> fleetgate.magnum.v1.NodePool.LabelsSkippedEntry
+	13, // 10: fleetgate.magnum.v1.ClusterTemplate.labels:type_name -> fleetgate.magnum.v1.ClusterTemplate.LabelsEntry
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_magnum_v1_magnum_proto_init() }
@@ -170,13 +1211,16 @@ func file_fleetgate_magnum_v1_magnum_proto_init() {
 	if File_fleetgate_magnum_v1_magnum_proto != nil {
 		return
 	}
+	file_fleetgate_magnum_v1_magnum_proto_msgTypes[0].OneofWrappers = []any{}
+	file_fleetgate_magnum_v1_magnum_proto_msgTypes[1].OneofWrappers = []any{}
+	file_fleetgate_magnum_v1_magnum_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_magnum_v1_magnum_proto_rawDesc), len(file_fleetgate_magnum_v1_magnum_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

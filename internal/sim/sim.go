@@ -13,6 +13,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/sim/gkesim"
 	"github.com/fleetgate/fleetgate/internal/sim/googlesim"
+	"github.com/fleetgate/fleetgate/internal/sim/multicloudsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
 
@@ -24,8 +25,9 @@ type Options = simkit.Options
 type Simulator struct {
 	*simkit.Kit
 
-	Google *googlesim.Cloud
-	GKE    *gkesim.Platform
+	Google     *googlesim.Cloud
+	GKE        *gkesim.Platform
+	MultiCloud *multicloudsim.Platform
 
 	platforms []platform
 }
@@ -43,9 +45,12 @@ func New(opts Options) (*Simulator, error) {
 	if s.GKE, err = gkesim.New(s.Kit, s.Google); err != nil {
 		return nil, err
 	}
+	if s.MultiCloud, err = multicloudsim.New(s.Kit, s.Google); err != nil {
+		return nil, err
+	}
 	// The first to serve a request gets it. Google's APIs share the path of operations under
 	// /v1, so GKE, whose own clients use /v1beta1, stays last.
-	s.platforms = []platform{s.Google, s.GKE}
+	s.platforms = []platform{s.Google, s.MultiCloud, s.GKE}
 	return s, nil
 }
 

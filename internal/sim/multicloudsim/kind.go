@@ -22,6 +22,7 @@ type kind struct {
 	fill func(name, object)
 }
 
+//nolint:staticcheck // AWS and Azure are deprecated, but served until March 2027.
 var (
 	attachedCluster = &kind{
 		message: new(pb.AttachedCluster).ProtoReflect().Descriptor(),

@@ -1,3 +1,4 @@
+//nolint:staticcheck // AWS and Azure are deprecated, but served until March 2027.
 package multicloudsim_test
 
 import (

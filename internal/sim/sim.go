@@ -14,6 +14,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/sim/gkesim"
 	"github.com/fleetgate/fleetgate/internal/sim/googlesim"
 	"github.com/fleetgate/fleetgate/internal/sim/multicloudsim"
+	"github.com/fleetgate/fleetgate/internal/sim/onpremsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
 
@@ -27,6 +28,7 @@ type Simulator struct {
 
 	Google     *googlesim.Cloud
 	GKE        *gkesim.Platform
+	OnPrem     *onpremsim.Platform
 	MultiCloud *multicloudsim.Platform
 
 	platforms []platform
@@ -48,9 +50,12 @@ func New(opts Options) (*Simulator, error) {
 	if s.MultiCloud, err = multicloudsim.New(s.Kit, s.Google); err != nil {
 		return nil, err
 	}
+	if s.OnPrem, err = onpremsim.New(s.Kit, s.Google); err != nil {
+		return nil, err
+	}
 	// The first to serve a request gets it. Google's APIs share the path of operations under
 	// /v1, so GKE, whose own clients use /v1beta1, stays last.
-	s.platforms = []platform{s.Google, s.MultiCloud, s.GKE}
+	s.platforms = []platform{s.Google, s.MultiCloud, s.OnPrem, s.GKE}
 	return s, nil
 }
 

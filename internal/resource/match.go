@@ -44,7 +44,8 @@ func (r *Rules) follows(path fieldpath.Path, spec, observed Doc) bool {
 	case at == FieldNodeCount:
 		return r.autoscaled(spec) || present && want.Equal(got)
 	case path.In(FieldAutoscaling) && !path[:1].Has(observed):
-		return false
+		count, counted := r.Type.Path(FieldNodeCount).Get(observed)
+		return r.CountIsLimits && counted && want.Equal(count)
 	case last.Keyed:
 		return present && r.same(at, last.Field.MapValue(), want, got)
 	case last.Field.IsMap():

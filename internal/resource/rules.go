@@ -53,6 +53,9 @@ type Rules struct {
 
 	// Autoscaled reports whether a pool's native fields leave its size to the platform. Optional.
 	Autoscaled func(pool Doc) bool
+	// CountIsLimits says that the platform keeps a count as equal limits, so a
+	// pool that is observed with a count has that for both.
+	CountIsLimits bool
 
 	// Same replaces equality where the platform rewrites what it is sent. It gets
 	// one scalar or message: for a list an element, for a map an entry's value.

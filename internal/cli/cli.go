@@ -16,11 +16,12 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/platform/gke"
+	"github.com/fleetgate/fleetgate/internal/platform/onprem"
 )
 
 // Drivers returns every driver that the program has.
 func Drivers() platform.Registry {
-	return platform.NewRegistry(gke.Driver{})
+	return platform.NewRegistry(gke.Driver{}, onprem.Driver{})
 }
 
 // Main runs the program and returns its exit code.

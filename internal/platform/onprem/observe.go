@@ -1,0 +1,159 @@
+package onprem
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	gkeonprem "google.golang.org/api/gkeonprem/v1"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/platform/google"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+var healths = map[string]platform.Health{
+	"PROVISIONING": platform.Creating,
+	"RECONCILING":  platform.Working,
+	"DEGRADED":     platform.Degraded,
+	"ERROR":        platform.Broken,
+	"STOPPING":     platform.Deleting,
+}
+
+// facts is what the driver itself reads of any kind's answer, and an observation's Private.
+type facts struct {
+	Name, UID, Etag, State, Endpoint string
+	Reconciling                      bool
+	Annotations                      map[string]string
+	Status                           gkeonprem.ResourceStatus
+	Fleet                            gkeonprem.Fleet
+	PlatformConfig                   gkeonprem.VmwarePlatformConfig
+	// An admin cluster's drain status has another type, of the same shape.
+	MaintenanceStatus struct {
+		MachineDrainStatus gkeonprem.BareMetalMachineDrainStatus
+	}
+
+	// The twins of the portable fields.
+	BareMetalVersion, OnPremVersion string
+	Config                          gkeonprem.VmwareNodeConfig
+	NodePoolAutoscaling             gkeonprem.VmwareNodePoolAutoscalingConfig
+	NodePoolConfig                  gkeonprem.BareMetalNodePoolConfig
+}
+
+func factsOf(o *platform.Observation) facts {
+	f, _ := o.Private.(facts)
+	return f
+}
+
+func etagOf(o *platform.Observation) string { return factsOf(o).Etag }
+
+// Observe implements platform.Client.
+func (c *client) Observe(ctx context.Context, ref platform.Ref) (*platform.Observation, error) {
+	k, name := kindOf(ref), c.name(ref)
+	answer, err := c.methods[k].get(ctx, request{name: name, query: k.readQuery()})
+	if err != nil {
+		return nil, err
+	}
+	observation, err := k.observe(answer)
+	if err != nil {
+		return nil, err
+	}
+	observation.Name = name // The answer's may have the project's number.
+	return observation, nil
+}
+
+// readQuery asks for the view that has the mark, and for clusters that only Google's side
+// knows of: one whose create failed early still holds its name.
+func (k *kind) readQuery() query {
+	if k.Type == resource.Cluster {
+		return query{"view": "FULL", "allowMissing": "true"}
+	}
+	return query{"view": "FULL"}
+}
+
+// observe reads one object of a get or a list.
+func (k *kind) observe(answer json.RawMessage) (*platform.Observation, error) {
+	var f facts
+	// An answer without a name would look like an unmarked namesake.
+	if json.Unmarshal(answer, &f) != nil || f.Name == "" {
+		return nil, platform.Errorf(platform.Unavailable, "the On-Prem API's answer is not a %s", k.Type.Noun)
+	}
+	spec := k.Type.New()
+	if err := google.ToSpec(answer, spec.ProtoReflect().Mutable(k.Native()).Message().Interface()); err != nil {
+		return nil, err
+	}
+	k.addPortable(spec, &f)
+	health := healths[f.State]
+	if health == platform.Ready && f.Reconciling {
+		health = platform.Working
+	}
+	return &platform.Observation{
+		Name: f.Name, UID: f.UID, Mark: f.Annotations[resource.MarkKey], Endpoint: f.Endpoint,
+		Health: health, Message: f.explanation(), Conditions: f.maintenance(), Spec: spec, Private: f,
+	}, nil
+}
+
+func (k *kind) addPortable(spec resource.Doc, f *facts) {
+	// The status has what runs. The field has what was asked for, even if that upgrade failed.
+	version := cmp.Or(f.Status.Version, f.BareMetalVersion, f.OnPremVersion)
+	if version != "" {
+		k.Type.Path(resource.FieldVersion).Set(spec, protoreflect.ValueOfString(version))
+	}
+	switch pool, _ := spec.(*v1.NodePool); k {
+	case bareMetalPool:
+		pool.NodeCount = new(int32(len(f.NodePoolConfig.NodeConfigs)))
+	case vmwarePool:
+		pool.NodeCount = new(int32(f.Config.Replicas))
+		if limits := f.NodePoolAutoscaling; limits.MaxReplicas > 0 {
+			pool.Autoscaling = &v1.Autoscaling{MinNodeCount: new(int32(limits.MinReplicas)), MaxNodeCount: new(int32(limits.MaxReplicas))}
+		}
+	case vmwareAdmin:
+		// No answer repeats the required version, so the one that meets it stands in.
+		if installed := cmp.Or(f.PlatformConfig.PlatformVersion, version); installed != "" {
+			k.Type.Path(requiredPlatform).Set(spec, protoreflect.ValueOfString(installed))
+		}
+	}
+}
+
+func (f *facts) explanation() string {
+	var messages []string
+	for _, condition := range f.Status.Conditions {
+		if condition != nil && condition.State == "STATE_FALSE" && condition.Message != "" {
+			messages = append(messages, condition.Message)
+		}
+	}
+	return problem.Text(cmp.Or(f.Status.ErrorMessage, strings.Join(messages, "; ")))
+}
+
+// maintenance returns a condition for the machines that are being drained, and one for those that have been.
+func (f *facts) maintenance() (conditions []*v1.Condition) {
+	var draining, drained []string
+	for _, machine := range f.MaintenanceStatus.MachineDrainStatus.DrainingMachines {
+		draining = append(draining, fmt.Sprintf("%s (pods left: %d)", machine.NodeIp, machine.PodCount))
+	}
+	for _, machine := range f.MaintenanceStatus.MachineDrainStatus.DrainedMachines {
+		drained = append(drained, machine.NodeIp)
+	}
+	if len(draining) > 0 {
+		conditions = append(conditions, &v1.Condition{Type: "MachinesDraining", Message: "being drained for maintenance: " + strings.Join(draining, ", ")})
+	}
+	if len(drained) > 0 {
+		conditions = append(conditions, &v1.Condition{Type: "MachinesDrained", Message: "drained and in maintenance: " + strings.Join(drained, ", ")})
+	}
+	return conditions
+}
+
+// Kubeconfig implements platform.Connector. A cluster's own endpoint is on a private
+// network, and the API does not give its CA.
+func (*client) Kubeconfig(_ context.Context, _ platform.Ref, cluster *platform.Observation, admin bool) (*platform.Kubeconfig, error) {
+	server, err := google.GatewayURL(factsOf(cluster).Fleet.Membership)
+	if err != nil {
+		return nil, err
+	}
+	return google.Kubeconfig(server, nil, admin)
+}

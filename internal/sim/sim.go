@@ -13,6 +13,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/sim/gkesim"
 	"github.com/fleetgate/fleetgate/internal/sim/googlesim"
+	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
 	"github.com/fleetgate/fleetgate/internal/sim/multicloudsim"
 	"github.com/fleetgate/fleetgate/internal/sim/onpremsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
@@ -30,6 +31,7 @@ type Simulator struct {
 	GKE        *gkesim.Platform
 	OnPrem     *onpremsim.Platform
 	MultiCloud *multicloudsim.Platform
+	Magnum     *magnumsim.Platform
 
 	platforms []platform
 }
@@ -53,9 +55,12 @@ func New(opts Options) (*Simulator, error) {
 	if s.OnPrem, err = onpremsim.New(s.Kit, s.Google); err != nil {
 		return nil, err
 	}
+	if s.Magnum, err = magnumsim.New(s.Kit); err != nil {
+		return nil, err
+	}
 	// The first to serve a request gets it. Google's APIs share the path of operations under
 	// /v1, so GKE, whose own clients use /v1beta1, stays last.
-	s.platforms = []platform{s.Google, s.MultiCloud, s.OnPrem, s.GKE}
+	s.platforms = []platform{s.Magnum, s.Google, s.MultiCloud, s.OnPrem, s.GKE}
 	return s, nil
 }
 

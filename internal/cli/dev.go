@@ -15,7 +15,11 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/localpg"
 	"github.com/fleetgate/fleetgate/internal/sim"
+	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
 )
+
+// simCloudsFile holds the credentials of the provider sim-openstack.
+const simCloudsFile = "sim-clouds.yaml"
 
 type devFlags struct {
 	gatewayFlags
@@ -30,7 +34,8 @@ func devCommand() *cobra.Command {
 		Use:   "dev",
 		Short: "Run everything on this machine, against the simulator",
 		Long: "Run a local PostgreSQL, the simulator, the API and the workers, on loopback only.\n" +
-			"A caller without a token is an administrator. Records and simulated clusters survive a restart.",
+			"A caller without a token is an administrator. Records and simulated clusters survive a restart.\n" +
+			"Each start writes " + simCloudsFile + " into --credentials-dir, for the provider sim-openstack.",
 		Example: "  fleetgate dev\n  fleetgate dev --sim-delay 0 --data-dir /tmp/fleetgate",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -38,6 +43,7 @@ func devCommand() *cobra.Command {
 		},
 	}
 	flags.add(cmd.Flags())
+	cmd.Flags().Lookup("credentials-dir").Usage += " (default: credentials, inside --data-dir)"
 	cmd.Flags().StringVar(&flags.dataDir, "data-dir", ".fleetgate", "`folder` for the database and the simulator's state")
 	cmd.Flags().StringVar(&flags.simAddress, "sim-listen", defaultSimAddress, "`address` for the simulator")
 	cmd.Flags().DurationVar(&flags.simDelay, "sim-delay", defaultSimDelay, simDelayHelp)
@@ -45,7 +51,7 @@ func devCommand() *cobra.Command {
 }
 
 func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) (err error) {
-	if err := os.MkdirAll(f.dataDir, 0o700); err != nil {
+	if err := f.makeFolders(); err != nil {
 		return fmt.Errorf("--data-dir: %w", err)
 	}
 	url := f.databaseURL
@@ -81,6 +87,7 @@ func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) 
 		return err
 	}
 	simURL := "http://" + simListener.Addr().String()
+	clouds := f.writeClouds(simURL)
 	if err := seed(ctx, g, simURL); err != nil {
 		return err
 	}
@@ -88,7 +95,7 @@ func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) 
 	if g.config.TLS != nil {
 		scheme = "https://"
 	}
-	fmt.Fprintf(out, devBanner, scheme+g.http.Addr().String(), g.grpc.Addr(), simURL, f.dataDir)
+	fmt.Fprintf(out, devBanner, scheme+g.http.Addr().String(), g.grpc.Addr(), simURL, f.dataDir, clouds)
 
 	// The simulator stops last, so that calls to it can drain.
 	simCtx, stopSim := context.WithCancel(context.WithoutCancel(ctx))
@@ -101,12 +108,31 @@ func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) 
 	return group.Wait()
 }
 
+func (f *devFlags) makeFolders() error {
+	if f.credentialsDir != "" {
+		return os.MkdirAll(f.dataDir, 0o700)
+	}
+	f.credentialsDir = filepath.Join(f.dataDir, "credentials")
+	return os.MkdirAll(f.credentialsDir, 0o700)
+}
+
+// writeClouds points sim-openstack at wherever the simulator listens this time, and says what it did.
+// A failure does not stop dev, since the user's own folder may rightly be read-only.
+func (f *devFlags) writeClouds(simURL string) string {
+	path := filepath.Join(f.credentialsDir, simCloudsFile)
+	if err := os.WriteFile(path, magnumsim.CloudsYAML(simURL), 0o600); err != nil {
+		return fmt.Sprintf("sim-openstack will not work: %v", err)
+	}
+	return fmt.Sprintf("wrote %s, for sim-openstack", path)
+}
+
 const devBanner = `fleetgate is ready. Ctrl-C stops it.
 
   REST       %[1]s
   gRPC       %[2]s
   Simulator  %[3]s
   Data       %[4]s
+  OpenStack  %[5]s
 
 Try: curl %[1]s/v1/projects/demo/clusters
 `

@@ -8,6 +8,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/engine"
 	"github.com/fleetgate/fleetgate/internal/iam"
 	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
 )
 
 // seed gives dev its project and providers, and keeps what the user has changed in them.
@@ -30,6 +31,16 @@ func seed(ctx context.Context, g *gateway, simURL string) error {
 	}
 	if err != nil {
 		return fmt.Errorf("create the provider sim-gcp: %w", err)
+	}
+
+	_, err = g.engine.Providers().Create(ctx, req, "sim-openstack", &v1.Provider{
+		Description:     new("The simulator's OpenStack"),
+		Account:         &v1.Provider_Openstack{Openstack: &v1.OpenStackAccount{Cloud: new(magnumsim.Cloud)}},
+		Credentials:     &v1.Credentials{Source: &v1.Credentials_File{File: simCloudsFile}},
+		AllowedProjects: []string{"*"},
+	})
+	if err != nil && !problem.Is(err, problem.AlreadyExists) {
+		return fmt.Errorf("create the provider sim-openstack: %w", err)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetgate/fleetgate/internal/sim"
+	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
 )
 
 const (
@@ -21,9 +22,10 @@ func simCommand() *cobra.Command {
 		options sim.Options
 	)
 	cmd := &cobra.Command{
-		Use:     "sim",
-		Short:   "Run the platform simulator alone",
-		Long:    "Run the platform simulator alone. It asks for no credentials, and forgets its clusters when it stops.",
+		Use:   "sim",
+		Short: "Run the platform simulator alone",
+		Long: "Run the platform simulator alone. It forgets its clusters when it stops.\n" +
+			"Its Google APIs ask for no credentials. For its OpenStack, it prints a clouds.yaml.",
 		Example: "  fleetgate sim --listen 127.0.0.1:8090 --delay 5s",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -36,7 +38,8 @@ func simCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "The simulator is ready at http://%s\n", listener.Addr())
+			url := "http://" + listener.Addr().String()
+			fmt.Fprintf(cmd.OutOrStdout(), "The simulator is ready at %s\n\nTo reach its OpenStack, save this as clouds.yaml:\n\n%s", url, magnumsim.CloudsYAML(url))
 			return simulator.Serve(cmd.Context(), listener)
 		},
 	}

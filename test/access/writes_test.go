@@ -76,10 +76,10 @@ func TestAllowedProjects(t *testing.T) {
 	g := start(t)
 	g.Grant(demo, "admin", ana, "")
 	c := g.As(ana)
-	require.Equal(t, []string{provider}, column(c.Get("providers"), "providers", "name"))
+	require.Equal(t, []string{provider, "providers/sim-openstack"}, column(c.Get("providers"), "providers", "name"))
 	g.Patch(provider, `{"allowedProjects": ["projects/other"]}`).OK()
 
-	require.Empty(t, column(c.Get("providers"), "providers", "name"))
+	require.Equal(t, []string{"providers/sim-openstack"}, column(c.Get("providers"), "providers", "name"))
 	alike(t, provider, "providers/none", c.Get)
 	hidden := create(c, web+"2").Refused("PROJECT_NOT_ALLOWED")
 	missing := c.Post(clusters, strings.Replace(cluster(), "sim-gcp", "none", 1))

@@ -23,7 +23,7 @@ func TestTheLogShowsOwnWritesNewestFirst(t *testing.T) {
 	inProject := []string{"REFUSED " + web, "CREATED " + web, "CREATED " + demo}
 	assert.Equal(t, inProject, list(w.Client, demo+"/events"))
 	assert.Equal(t, inProject, list(w.Client, "projects/-/events"))
-	assert.Equal(t, []string{"REFUSED " + web, "POLICY_CHANGED root", "CREATED " + web, "CREATED providers/sim-gcp", "CREATED " + demo},
+	assert.Equal(t, []string{"REFUSED " + web, "POLICY_CHANGED root", "CREATED " + web, "CREATED providers/sim-openstack", "CREATED providers/sim-gcp", "CREATED " + demo},
 		list(w.As(ana), "events"))
 
 	events := w.Get("events").Objects("events")

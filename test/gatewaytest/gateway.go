@@ -7,6 +7,8 @@ import (
 	"context"
 	"log/slog"
 	"net"
+	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 	"time"
@@ -23,6 +25,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/server"
 	"github.com/fleetgate/fleetgate/internal/service"
+	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simtest"
 	"github.com/fleetgate/fleetgate/internal/store"
 )
@@ -67,13 +70,15 @@ type Gateway struct {
 	workers int
 }
 
-// Start runs a gateway with the project demo and the provider sim-gcp, as dev has them.
+// Start runs a gateway with the project demo and the providers sim-gcp and sim-openstack, as dev has them.
 func Start(tb testing.TB, options Options) *Gateway {
 	tb.Helper()
 	shared := &Gateway{Client: Client{tb: tb}, Sim: simtest.Start(tb), DatabaseURL: migrated.Database(tb), CredentialsDir: tb.TempDir()}
 	g := shared.Replica(options)
 	g.Post("projects?projectId=demo", `{}`).OK()
 	g.Post("providers?providerId=sim-gcp", `{"gcp": {"project": "sim-project", "endpoint": "`+g.Sim.URL+`"}, "allowedProjects": ["*"]}`).OK()
+	require.NoError(tb, os.WriteFile(filepath.Join(g.CredentialsDir, "sim-clouds.yaml"), magnumsim.CloudsYAML(g.Sim.URL), 0o600))
+	g.Post("providers?providerId=sim-openstack", `{"openstack": {"cloud": "sim"}, "credentials": {"file": "sim-clouds.yaml"}, "allowedProjects": ["*"]}`).OK()
 	return g
 }
 

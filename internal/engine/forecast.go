@@ -15,8 +15,8 @@ func (f *family) forecast(op *resource.Operation, subjects []*resource.Object) (
 	for _, o := range subjects {
 		seen := f.recall(op, o, o.Standing == v1.State_CREATING && !op.Work.GetCreates())
 		if cluster := f.clusterOf(o); cluster != nil {
-			if cluster.UID == op.TargetUID && op.Work.GetCreates() && f.e.row(cluster).InlinePools && cluster.Observed == nil {
-				continue // It comes with the cluster.
+			if cluster.UID == op.TargetUID && op.Work.GetCreates() && f.comesWithCluster(o) && cluster.Observed == nil {
+				continue
 			}
 			seen.cluster = new(f.recall(op, cluster, true))
 		}

@@ -117,8 +117,8 @@ func (f *family) updating(o *resource.Object, seen sight, spec resource.Doc, fie
 
 func (f *family) creation(op *resource.Operation, o *resource.Object, seen sight) ([]*platform.Change, error) {
 	create := f.newChange(platform.Create, o, seen)
-	if f.e.row(o).InlinePools && o.UID == op.TargetUID {
-		for _, pool := range f.affected(op)[1:] {
+	for _, pool := range f.affected(op)[1:] {
+		if o.UID == op.TargetUID && f.comesWithCluster(pool) {
 			create.Pools = append(create.Pools, f.newChange(platform.Create, pool, sight{cluster: new(f.recall(op, o, true))}))
 		}
 	}
@@ -139,6 +139,11 @@ func (f *family) creation(op *resource.Operation, o *resource.Object, seen sight
 		}
 	}
 	return append([]*platform.Change{create}, f.updating(o, seen, o.Applied, f.drifted(o, seen))...), nil
+}
+
+// comesWithCluster reports whether an initial pool is made by its cluster's own upstream call.
+func (f *family) comesWithCluster(pool *resource.Object) bool {
+	return f.e.row(f.clusterOf(pool)).InlinePools || f.builtIn(pool)
 }
 
 // isLeftover reports whether what was seen comes from an earlier try at the create.

@@ -1,0 +1,109 @@
+package magnum
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"google.golang.org/grpc/codes"
+
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+// meanings says what Magnum's refusals mean; the first that fits counts. Its
+// errors have no codes, so only their words tell some apart. Any other is Unavailable.
+var meanings = []struct {
+	status        int
+	method, words string
+	class         platform.Class
+	code          codes.Code
+}{
+	// A cluster is without node groups for a moment as it is made and deleted, and cannot be shown.
+	{http.StatusBadRequest, http.MethodGet, "master_count", platform.Busy, codes.Unavailable},
+	{http.StatusBadRequest, "", "_IN_PROGRESS", platform.Busy, codes.Unavailable},
+	{http.StatusBadRequest, "", "", platform.Refused, codes.InvalidArgument},
+	{http.StatusUnauthorized, "", "", platform.Denied, codes.Unauthenticated},
+	{http.StatusForbidden, "", "limit exceeded", platform.Refused, codes.ResourceExhausted},
+	{http.StatusForbidden, "", "public or hidden", platform.Refused, codes.PermissionDenied},
+	{http.StatusForbidden, "", "", platform.Denied, codes.PermissionDenied},
+	// What a create cannot find is something that it refers to, such as a key pair.
+	{http.StatusNotFound, http.MethodPost, "", platform.Refused, codes.FailedPrecondition},
+	{http.StatusNotFound, "", "", platform.NotFound, codes.NotFound},
+	{http.StatusNotAcceptable, "", "", platform.Refused, codes.FailedPrecondition},
+	{http.StatusConflict, "", "already exists", platform.AlreadyExists, codes.AlreadyExists},
+	{http.StatusConflict, "", "API address", platform.Busy, codes.Unavailable},
+	{http.StatusConflict, "", "", platform.Refused, codes.FailedPrecondition},
+	{http.StatusRequestEntityTooLarge, "", "", platform.Refused, codes.InvalidArgument},
+	{http.StatusTooManyRequests, "", "", platform.RateLimited, codes.ResourceExhausted},
+}
+
+// classify turns the error of a call to Magnum into the engine's terms.
+func classify(err error) *platform.Error {
+	if expired, ok := errors.AsType[*gophercloud.ErrUnableToReauthenticate](err); ok {
+		return classifySignIn(expired.ErrReauth)
+	}
+	answer, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err)
+	if !ok {
+		return platform.Classify(err)
+	}
+	said := explanation(answer.Body)
+	classified := answered("Magnum", answer)
+	classified.Message = cmp.Or(said, classified.Message)
+	// A proxy's 404 must not pass for Magnum's word that an object is gone.
+	if answer.Actual == http.StatusNotFound && said == "" {
+		return classified
+	}
+	for _, m := range meanings {
+		if m.status == answer.Actual && (m.method == "" || m.method == answer.Method) && strings.Contains(said, m.words) {
+			classified.Class, classified.Code = m.class, m.code
+			break
+		}
+	}
+	return classified
+}
+
+// explanation returns the words in Magnum's error envelope, or "" for any other body.
+func explanation(body []byte) string {
+	var envelope struct {
+		Errors []struct{ Detail, Description, Title string }
+	}
+	if json.Unmarshal(body, &envelope) != nil || len(envelope.Errors) == 0 {
+		return ""
+	}
+	first := envelope.Errors[0]
+	return problem.Text(cmp.Or(first.Detail, first.Description, first.Title))
+}
+
+// classifySignIn leaves out what Keystone said, which can quote the request and so the password.
+func classifySignIn(err error) *platform.Error {
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
+		return platform.Classify(err)
+	}
+	answer, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err)
+	if !ok {
+		return platform.Errorf(platform.Denied, "cannot sign in to Keystone: %v", err)
+	}
+	classified := answered("Keystone", answer)
+	switch {
+	case answer.Actual == http.StatusTooManyRequests:
+		classified.Class = platform.RateLimited
+	case answer.Actual < http.StatusInternalServerError:
+		classified.Class = platform.Denied
+	}
+	return classified
+}
+
+func answered(service string, answer gophercloud.ErrUnexpectedResponseCode) *platform.Error {
+	err := platform.Errorf(platform.Unavailable, "%s answered %d %s", service, answer.Actual, http.StatusText(answer.Actual))
+	if seconds, parseErr := strconv.ParseUint(answer.ResponseHeader.Get("Retry-After"), 10, 31); parseErr == nil {
+		err.RetryAfter = time.Duration(seconds) * time.Second
+	}
+	return err
+}

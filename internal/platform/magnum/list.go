@@ -1,0 +1,159 @@
+package magnum
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// list yields the records of every page, which has them under key. An error is the last thing yielded.
+func (a *api) list(ctx context.Context, path, key string) iter.Seq2[*record, error] {
+	return func(yield func(*record, error) bool) {
+		for marker := ""; ; {
+			page, more, err := a.page(ctx, path, key, marker)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for i := range page {
+				if marker = page[i].UUID; !yield(&page[i], nil) {
+					return
+				}
+			}
+			if !more || len(page) == 0 {
+				return
+			}
+		}
+	}
+}
+
+// page builds its own URL, since behind a proxy "next" can name a host that must not get the token.
+func (a *api) page(ctx context.Context, path, key, marker string) (page []record, more bool, err error) {
+	if marker != "" {
+		path += "?marker=" + url.QueryEscape(marker)
+	}
+	var answer map[string]json.RawMessage
+	switch err := a.call(ctx, http.MethodGet, path, nil, &answer); {
+	case platform.Is(err, platform.NotFound) && marker != "":
+		return nil, false, platform.Errorf(platform.Busy, "the list of %s changed while it was read", key)
+	case err != nil:
+		return nil, false, err
+	}
+	if err := json.Unmarshal(answer[key], &page); err != nil {
+		return nil, false, platform.Errorf(platform.Unavailable, "cannot read Magnum's list of %s: %v", key, err)
+	}
+	return page, len(answer["next"]) > 0 && string(answer["next"]) != "null", nil
+}
+
+// List implements platform.Lister. A region that fails is unreachable, unless the credentials are at fault.
+func (c *client) List(ctx context.Context, query platform.Query, each func(platform.Listed) error) (unreachable []string, err error) {
+	endpoints, err := c.endpoints(ctx)
+	if err != nil {
+		return nil, err
+	}
+	regions := query.Locations
+	if regions == nil {
+		regions = slices.Sorted(maps.Keys(endpoints))
+	}
+	for _, region := range regions {
+		all, err := c.listRegion(ctx, region, query)
+		switch {
+		case platform.Is(err, platform.Denied), platform.Is(err, platform.RateLimited):
+			return unreachable, err
+		case err != nil:
+			unreachable = append(unreachable, region+": "+err.Error())
+		}
+		for _, listed := range all {
+			if err := each(listed); err != nil {
+				return unreachable, err
+			}
+		}
+	}
+	return unreachable, nil
+}
+
+func (c *client) listRegion(ctx context.Context, region string, query platform.Query) (all []platform.Listed, err error) {
+	api, err := c.in(ctx, region)
+	if err != nil {
+		return nil, err
+	}
+	records, observe := api.list(ctx, "clusters/detail", "clusters"), api.cluster
+	if query.Type == resource.Template {
+		records, observe = api.list(ctx, "clustertemplates", "clustertemplates"), api.template
+	}
+	for r, err := range records {
+		if err != nil {
+			return all, err
+		}
+		listed := platform.Listed{Location: region, ID: r.UUID}
+		if listed.Observation, err = observe(r); err != nil {
+			return all, err
+		}
+		if query.Whole && query.Type == resource.Cluster {
+			listed.Pools, listed.PoolsErr = api.pools(ctx, platform.Ref{UID: r.UUID, Mark: listed.Mark})
+		}
+		all = append(all, listed)
+	}
+	return all, nil
+}
+
+// Pools implements platform.Lister.
+func (c *client) Pools(ctx context.Context, cluster platform.Ref) ([]platform.Listed, error) {
+	api, err := c.in(ctx, cluster.Location)
+	if err != nil {
+		return nil, err
+	}
+	if cluster.UID, err = api.clusterID(ctx, cluster); err != nil {
+		return nil, err
+	}
+	return api.pools(ctx, cluster)
+}
+
+// pools reads each group by itself, since the list leaves out labels and limits.
+func (a *api) pools(ctx context.Context, cluster platform.Ref) (pools []platform.Listed, err error) {
+	for r, err := range a.list(ctx, groupsPath(cluster.UID), "nodegroups") {
+		if err != nil {
+			return nil, err
+		}
+		if r.Role == masterRole {
+			continue
+		}
+		switch found, err := a.observeGroup(ctx, cluster, r.UUID); {
+		case platform.Is(err, platform.NotFound): // Deleted since the list.
+		case err != nil:
+			return nil, err
+		default:
+			pools = append(pools, platform.Listed{ID: r.Name, Observation: found})
+		}
+	}
+	return pools, nil
+}
+
+// Versions implements platform.Versioner. Magnum lists no releases, so these are its templates'.
+func (c *client) Versions(ctx context.Context, _ v1.Kind, location string) (*v1.QueryVersionsResponse, error) {
+	api, err := c.in(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	releases := map[string]bool{}
+	for r, err := range api.list(ctx, "clustertemplates", "clustertemplates") {
+		if err != nil {
+			return nil, err
+		}
+		if tag := r.Labels[kubeTag]; tag != "" && !r.Hidden {
+			releases[release(tag)] = true
+		}
+	}
+	versions := slices.Sorted(maps.Keys(releases))
+	resource.SortVersions(versions)
+	endpoints, err := c.endpoints(ctx)
+	return &v1.QueryVersionsResponse{Versions: versions, SupportedRegions: slices.Sorted(maps.Keys(endpoints))}, err
+}

@@ -1,0 +1,164 @@
+// Package magnum is the driver for OpenStack Magnum.
+package magnum
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"time"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// Driver serves Magnum's cluster templates, clusters and node groups. The zero value is ready to use.
+type Driver struct {
+	// Grace is how long accepted work may show no effect before it counts as
+	// dropped and is sent again, 30 seconds if zero. A cluster's create, which
+	// is not safe to repeat, gets ten times as long.
+	Grace time.Duration
+}
+
+var _ platform.Driver = Driver{}
+
+const (
+	defaultWorker = "default-worker"
+	defaultMaster = "default-master"
+	masterRole    = "master"
+	// kubeTag is the label that picks the Kubernetes release.
+	kubeTag = "kube_tag"
+
+	fieldLabels   = "magnum.labels"
+	fieldTemplate = "magnum.cluster_template"
+	fieldKubeTag  = "magnum.kube_tag"
+
+	// slowToSettle allows for the queue between Magnum's API and its conductor.
+	slowToSettle = 4
+)
+
+var (
+	names = resource.IDRule{
+		Pattern: regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_.-]{0,241}$`),
+		Says:    "1 to 242 letters, digits, underscores, dots and hyphens, starting with a letter",
+	}
+	regions = resource.IDRule{
+		Pattern: regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.: -]{0,254}$`),
+		Says:    "a region in the cloud's catalog, such as RegionOne",
+	}
+
+	// Magnum does not keep merge_labels, and only a skipped label shows that it was off.
+	merging = map[string]func(want, got protoreflect.Value) bool{
+		"magnum.merge_labels": func(want, got protoreflect.Value) bool { return !want.Bool() || got.Bool() },
+	}
+)
+
+// A template's mark is its UUID, which Magnum lets us choose. A label would be
+// inherited by every cluster made from it, so Mark here only reserves the key.
+var templateRow = &platform.Row{
+	Rules: resource.Rules{
+		Type:      resource.Template,
+		Kind:      v1.Kind_MAGNUM,
+		IDs:       names,
+		AssignsID: true,
+		Locations: regions,
+		Mark:      fieldLabels,
+		Validate:  validateTemplate,
+	},
+	Cloud: platform.OpenStack,
+}
+
+var clusterRow = &platform.Row{
+	Rules: resource.Rules{
+		Type:        resource.Cluster,
+		Kind:        v1.Kind_MAGNUM,
+		IDs:         names,
+		AssignsID:   true,
+		Locations:   regions,
+		Mark:        fieldLabels,
+		Template:    fieldTemplate,
+		StandIns:    []string{fieldTemplate},
+		Unsupported: map[string]string{resource.FieldVersion: fieldTemplate},
+		Validate:    validateCluster,
+		Same:        merging,
+	},
+	Cloud:        platform.OpenStack,
+	Cascades:     true,
+	BuiltInPools: []string{defaultWorker},
+	SlowToSettle: slowToSettle,
+}
+
+// A pool names a release and not a template, since Magnum records no template for a node group.
+var poolRow = &platform.Row{
+	Rules: resource.Rules{
+		Type:        resource.NodePool,
+		Kind:        v1.Kind_MAGNUM,
+		IDs:         names,
+		Mark:        fieldLabels,
+		StandIns:    []string{fieldKubeTag},
+		Unsupported: map[string]string{resource.FieldVersion: fieldKubeTag + ", after the cluster's " + fieldTemplate},
+		Validate:    validatePool,
+		Same:        merging,
+	},
+	Cloud:        platform.OpenStack,
+	SlowToSettle: slowToSettle,
+}
+
+// Rows implements platform.Driver.
+func (Driver) Rows() []*platform.Row { return []*platform.Row{templateRow, clusterRow, poolRow} }
+
+// Plan implements platform.Driver.
+func (Driver) Plan(change *platform.Change) ([]platform.Step, error) {
+	switch change.Ref.Type {
+	case resource.Template:
+		return planTemplate(change), nil
+	case resource.Cluster:
+		return planCluster(change), nil
+	default:
+		return planPool(change), nil
+	}
+}
+
+// Connect implements platform.Driver.
+func (d Driver) Connect(_ context.Context, account platform.Account) (platform.Client, error) {
+	s, err := newSession(account)
+	if err != nil {
+		return nil, err
+	}
+	return &client{session: s, grace: cmp.Or(d.Grace, 30*time.Second)}, nil
+}
+
+type client struct {
+	*session
+	grace time.Duration
+}
+
+// sender is a step's Private: it makes the step's one write.
+type sender func(ctx context.Context, api *api, change *platform.Change) (platform.Receipt, error)
+
+// Start implements platform.Client.
+func (c *client) Start(ctx context.Context, change *platform.Change, step platform.Step) (platform.Receipt, error) {
+	api, err := c.in(ctx, change.Ref.Location)
+	if err != nil {
+		return platform.Receipt{}, err
+	}
+	return step.Private.(sender)(ctx, api, change)
+}
+
+// asTemplate, asCluster and asPool return nil, whose getters work, for a Doc of another type.
+func asTemplate(doc resource.Doc) *v1.ClusterTemplate {
+	template, _ := doc.(*v1.ClusterTemplate)
+	return template
+}
+
+func asCluster(doc resource.Doc) *v1.Cluster {
+	cluster, _ := doc.(*v1.Cluster)
+	return cluster
+}
+
+func asPool(doc resource.Doc) *v1.NodePool {
+	pool, _ := doc.(*v1.NodePool)
+	return pool
+}

@@ -1,0 +1,158 @@
+package magnum
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	magnumv1 "github.com/fleetgate/fleetgate/api/fleetgate/magnum/v1"
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// Observe implements platform.Client.
+func (c *client) Observe(ctx context.Context, ref platform.Ref) (*platform.Observation, error) {
+	api, err := c.in(ctx, ref.Location)
+	switch {
+	case platform.Is(err, platform.Refused) && ref.UID == "":
+		// Nothing can have been made in a misspelt region, and its record must be deletable.
+		return nil, platform.Errorf(platform.NotFound, "%v", err)
+	case err != nil:
+		return nil, err
+	case ref.Type == resource.Template:
+		return api.observeTemplate(ctx, ref)
+	case ref.Type == resource.Cluster:
+		return api.observeCluster(ctx, ref)
+	}
+	return api.observeGroup(ctx, *ref.Cluster, cmp.Or(ref.UID, ref.ID))
+}
+
+func (a *api) observeTemplate(ctx context.Context, ref platform.Ref) (*platform.Observation, error) {
+	r, err := a.get(ctx, templatePath(cmp.Or(ref.UID, ref.Mark, ref.ID)))
+	if err != nil {
+		return nil, err
+	}
+	found, err := a.template(r)
+	if err == nil && r.UUID == ref.Mark {
+		found.Mark = ref.Mark
+	}
+	return found, err
+}
+
+func (a *api) observeCluster(ctx context.Context, ref platform.Ref) (*platform.Observation, error) {
+	id, err := a.clusterID(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	r, err := a.get(ctx, clusterPath(id))
+	if err != nil {
+		return nil, err
+	}
+	return a.cluster(r)
+}
+
+// clusterID finds a cluster by its mark until its UUID is known. A name proves nothing.
+func (a *api) clusterID(ctx context.Context, ref platform.Ref) (string, error) {
+	if ref.UID != "" || ref.Mark == "" {
+		return cmp.Or(ref.UID, ref.ID), nil
+	}
+	for r, err := range a.list(ctx, "clusters", "clusters") {
+		if err != nil {
+			return "", err
+		}
+		if r.Labels[resource.MarkKey] == ref.Mark {
+			return r.UUID, nil
+		}
+	}
+	return "", platform.Errorf(platform.NotFound, "no cluster in %s carries the mark of %s", a.region, ref.ID)
+}
+
+func (a *api) observeGroup(ctx context.Context, cluster platform.Ref, id string) (*platform.Observation, error) {
+	clusterID, err := a.clusterID(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	r, err := a.get(ctx, groupPath(clusterID, id))
+	if err != nil {
+		return nil, err
+	}
+	spec := &magnumv1.NodePool{}
+	found, err := a.observation(r, groupPath(clusterID, r.Name), spec)
+	if err != nil {
+		return nil, err
+	}
+	// Magnum copies a cluster's labels to its default groups, and to any that is given none.
+	if mark := r.Labels[resource.MarkKey]; mark != cluster.Mark {
+		found.Mark = mark
+	}
+	hideMark(spec.GetLabels(), spec.GetLabelsAdded(), spec.GetLabelsOverridden(), spec.GetLabelsSkipped())
+	spec.MergeLabels = new(len(spec.GetLabelsSkipped()) == 0)
+	pool := &v1.NodePool{NodeCount: r.NodeCount, Spec: &v1.NodePool_Magnum{Magnum: spec}}
+	if tag := r.Labels[kubeTag]; tag != "" {
+		spec.KubeTag, pool.Version = &tag, new(release(tag))
+	}
+	if r.MaxNodeCount != nil {
+		pool.Autoscaling = &v1.Autoscaling{MinNodeCount: &r.MinNodeCount, MaxNodeCount: r.MaxNodeCount}
+	}
+	found.Spec = pool
+	return found, nil
+}
+
+func (a *api) template(r *record) (*platform.Observation, error) {
+	spec := &magnumv1.ClusterTemplate{}
+	found, err := a.observation(r, templatePath(r.UUID), spec)
+	if err != nil {
+		return nil, err
+	}
+	found.Title, found.Spec = r.Name, &v1.ClusterTemplate{Spec: &v1.ClusterTemplate_Magnum{Magnum: spec}}
+	return found, nil
+}
+
+func (a *api) cluster(r *record) (*platform.Observation, error) {
+	spec := &magnumv1.Cluster{}
+	found, err := a.observation(r, clusterPath(r.UUID), spec)
+	if err != nil {
+		return nil, err
+	}
+	hideMark(spec.GetLabels(), spec.GetLabelsAdded(), spec.GetLabelsOverridden(), spec.GetLabelsSkipped())
+	spec.ClusterTemplate, spec.MergeLabels = &r.TemplateID, new(len(spec.GetLabelsSkipped()) == 0)
+	cluster := &v1.Cluster{Spec: &v1.Cluster_Magnum{Magnum: spec}}
+	if tag := cmp.Or(spec.GetCoeVersion(), r.Labels[kubeTag]); tag != "" {
+		cluster.Version = new(release(tag))
+	}
+	found.Title, found.Mark, found.Spec = r.Name, r.Labels[resource.MarkKey], cluster
+	found.Endpoint, found.NodeCount = spec.GetApiAddress(), r.NodeCount
+	if found.Health == platform.Ready && spec.GetHealthStatus() == "UNHEALTHY" {
+		found.Health, found.Message = platform.Degraded, explain("UNHEALTHY", spec.GetHealthStatusReason())
+	}
+	return found, nil
+}
+
+// observation fills spec, and returns what the three types have in common.
+func (a *api) observation(r *record, path string, spec proto.Message) (*platform.Observation, error) {
+	if err := r.into(spec); err != nil {
+		return nil, platform.Errorf(platform.Unavailable, "cannot read Magnum's answer for %s: %v", path, err)
+	}
+	return &platform.Observation{Name: a.region + "/" + path, UID: r.UUID, Health: r.Status.health(), Message: r.reason(), Private: r}, nil
+}
+
+// recordOf returns the answer behind an observation of this run.
+func recordOf(found *platform.Observation) *record { return found.Private.(*record) }
+
+func (r *record) reason() string { return explain(cmp.Or(r.StatusReason, string(r.Status)), r.Faults) }
+
+func explain(summary string, details map[string]string) string {
+	parts := []string{summary}
+	for _, key := range slices.Sorted(maps.Keys(details)) {
+		parts = append(parts, key+": "+details[key])
+	}
+	return strings.Join(parts, "; ")
+}
+
+// release spells a kube_tag as versions are spelt on other platforms.
+func release(tag string) string { return strings.TrimPrefix(tag, "v") }

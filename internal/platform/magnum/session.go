@@ -1,0 +1,157 @@
+package magnum
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack"
+	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/problem"
+)
+
+const (
+	serviceType = "container-infra"
+	// microversion is the first that allows a node group of no nodes.
+	microversion = "1.10"
+)
+
+// session signs in to Keystone at its first use. gophercloud signs in again when the token expires.
+type session struct {
+	cloud     *cloud
+	provider  *gophercloud.ProviderClient
+	transport *http.Transport
+	// signingIn is a lock that a caller can give up waiting for.
+	signingIn *semaphore.Weighted
+}
+
+func newSession(account platform.Account) (*session, error) {
+	entry, err := readCloud(account.Credentials, account.Provider.GetOpenstack().GetCloud())
+	if err != nil {
+		return nil, err
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	if transport.TLSClientConfig, err = entry.tlsConfig(); err != nil {
+		return nil, err
+	}
+	provider, err := openstack.NewClient(entry.Auth.URL)
+	if err != nil {
+		return nil, errors.New("auth.auth_url is not a valid URL")
+	}
+	provider.UserAgent.Prepend("fleetgate")
+	provider.HTTPClient = http.Client{
+		Transport: paced{transport, account.Admit},
+		// A redirect would take the password to a host that the file does not name.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	return &session{cloud: entry, provider: provider, transport: transport, signingIn: semaphore.NewWeighted(1)}, nil
+}
+
+// paced holds every request, Keystone's too, to the provider's rate.
+type paced struct {
+	next  http.RoundTripper
+	admit func(context.Context) error
+}
+
+func (p paced) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := p.admit(request.Context()); err != nil {
+		return nil, err
+	}
+	return p.next.RoundTrip(request)
+}
+
+// Close implements io.Closer.
+func (s *session) Close() error {
+	s.transport.CloseIdleConnections()
+	return nil
+}
+
+func (s *session) signIn(ctx context.Context) error {
+	if err := s.signingIn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.signingIn.Release(1)
+	if s.provider.GetAuthResult() != nil {
+		return nil
+	}
+	if err := openstack.AuthenticateV3(ctx, s.provider, new(s.cloud.authOptions()), gophercloud.EndpointOpts{}); err != nil {
+		return classifySignIn(err)
+	}
+	return nil
+}
+
+// endpoints returns Magnum's URL in each region, from the catalog that came with the latest token.
+func (s *session) endpoints(ctx context.Context) (map[string]string, error) {
+	if err := s.signIn(ctx); err != nil {
+		return nil, err
+	}
+	catalog, err := s.provider.GetAuthResult().(interface {
+		ExtractServiceCatalog() (*tokens.ServiceCatalog, error)
+	}).ExtractServiceCatalog()
+	if err != nil {
+		return nil, err
+	}
+	endpoints := map[string]string{}
+	for _, service := range catalog.Entries {
+		for _, endpoint := range service.Endpoints {
+			// The type has two longer aliases.
+			if strings.HasPrefix(service.Type, serviceType) && endpoint.Interface == s.cloud.availability() {
+				root := strings.TrimSuffix(strings.TrimSuffix(endpoint.URL, "/"), "/v1")
+				endpoints[cmp.Or(endpoint.RegionID, endpoint.Region)] = root + "/v1/"
+			}
+		}
+	}
+	if len(endpoints) == 0 {
+		return nil, platform.Errorf(platform.Denied, "Keystone's catalog has no %s endpoint of Magnum for these credentials", s.cloud.availability())
+	}
+	return endpoints, nil
+}
+
+// in returns Magnum's API in a region. Its only Refused error is that the region has none.
+func (s *session) in(ctx context.Context, region string) (*api, error) {
+	endpoints, err := s.endpoints(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if endpoints[region] == "" {
+		return nil, platform.Errorf(platform.Refused, "the cloud has no Magnum in the region %s", problem.Quote(region))
+	}
+	return &api{region: region, service: &gophercloud.ServiceClient{
+		ProviderClient: s.provider, Endpoint: endpoints[region], Type: serviceType, Microversion: microversion,
+	}}, nil
+}
+
+// api is Magnum in one region. It sends plain JSON, since gophercloud's structs
+// lack fields and cannot tell false from unset.
+type api struct {
+	region  string
+	service *gophercloud.ServiceClient
+}
+
+// call decodes the answer into answer, unless that is nil.
+func (a *api) call(ctx context.Context, method, path string, body, answer any) error {
+	//nolint:bodyclose // gophercloud closes it.
+	_, err := a.service.Request(ctx, method, a.service.ServiceURL(path), &gophercloud.RequestOpts{
+		JSONBody: body, JSONResponse: answer,
+		OkCodes: []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent},
+	})
+	if err != nil {
+		return classify(err)
+	}
+	return nil
+}
+
+func templatePath(id string) string { return "clustertemplates/" + url.PathEscape(id) }
+
+func clusterPath(id string) string { return "clusters/" + url.PathEscape(id) }
+
+func groupsPath(cluster string) string { return clusterPath(cluster) + "/nodegroups" }
+
+func groupPath(cluster, id string) string { return groupsPath(cluster) + "/" + url.PathEscape(id) }

@@ -1,0 +1,43 @@
+package magnum
+
+import (
+	"slices"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/platform"
+)
+
+func newStep(action, description string, fields []fieldpath.Path, impact v1.Step_Impact, send sender) platform.Step {
+	return platform.Step{Action: action, Description: description, Fields: fields, Impact: impact, Private: send}
+}
+
+// fieldsIn returns the change's fields that lie in the named one.
+func fieldsIn(change *platform.Change, field string) []fieldpath.Path {
+	return slices.DeleteFunc(slices.Clone(change.Fields), func(path fieldpath.Path) bool { return !path.In(field) })
+}
+
+// patchOp is one operation of a JSON Patch.
+type patchOp struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value,omitempty"`
+}
+
+func replace(field string, value any) patchOp { return patchOp{"replace", "/" + field, value} }
+
+func remove(field string) patchOp { return patchOp{Op: "remove", Path: "/" + field} }
+
+// checkTakesWork returns why Magnum would accept a change to r and then drop it.
+// Only a node group's change can join an update that is under way in its cluster.
+func checkTakesWork(noun string, r *record, joins bool) error {
+	switch {
+	case r.Status == "UPDATE_FAILED", r.Status == "UPDATE_IN_PROGRESS" && joins:
+		return nil
+	case r.Status.inProgress():
+		return platform.Errorf(platform.Busy, "the %s %s is %s", noun, r.Name, r.Status)
+	case r.Status.failed():
+		return platform.Errorf(platform.Refused, "the %s %s is %s, and Magnum would drop the change: %s", noun, r.Name, r.Status, r.reason())
+	}
+	return nil
+}

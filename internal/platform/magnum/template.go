@@ -1,0 +1,78 @@
+package magnum
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/platform"
+)
+
+// loners are the fields of a template in use that Magnum changes, if each comes alone.
+var loners = []string{"magnum.tags", "magnum.hidden", "magnum.public"}
+
+func planTemplate(change *platform.Change) []platform.Step {
+	switch {
+	case change.Verb == platform.Delete:
+		return []platform.Step{newStep("delete", "delete the cluster template", nil, v1.Step_DESTROYS, deleteTemplate)}
+	case change.Observed == nil:
+		return []platform.Step{newStep("create", "create the cluster template", nil, v1.Step_IN_PLACE, createTemplate)}
+	}
+	var steps []platform.Step
+	add := func(action string, fields []fieldpath.Path) {
+		if len(fields) > 0 {
+			description := "set " + strings.Join(fieldpath.Strings(fields), ", ")
+			steps = append(steps, newStep(action, description, fields, v1.Step_IN_PLACE, patchTemplate(fields)))
+		}
+	}
+	// These go first: if they are refused, nothing has changed.
+	add("patch", slices.DeleteFunc(slices.Clone(change.Fields), func(path fieldpath.Path) bool { return path.In(loners...) }))
+	for _, field := range loners {
+		add(field, fieldsIn(change, field))
+	}
+	return steps
+}
+
+func createTemplate(ctx context.Context, api *api, change *platform.Change) (platform.Receipt, error) {
+	body := bodyOf(asTemplate(change.Spec).GetMagnum())
+	body["name"], body["uuid"] = change.Ref.ID, change.Ref.Mark
+	made, err := api.fetch(ctx, http.MethodPost, "clustertemplates", body)
+	if err != nil {
+		return platform.Receipt{}, err
+	}
+	return platform.Receipt{UID: made.UUID}, nil
+}
+
+func deleteTemplate(ctx context.Context, api *api, change *platform.Change) (platform.Receipt, error) {
+	return platform.Receipt{}, api.call(ctx, http.MethodDelete, templatePath(change.Observed.UID), nil, nil)
+}
+
+func patchTemplate(fields []fieldpath.Path) sender {
+	return func(ctx context.Context, api *api, change *platform.Change) (platform.Receipt, error) {
+		result := asTemplate(change.Result(fields)).GetMagnum().ProtoReflect()
+		var patch []patchOp
+		for _, path := range fields {
+			field := path[1].Field
+			op := replace(string(field.Name()), jsonValue(field, result.Get(field)))
+			switch {
+			case field.IsMap():
+				// Magnum takes a dictionary only as text, and a path to one key only without dots.
+				text, err := json.Marshal(op.Value)
+				if err != nil {
+					return platform.Receipt{}, err
+				}
+				op.Value = string(text)
+			case op.Value == "" && field.Name() != "tags":
+				op = remove(string(field.Name()))
+			}
+			if !slices.Contains(patch, op) {
+				patch = append(patch, op)
+			}
+		}
+		return platform.Receipt{}, api.call(ctx, http.MethodPatch, templatePath(change.Observed.UID), patch, nil)
+	}
+}

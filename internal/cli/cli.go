@@ -17,12 +17,13 @@ import (
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/platform/gke"
 	"github.com/fleetgate/fleetgate/internal/platform/magnum"
+	"github.com/fleetgate/fleetgate/internal/platform/multicloud"
 	"github.com/fleetgate/fleetgate/internal/platform/onprem"
 )
 
 // Drivers returns every driver that the program has.
 func Drivers() platform.Registry {
-	return platform.NewRegistry(gke.Driver{}, onprem.Driver{}, magnum.Driver{})
+	return platform.NewRegistry(gke.Driver{}, multicloud.Driver{}, onprem.Driver{}, magnum.Driver{})
 }
 
 // Main runs the program and returns its exit code.

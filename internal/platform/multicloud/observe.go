@@ -1,0 +1,97 @@
+package multicloud
+
+import (
+	"context"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+var healths = map[string]platform.Health{
+	"PROVISIONING": platform.Creating,
+	"RECONCILING":  platform.Working,
+	"DEGRADED":     platform.Degraded,
+	"ERROR":        platform.Broken,
+	"STOPPING":     platform.Deleting,
+}
+
+// The paths of a pool's limits.
+const (
+	minNodes = "autoscaling.min_node_count"
+	maxNodes = "autoscaling.max_node_count"
+)
+
+// Observe implements platform.Client.
+func (c *client) Observe(ctx context.Context, ref platform.Ref) (*platform.Observation, error) {
+	r, name := rowOf(ref.Type, ref.Kind), c.name(ref)
+	answer, err := c.api(r, locationOf(ref)).get(ctx, fields{"name": name})
+	if err != nil {
+		return nil, err
+	}
+	return r.observe(name, answer)
+}
+
+// observe reads one of the API's objects. name is ours for it: the API's may have a project number.
+func (r *row) observe(name string, answer proto.Message) (*platform.Observation, error) {
+	if text(answer, "name") == "" { // It would look like an unmarked namesake.
+		return nil, platform.Errorf(platform.Unavailable, "Multi-Cloud's answer names no object")
+	}
+	spec := r.toDoc(answer)
+	if version := text(answer, r.version); version != "" {
+		set(spec, resource.FieldVersion, version)
+	}
+	seen := &platform.Observation{
+		Name:    name,
+		UID:     text(answer, "uid"),
+		Mark:    text(answer, "annotations."+resource.MarkKey),
+		Health:  health(r.native(spec)),
+		Message: explanation(answer),
+		Spec:    spec,
+	}
+	switch spec := spec.(type) {
+	case *v1.NodePool:
+		observeSize(spec, answer)
+	case *v1.Cluster:
+		seen.Endpoint = spec.GetAws().GetEndpoint() + spec.GetAzure().GetEndpoint()
+		// An absent switch would equal false, and a wish to turn this one off would never be sent.
+		if monitoring := pathIn(spec, cloudMonitoring); spec.GetAttached() != nil && !monitoring.Has(spec) {
+			monitoring.Set(spec, protoreflect.ValueOfBool(true))
+		}
+	}
+	return seen, nil
+}
+
+// cloudMonitoring is on unless it was turned off.
+const cloudMonitoring = "attached.monitoring_config.cloud_monitoring_config.enabled"
+
+func health(native proto.Message) platform.Health {
+	health := healths[text(native, "state")]
+	if get(native, "reconciling").Bool() && (health == platform.Ready || health == platform.Degraded) {
+		return platform.Working
+	}
+	return health
+}
+
+func explanation(answer proto.Message) string {
+	var messages []string
+	for _, failure := range each(answer, "errors") {
+		messages = append(messages, text(failure, "message"))
+	}
+	return problem.Text(strings.Join(messages, "; "))
+}
+
+// observeSize reads equal limits as a count. The API does not tell how large an autoscaled pool is.
+func observeSize(pool *v1.NodePool, answer proto.Message) {
+	least, most := int32(get(answer, minNodes).Int()), int32(get(answer, maxNodes).Int())
+	if least == most {
+		pool.NodeCount = &most
+	} else {
+		pool.Autoscaling = &v1.Autoscaling{MinNodeCount: &least, MaxNodeCount: &most}
+	}
+}

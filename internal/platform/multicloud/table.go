@@ -54,7 +54,7 @@ var attachedClusters = newRow(&row{
 		}
 	},
 	regions: slices.Concat(commonRegions, []string{
-		"asia-southeast2", "europe-west4", "europe-west6", "europe-west8", "me-central2", "us-central1",
+		"asia-southeast2", "europe-west4", "europe-west6", "europe-west8", "europe-west15", "me-central2", "us-central1",
 	}),
 	version: "platform_version",
 	masks: slices.Concat(clusterMasks, []string{

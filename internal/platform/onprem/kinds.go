@@ -38,6 +38,7 @@ var bareMetal = complete(&kind{
 	singular: "bareMetalCluster", versionField: "bareMetalVersion", updates: bareMetalUpdates,
 	Row: platform.Row{Rules: resource.Rules{
 		Type: resource.Cluster, Kind: v1.Kind_BARE_METAL, IDs: resource.IDs,
+		Skew:           resource.Skew{Step: 1},
 		Administrators: []string{"bare_metal.security_config", "bare_metal.control_plane.api_server_args"},
 	}},
 })
@@ -46,6 +47,7 @@ var bareMetalAdmin = complete(&kind{
 	singular: "bareMetalAdminCluster", versionField: "bareMetalVersion", updates: bareMetalUpdates, admin: true,
 	Row: platform.Row{Rules: resource.Rules{
 		Type: resource.Cluster, Kind: v1.Kind_BARE_METAL_ADMIN, IDs: resource.IDs,
+		Skew:           resource.Skew{Step: 1},
 		Administrators: []string{"bare_metal_admin.security_config", "bare_metal_admin.control_plane.api_server_args"},
 	}},
 })

@@ -21,9 +21,13 @@ var spellings = map[string]func(want, got protoreflect.Value) bool{
 
 // additions has the lists that the platform adds elements to.
 var additions = map[string]func(got protoreflect.Value) bool{
-	"bare_metal.node_pool_config.taints": isPlatformTaint,
-	"vmware.config.taints":               isPlatformTaint,
+	"bare_metal.node_pool_config.taints":     isPlatformTaint,
+	"vmware.config.taints":                   isPlatformTaint,
+	"bare_metal." + controlPlaneTaints:       isPlatformTaint,
+	"bare_metal_admin." + controlPlaneTaints: isPlatformTaint,
 }
+
+const controlPlaneTaints = "control_plane.control_plane_node_pool_config.node_pool_config.taints"
 
 var (
 	projectByID     = regexp.MustCompile(`^projects/[a-z][^/]*(/.+)$`)

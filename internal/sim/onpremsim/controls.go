@@ -190,6 +190,23 @@ func (p *Platform) FailChecks(checks ...Check) {
 	p.locked(func() { p.failedChecks = slices.Clone(checks) })
 }
 
+// FailNextChecks is FailChecks for one create or update.
+func (p *Platform) FailNextChecks(checks ...Check) {
+	p.locked(func() { p.nextFailedChecks = slices.Clone(checks) })
+}
+
+// Wipe destroys an unenrolled cluster or pool, as its owner would on premises.
+func (p *Platform) Wipe(resource string) error {
+	return p.kit.Do(func() error {
+		rec := p.records[name(resource)]
+		if rec == nil || !rec.Unenrolled {
+			return fmt.Errorf("%s is not unenrolled", resource)
+		}
+		p.remove(rec)
+		return nil
+	})
+}
+
 // SetUnreachable makes lists leave out what is in these locations, and report them as unreachable.
 func (p *Platform) SetUnreachable(locations ...string) {
 	p.locked(func() { p.unreachable = slices.Clone(locations) })

@@ -33,11 +33,12 @@ type Platform struct {
 	kit *simkit.Kit
 
 	// Guarded by kit.Do.
-	records      map[name]*record
-	operations   map[string]*operation // by name
-	unreachable  []string
-	emptyLists   bool
-	failedChecks []Check
+	records          map[name]*record
+	operations       map[string]*operation // by name
+	unreachable      []string
+	emptyLists       bool
+	failedChecks     []Check
+	nextFailedChecks []Check
 }
 
 // record is a cluster or a pool.

@@ -13,12 +13,13 @@ type Check struct {
 // preflight returns the validationCheck of a create or update, or nil if every check passes.
 func (p *Platform) preflight(op *operation) object {
 	var results []object
-	for _, check := range slices.Concat(p.failedChecks, checkAddresses(op.Desired)) {
+	for _, check := range slices.Concat(p.failedChecks, p.nextFailedChecks, checkAddresses(op.Desired)) {
 		results = append(results, object{
 			"state": "STATE_FAILURE", "category": check.Category, "description": check.Description,
 			"reason": check.Reason, "details": check.Details,
 		})
 	}
+	p.nextFailedChecks = nil
 	if results == nil {
 		return nil
 	}

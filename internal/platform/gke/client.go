@@ -2,10 +2,13 @@ package gke
 
 import (
 	"context"
+	"encoding/json"
+	"net/http"
 	"regexp"
 	"slices"
 
 	container "google.golang.org/api/container/v1beta1"
+	"google.golang.org/api/googleapi"
 	"google.golang.org/grpc/codes"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -22,6 +25,7 @@ type client struct {
 
 var (
 	_ platform.Canceller = (*client)(nil)
+	_ platform.Lister    = (*client)(nil)
 	_ platform.Versioner = (*client)(nil)
 )
 
@@ -38,6 +42,23 @@ func (c *client) parent(ref platform.Ref) string {
 		return c.name(*ref.Cluster)
 	}
 	return c.session.Location(ref.Location)
+}
+
+// get reads by hand what the official client has no fitting call for.
+func (c *client) get(ctx context.Context, service, path string, read func(*json.Decoder) error) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.session.URL(service)+path, nil)
+	if err != nil {
+		return err
+	}
+	response, err := c.session.HTTP.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if err := googleapi.CheckResponse(response); err != nil {
+		return err
+	}
+	return read(json.NewDecoder(response.Body))
 }
 
 // Versions implements platform.Versioner.

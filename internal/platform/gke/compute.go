@@ -4,10 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
+	"net/url"
 	"regexp"
-
-	"google.golang.org/api/googleapi"
+	"sync"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/platform"
@@ -15,19 +14,31 @@ import (
 	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
+// Compute's two calls are made by hand, as its official package is very large and slow to build.
+
 // conditionSizeUnknown is the type of the condition on a pool whose size could not be read.
 const conditionSizeUnknown = "NodeCountUnknown"
 
 // Only the path of a group's URL is used, so that the token goes to no host that an answer names.
-var groupPath = regexp.MustCompile(`/projects/[\w.:-]+/zones/[\w-]+/instanceGroupManagers/[\w-]+$`)
+// A list knows a group by the submatch, since a project may go by its id or its number.
+var groupPath = regexp.MustCompile(`/projects/[\w.:-]+/(zones/[\w-]+/instanceGroupManagers/[\w-]+)$`)
+
+// A group is an instance group manager, which holds a pool's nodes in one zone.
+type group struct {
+	SelfLink   string `json:"selfLink"`
+	TargetSize int32  `json:"targetSize"`
+}
+
+// A sizer returns the size of the group at a URL.
+type sizer func(ctx context.Context, link string) (int32, error)
 
 // addSize gives a pool's observation its live size, which only Compute Engine
 // knows, or else a condition.
-func (c *client) addSize(ctx context.Context, observation *platform.Observation) error {
+func addSize(ctx context.Context, observation *platform.Observation, sizeOf sizer) error {
 	pool := asPool(observation.Spec)
 	var total int32
-	for _, url := range pool.GetGke().GetInstanceGroupUrls() {
-		size, err := c.groupSize(ctx, url)
+	for _, link := range pool.GetGke().GetInstanceGroupUrls() {
+		size, err := sizeOf(ctx, link)
 		if err == nil {
 			total += size
 			continue
@@ -38,7 +49,7 @@ func (c *client) addSize(ctx context.Context, observation *platform.Observation)
 		}
 		observation.Conditions = append(observation.Conditions, &v1.Condition{
 			Type:    conditionSizeUnknown,
-			Message: "the pool's size could not be read from Compute Engine (it takes compute.instanceGroupManagers.get): " + cause.Message,
+			Message: "the pool's size could not be read from Compute Engine (it takes compute.instanceGroupManagers.get and .list): " + cause.Message,
 		})
 		return nil
 	}
@@ -46,28 +57,57 @@ func (c *client) addSize(ctx context.Context, observation *platform.Observation)
 	return nil
 }
 
-// groupSize makes the one Compute call that we need by hand, as the official
-// package is very large and slow to build.
-func (c *client) groupSize(ctx context.Context, url string) (int32, error) {
-	path := groupPath.FindString(url)
+// groupSize is the sizer that makes a call for each group.
+func (c *client) groupSize(ctx context.Context, link string) (int32, error) {
+	path := groupPath.FindString(link)
 	if path == "" {
-		return 0, fmt.Errorf("%s is not an instance group", problem.Quote(url))
+		return 0, fmt.Errorf("%s is not an instance group", problem.Quote(link))
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.session.URL("compute")+"compute/v1"+path, nil)
-	if err != nil {
-		return 0, err
+	var g group
+	err := c.get(ctx, "compute", "compute/v1"+path, func(answer *json.Decoder) error { return answer.Decode(&g) })
+	return g.TargetSize, err
+}
+
+// listedSizes returns a sizer that lists the project's groups when it is first asked.
+func (c *client) listedSizes(ctx context.Context) sizer {
+	list := sync.OnceValues(func() (map[string]int32, error) { return c.listGroups(ctx) })
+	return func(_ context.Context, link string) (int32, error) {
+		sizes, err := list()
+		if err != nil {
+			return 0, err
+		}
+		if match := groupPath.FindStringSubmatch(link); match != nil {
+			if size, listed := sizes[match[1]]; listed {
+				return size, nil
+			}
+		}
+		return 0, fmt.Errorf("%s is not among the project's instance groups", problem.Quote(link))
 	}
-	response, err := c.session.HTTP.Do(request)
-	if err != nil {
-		return 0, err
+}
+
+func (c *client) listGroups(ctx context.Context) (map[string]int32, error) {
+	sizes, query := map[string]int32{}, url.Values{"prettyPrint": {"false"}}
+	for {
+		var page struct {
+			Items map[string]struct {
+				Groups []group `json:"instanceGroupManagers"`
+			} `json:"items"`
+			NextPageToken string `json:"nextPageToken"`
+		}
+		path := "compute/v1/projects/" + c.session.Project + "/aggregated/instanceGroupManagers?" + query.Encode()
+		if err := c.get(ctx, "compute", path, func(answer *json.Decoder) error { return answer.Decode(&page) }); err != nil {
+			return nil, err
+		}
+		for _, scope := range page.Items {
+			for _, g := range scope.Groups {
+				if match := groupPath.FindStringSubmatch(g.SelfLink); match != nil {
+					sizes[match[1]] = g.TargetSize
+				}
+			}
+		}
+		if page.NextPageToken == "" {
+			return sizes, nil
+		}
+		query.Set("pageToken", page.NextPageToken)
 	}
-	defer response.Body.Close()
-	if err := googleapi.CheckResponse(response); err != nil {
-		return 0, err
-	}
-	var group struct {
-		TargetSize int32 `json:"targetSize"`
-	}
-	err = json.NewDecoder(response.Body).Decode(&group)
-	return group.TargetSize, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
+	"github.com/fleetgate/fleetgate/internal/platform/google/googletest"
 	"github.com/fleetgate/fleetgate/internal/platform/platformtest"
 	"github.com/fleetgate/fleetgate/internal/sim/gkesim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
@@ -19,6 +20,7 @@ func TestConformance(t *testing.T) {
 	type edit = platformtest.Edit
 	platformtest.Run(t, platformtest.Kind{
 		Start: func(t *testing.T, g *gatewaytest.Gateway) platformtest.Upstream {
+			t.Cleanup(func() { googletest.Check(t, g.Sim.Kit, googletest.Container, googletest.Compute) })
 			return upstream{platformtest.Simulated{Kit: g.Sim.Kit}, t, g.Sim.GKE}
 		},
 		Cluster: `{"provider": "providers/sim-gcp", "location": "europe-west1-b", "version": "1.33",

@@ -11,6 +11,7 @@ import (
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
 	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/platform/google/googletest"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/sim/simtest"
@@ -28,7 +29,7 @@ const (
 	twoZones = `{"version": "1.33", "gke": {"locations": ["europe-west1-b", "europe-west1-c"]}}`
 )
 
-func connect(t *testing.T, endpoint string) *client {
+func connect(t testing.TB, endpoint string) *client {
 	t.Helper()
 	provider := &v1.Provider{Account: &v1.Provider_Gcp{Gcp: &v1.GcpAccount{Project: new("sim-project"), Endpoint: &endpoint}}}
 	c, err := Driver{}.Connect(t.Context(), platform.Account{Provider: provider, Admit: func(context.Context) error { return nil }})
@@ -36,7 +37,7 @@ func connect(t *testing.T, endpoint string) *client {
 	return c.(*client)
 }
 
-func parse(t *testing.T, ref platform.Ref, text string) resource.Doc {
+func parse(t testing.TB, ref platform.Ref, text string) resource.Doc {
 	t.Helper()
 	doc := ref.Type.New()
 	require.NoError(t, protojson.Unmarshal([]byte(text), doc))
@@ -58,20 +59,28 @@ func unmet(ref platform.Ref, spec resource.Doc, observed *platform.Observation) 
 // A world is the driver and a simulator, with the engine's loop in small.
 type world struct {
 	*client
-	t   *testing.T
+	t   testing.TB
 	sim *simtest.Sim
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	sim := simtest.Start(t)
-	return &world{connect(t, sim.URL), t, sim}
+	w := &world{connect(t, sim.URL), t, sim}
+	t.Cleanup(w.checkRequests)
+	return w
+}
+
+// checkRequests holds what was sent so far against the discovery documents, and forgets it.
+func (w *world) checkRequests() {
+	googletest.Check(w.t, w.sim.Kit, googletest.Container, googletest.Compute)
+	w.sim.ClearRequests()
 }
 
 // withPool returns a world with the cluster web, in two zones, and its pool batch.
 func withPool(t *testing.T, pool string) *world {
 	w := newWorld(t)
 	w.run(w.creation(webRef, twoZones, w.creation(batchRef, pool)))
-	w.sim.ClearRequests()
+	w.checkRequests()
 	return w
 }
 

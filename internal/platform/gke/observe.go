@@ -45,7 +45,7 @@ func (c *client) Observe(ctx context.Context, ref platform.Ref) (*platform.Obser
 	if err != nil {
 		return nil, err
 	}
-	if err := c.addSize(ctx, observation); err != nil {
+	if err := addSize(ctx, observation, c.groupSize); err != nil {
 		return nil, err
 	}
 	return observation, nil
@@ -61,9 +61,7 @@ func observeCluster(name string, cluster *container.Cluster, answer []byte) (*pl
 		return nil, err
 	}
 	mark := cluster.ResourceLabels[resource.MarkKey]
-	isPlaceholder := func(pool *container.NodePool) bool {
-		return pool.Name == placeholderPool && pool.Config != nil && pool.Config.ResourceLabels[resource.MarkKey] == mark
-	}
+	hasPlaceholder := slices.ContainsFunc(cluster.NodePools, func(pool *container.NodePool) bool { return isPlaceholder(pool, mark) })
 	return &platform.Observation{
 		Name:      name,
 		UID:       cluster.Id,
@@ -73,8 +71,13 @@ func observeCluster(name string, cluster *container.Cluster, answer []byte) (*pl
 		Spec:      &v1.Cluster{Version: unlessEmpty(cluster.CurrentMasterVersion), Spec: &v1.Cluster_Gke{Gke: native}},
 		Endpoint:  cmp.Or(cluster.Endpoint, native.GetControlPlaneEndpointsConfig().GetDnsEndpointConfig().GetEndpoint()),
 		NodeCount: new(native.GetCurrentNodeCount()),
-		Private:   clusterFacts{hasPlaceholder: slices.ContainsFunc(cluster.NodePools, isPlaceholder)},
+		Private:   clusterFacts{hasPlaceholder: hasPlaceholder},
 	}, nil
+}
+
+// isPlaceholder tells our placeholder from a namesake by its cluster's mark.
+func isPlaceholder(pool *container.NodePool, mark string) bool {
+	return pool.Name == placeholderPool && mark != "" && pool.Config != nil && pool.Config.ResourceLabels[resource.MarkKey] == mark
 }
 
 // observePool is observeCluster for a pool. The answer does not hold its size.
@@ -99,10 +102,12 @@ func observePool(name string, pool *container.NodePool, answer []byte) (*platfor
 	}, nil
 }
 
+var errNameless = platform.Errorf(platform.Unavailable, "GKE's answer names no object")
+
 // readAnswer refuses an answer without a name, which would look like an unmarked namesake.
 func readAnswer(id string, answer []byte, native reporter) error {
 	if id == "" {
-		return platform.Errorf(platform.Unavailable, "GKE's answer names no object")
+		return errNameless
 	}
 	return google.ToSpec(answer, native)
 }

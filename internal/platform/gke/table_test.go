@@ -160,6 +160,7 @@ var samples = map[string]string{
 	"cluster gke.locations":          `{"gke": {"locations": ["europe-west1-c", "europe-west1-d"]}}`,
 	"cluster gke.logging_service":    `{"gke": {"loggingService": "none"}}`,
 	"cluster gke.monitoring_service": `{"gke": {"monitoringService": "none"}}`,
+	"cluster " + stackType:           `{"gke": {"ipAllocationPolicy": {"stackType": "IPV4_IPV6"}}}`,
 
 	"node pool version":                        `{"version": "1.33"}`,
 	"node pool node_count":                     `{"nodeCount": 6}`,
@@ -199,6 +200,15 @@ func TestEveryRowConverges(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestNoUpdateMakesAClusterIPv6Only(t *testing.T) {
+	t.Parallel()
+	w := withPool(t, `{"nodeCount": 2}`)
+	change := w.edit(webRef, `{"gke": {"ipAllocationPolicy": {"stackType": "IPV6"}}}`)
+	change.Observed = w.observe(webRef)
+	_, err := Driver{}.Plan(change)
+	require.ErrorContains(t, err, "only at creation")
 }
 
 // otherValue returns a value for path that differs from the observed one.

@@ -12,6 +12,9 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
+// stackType has one value more at creation than in an update.
+const stackType = "gke.ip_allocation_policy.stack_type"
+
 // An edit is the part of a change that one call carries.
 type edit struct {
 	*platform.Change
@@ -93,6 +96,8 @@ func (e *edit) steps() ([]platform.Step, error) {
 	case e.touches(resource.FieldNodeCount):
 		step, err := e.resize()
 		return []platform.Step{step}, err
+	case e.touches(stackType) && asCluster(e.result).GetGke().GetIpAllocationPolicy().GetStackType() == "IPV6":
+		return nil, problem.Invalid(stackType, "GKE takes IPV6 only at creation; an update chooses between IPV4 and IPV4_IPV6")
 	}
 	return []platform.Step{e.step(e.body())}, nil
 }

@@ -2,6 +2,7 @@
 package access_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -18,6 +19,7 @@ const (
 	clusters = demo + "/clusters"
 	web      = clusters + "/web"
 	pool     = web + "/nodePools/main"
+	template = demo + "/clusterTemplates/standard"
 	provider = "providers/sim-gcp"
 
 	ana    = "user:ana@example.com"
@@ -53,6 +55,20 @@ func cluster(members ...string) string {
 
 func create(c gatewaytest.Client, name string, members ...string) *gatewaytest.Answer {
 	return c.Post(strings.Replace(name, "/clusters/", "/clusters?clusterId=", 1), cluster(members...))
+}
+
+// example returns the text of a file in examples.
+func example(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile("../../examples/" + name + ".json")
+	require.NoError(t, err)
+	return string(text)
+}
+
+// createTemplate makes a project's template standard. It needs workers.
+func createTemplate(t *testing.T, c gatewaytest.Client, project string) {
+	t.Helper()
+	c.Post(project+"/clusterTemplates?clusterTemplateId=standard", example(t, "magnum-template")).Succeeds()
 }
 
 // column returns one field of each object in a list.

@@ -40,6 +40,7 @@ type rpcCase struct{ needs, request string }
 // callers are in rising order. Roles are bound on the project, but for the last.
 var callers = []string{"nobody", "stranger", "viewer", "operator", "editor", "admin", "root-admin"}
 
+// rpcCases go by a method's name, or by its service's and its own.
 var rpcCases = map[protoreflect.Name]rpcCase{
 	"CreateProvider": {"root-admin", `"providerId": "new", "provider": {"gcp": {"project": "new"}}`},
 	"GetProvider":    {"viewer", `"name": "providers/sim-gcp"`},
@@ -47,6 +48,9 @@ var rpcCases = map[protoreflect.Name]rpcCase{
 	"UpdateProvider": {"root-admin", `"provider": {"name": "providers/sim-gcp", "description": "new"}`},
 	"DeleteProvider": {"root-admin", `"name": "providers/gone", "allowMissing": true`},
 	"QueryVersions":  {"viewer", `"name": "providers/sim-gcp", "kind": "GKE", "location": "europe-west1"`},
+	"ResolveImage":   {"viewer", `"name": "providers/sim-gcp", "image": "web"`},
+
+	"GenerateInstallManifest": {"editor", `"name": "providers/sim-gcp", "location": "europe-west1", "clusterId": "new", "version": "1.33"`},
 
 	"CreateProject": {"root-admin", `"projectId": "new", "project": {}`},
 	"GetProject":    {"viewer", `"name": "projects/demo"`},
@@ -67,6 +71,19 @@ var rpcCases = map[protoreflect.Name]rpcCase{
 	"UpdateNodePool":    {"operator", `"nodePool": {"name": "$pool", "nodeCount": 2}`},
 	"DeleteNodePool":    {"editor", `"name": "$pool"`},
 	"ReconcileNodePool": {"operator", `"name": "$pool", "mode": "REFRESH"`},
+
+	"CreateClusterTemplate":    {"editor", `"parent": "projects/demo", "clusterTemplateId": "new", "clusterTemplate": $templateBody`},
+	"GetClusterTemplate":       {"viewer", `"name": "$template"`},
+	"ListClusterTemplates":     {"viewer", `"parent": "projects/demo"`},
+	"UpdateClusterTemplate":    {"editor", `"clusterTemplate": {"name": "$template", "magnum": {"flavorId": "m1.large"}}`},
+	"DeleteClusterTemplate":    {"editor", `"name": "$template"`},
+	"ReconcileClusterTemplate": {"operator", `"name": "$template", "mode": "REFRESH"`},
+
+	"GenerateKubeconfig":                   {"viewer", `"name": "$web"`},
+	"ClusterService.GetUpstreamIamPolicy":  {"admin", `"name": "$onPrem"`},
+	"ClusterService.SetUpstreamIamPolicy":  {"admin", `"name": "$onPrem", "policy": {}`},
+	"NodePoolService.GetUpstreamIamPolicy": {"admin", `"name": "$onPremPool"`},
+	"NodePoolService.SetUpstreamIamPolicy": {"admin", `"name": "$onPremPool", "policy": {}`},
 
 	"GetOperation":    {"viewer", `"name": "$op"`},
 	"ListOperations":  {"viewer", `"name": "projects/demo"`},
@@ -107,13 +124,19 @@ func TestEveryRPCAsEveryCaller(t *testing.T) {
 	g.Grant("projects/other", "admin", userOf("neighbour"), "")
 	policy := g.Get(demo + ":getIamPolicy").OK().Object
 	delete(policy, "etag")
-	names := strings.NewReplacer("$web", web, "$pool", pool, "$policy", string(policy.JSON()))
+	stop := g.Work()
+	createTemplate(t, g.Client, demo)
+	onPrem := g.Post(clusters, example(t, "vmware")).Succeeds().Text("metadata.target")
+	onPremPool := column(g.Get(onPrem+"/nodePools"), "nodePools", "name")[0]
+	stop()
+	names := strings.NewReplacer("$web", web, "$pool", pool, "$policy", string(policy.JSON()),
+		"$templateBody", example(t, "magnum-template"), "$template", template, "$onPremPool", onPremPool, "$onPrem", onPrem)
 	g.Patch(provider, `{"allowedProjects": ["projects/demo"]}`).OK()
 
 	for _, method := range methods() {
 		t.Run(string(method.FullName()), func(t *testing.T) {
-			c, ok := rpcCases[method.Name()]
-			require.True(t, ok, "add a case to rpcCases")
+			c := cmp.Or(rpcCases[method.Parent().Name()+"."+method.Name()], rpcCases[method.Name()])
+			require.NotZero(t, c, "add a case to rpcCases")
 			require.Contains(t, callers, c.needs)
 			request := func() (r simkit.Object) {
 				text := names.Replace(c.request)

@@ -74,8 +74,7 @@ func validateCluster(v *problem.Violations, o, _ *resource.Object) {
 }
 
 func validatePool(v *problem.Violations, o, cluster *resource.Object) {
-	pool := asPool(o.Fields)
-	spec := pool.GetMagnum()
+	spec := asPool(o.Fields).GetMagnum()
 	checkFields(v, spec)
 	switch id := o.UpstreamID(); {
 	case id == defaultWorker:
@@ -90,9 +89,6 @@ func validatePool(v *problem.Violations, o, cluster *resource.Object) {
 	}
 	if spec != nil && spec.KubeTag != nil && spec.GetKubeTag() == "" {
 		v.Add(fieldKubeTag, "cannot be empty; unset it instead")
-	}
-	if autoscaling := pool.GetAutoscaling(); autoscaling != nil && autoscaling.MaxNodeCount != nil && autoscaling.GetMaxNodeCount() == 0 {
-		v.Add("autoscaling.max_node_count", "must be at least 1, since Magnum takes 0 for no limit")
 	}
 }
 

@@ -2,6 +2,8 @@ package platformtest
 
 import (
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,6 +27,10 @@ func LoadKubeconfig(tb testing.TB, kubeconfig string) (cluster, user simkit.Obje
 
 	// --minify fails unless the current context names a cluster and a user that exist.
 	view := exec.CommandContext(tb.Context(), "kubectl", "config", "view", "--kubeconfig", file, "--minify", "--raw", "--output", "json") //nolint:gosec // The file is the test's own.
+	// gcloud's kubectl first asks the server for its version. It gets no plugin to run, and a proxy that refuses.
+	proxy := httptest.NewServer(http.NotFoundHandler())
+	defer proxy.Close()
+	view.Env = []string{"HOME=" + tb.TempDir(), "PATH=" + tb.TempDir(), "HTTPS_PROXY=" + proxy.URL}
 	var complaint strings.Builder
 	view.Stderr = &complaint
 	output, err := view.Output()

@@ -42,9 +42,9 @@ func start(t *testing.T) *gatewaytest.Gateway {
 	return g
 }
 
-func grantRoles(g *gatewaytest.Gateway, on string) {
+func grantRoles(g *gatewaytest.Gateway) {
 	for _, role := range roles {
-		g.Grant(on, role, userOf(role), "")
+		g.Grant(demo, role, userOf(role), "")
 	}
 }
 

@@ -14,7 +14,7 @@ func working(t *testing.T) *gatewaytest.Gateway {
 	t.Helper()
 	t.Parallel()
 	g := gatewaytest.Start(t, gatewaytest.Options{})
-	grantRoles(g, demo)
+	grantRoles(g)
 	return g
 }
 

@@ -117,7 +117,7 @@ func methods() (all []protoreflect.MethodDescriptor) {
 
 func TestEveryRPCAsEveryCaller(t *testing.T) {
 	g := start(t)
-	grantRoles(g, demo)
+	grantRoles(g)
 	g.Grant("root", "admin", userOf("root-admin"), "")
 	// A neighbour administers another project, and is a stranger here.
 	g.Post("projects?projectId=other", `{}`).OK()

@@ -14,7 +14,7 @@ import (
 
 func TestPermissionFollowsTheDiff(t *testing.T) {
 	g := start(t)
-	grantRoles(g, demo)
+	grantRoles(g)
 	g.Patch(web, `{"deletionProtection": true, "gke": {"legacyAbac": {"enabled": false}}}`).OK()
 	whole := func(field string, value any) string {
 		body := g.Get(web).OK().Object
@@ -62,7 +62,7 @@ func TestPermissionFollowsTheDiff(t *testing.T) {
 
 func TestCancelNeedsWhatTheOperationNeeded(t *testing.T) {
 	g := start(t)
-	grantRoles(g, demo)
+	grantRoles(g)
 	for i, body := range []string{`{"version": "1.34"}`, `{"gke": {"resourceLabels": {"a": "b"}}}`, `{"gke": {"legacyAbac": {"enabled": true}}}`} {
 		op := g.Patch(web, body)
 		g.As(userOf(roles[i])).Post(op.Name()+":cancel", `{}`).Refused(denied)

@@ -104,7 +104,7 @@ func checkVersions(t *testing.T, c gatewaytest.Client, cluster *gatewaytest.Answ
 	t.Helper()
 	kind := cluster.Text("kind")
 	offer := c.Get(cluster.Text("provider") + ":queryVersions?kind=" + kind + "&location=" + cluster.Text("location"))
-	if kind == "VMWARE_ADMIN" || kind == "MAGNUM" {
+	if kind == "VMWARE_ADMIN" {
 		offer.Refused("NOT_SUPPORTED")
 		return
 	}

@@ -132,7 +132,8 @@ func (f *family) creation(op *resource.Operation, o *resource.Object, seen sight
 	// The earlier create came through after all, and may be in use by now: it is kept.
 	row := f.e.row(o)
 	for _, path := range row.Outstanding(fieldpath.Leaves(o.Applied), o.Applied, seen.own.Spec) {
-		if row.CreateOnly(path) {
+		// A map that the platform never returns cannot be seen to differ.
+		if row.CreateOnly(path) && (path.Has(seen.own.Spec) || !path.Last().Keyed) {
 			return nil, problem.New(problem.WrongState,
 				"the earlier create left a working %s whose create-only field %s differs from the spec; change the spec to match, or delete %s",
 				o.Type.Noun, path, o.Name)

@@ -25,6 +25,7 @@ type gatewayFlags struct {
 	databaseURL                        string
 	httpAddress, grpcAddress           string
 	workers                            int
+	syncInterval                       time.Duration
 	credentialsDir                     string
 	projectQueueLimit                  int
 	eventRetention, operationRetention retention
@@ -36,6 +37,7 @@ func (f *gatewayFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.httpAddress, "http-listen", "127.0.0.1:8080", "`address` for REST")
 	flags.StringVar(&f.grpcAddress, "grpc-listen", "127.0.0.1:9090", "`address` for gRPC")
 	flags.IntVar(&f.workers, "workers", 64, "operations to work on at a time; 0 serves only the API")
+	flags.DurationVar(&f.syncInterval, "sync-interval", 5*time.Minute, "how often each provider is read for changes that others made; 0 turns it off")
 	flags.StringVar(&f.credentialsDir, "credentials-dir", "", "`folder` that holds the files that providers name")
 	flags.IntVar(&f.projectQueueLimit, "project-queue-limit", engine.DefaultProjectQueueLimit, "unfinished operations that one project may have, roughly")
 	f.eventRetention, f.operationRetention = retention(engine.DefaultEventRetention), retention(engine.DefaultOperationRetention)
@@ -47,6 +49,9 @@ func (f *gatewayFlags) add(flags *pflag.FlagSet) {
 func (f *gatewayFlags) check() error {
 	if f.workers < 0 || f.workers > maxWorkers {
 		return fmt.Errorf("--workers: %d must be from 0 to %d", f.workers, maxWorkers)
+	}
+	if f.syncInterval != 0 && f.syncInterval < 100*time.Millisecond {
+		return fmt.Errorf("--sync-interval: %s must be at least 100ms, or 0", f.syncInterval)
 	}
 	if f.projectQueueLimit < 1 {
 		return fmt.Errorf("--project-queue-limit: %d must be 1 or more", f.projectQueueLimit)
@@ -117,6 +122,12 @@ func (g *gateway) run(ctx context.Context) error {
 	})
 	if g.flags.workers > 0 {
 		group.Go(func() error { return g.engine.Work(ctx, g.flags.workers) })
+	}
+	if g.flags.workers > 0 && g.flags.syncInterval > 0 {
+		group.Go(func() error {
+			g.engine.SyncEvery(ctx, g.flags.syncInterval)
+			return nil
+		})
 	}
 	return group.Wait()
 }

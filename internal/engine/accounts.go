@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,8 +26,8 @@ const (
 	conditionCredentials = "CredentialsFailing"
 	// failingAfter is how many calls in a row must fail before a provider gets only probes.
 	failingAfter = 3
-	// maxTurnWait is how long a call waits for its turn before its operation pauses instead.
-	maxTurnWait = 2 * time.Second
+	// atOwnLimit tells our own limit from the platform's, whatever a driver wraps it in.
+	atOwnLimit = "is at its requests_per_second"
 	// maxRest bounds what one Retry-After can do to a provider.
 	maxRest = 10 * time.Minute
 )
@@ -35,6 +37,8 @@ type accounts struct {
 	store  *store.Store
 	dir    string
 	logger *slog.Logger
+	// rest is how long a provider is left alone after a rate limit that names no time.
+	rest time.Duration
 
 	mu        sync.Mutex
 	providers map[resource.Name]*account
@@ -48,8 +52,8 @@ type account struct {
 	failures    atomic.Int32
 }
 
-func newAccounts(s *store.Store, dir string, logger *slog.Logger) *accounts {
-	return &accounts{store: s, dir: dir, logger: logger, providers: map[resource.Name]*account{}}
+func newAccounts(s *store.Store, dir string, rest time.Duration, logger *slog.Logger) *accounts {
+	return &accounts{store: s, dir: dir, rest: rest, logger: logger, providers: map[resource.Name]*account{}}
 }
 
 // client is a platform.Client for one run or request.
@@ -76,7 +80,7 @@ func (a *accounts) connect(ctx context.Context, name resource.Name, driver platf
 		return nil, &platform.Error{Class: platform.RateLimited, Message: "the platform has asked " + string(name) + " to slow down", RetryAfter: rest}
 	}
 	c := &client{accounts: a, account: &account{}, name: name}
-	c.trouble = find(provider.GetStatus().GetConditions(), isCredentials).GetMessage()
+	c.trouble = conditionOf(provider, conditionCredentials).GetMessage()
 	credentials, err := readCredentials(a.dir, provider.GetCredentials().GetFile())
 	if err == nil {
 		c.account, c.Client, err = a.open(provider, credentials, driver)
@@ -87,7 +91,9 @@ func (a *accounts) connect(ctx context.Context, name resource.Name, driver platf
 	return c, nil
 }
 
-func isCredentials(c *v1.Condition) bool { return c.GetType() == conditionCredentials }
+func conditionOf(provider *v1.Provider, kind string) *v1.Condition {
+	return find(provider.GetStatus().GetConditions(), func(c *v1.Condition) bool { return c.GetType() == kind })
+}
 
 func (a *accounts) open(provider *v1.Provider, credentials []byte, driver platform.Driver) (*account, platform.Client, error) {
 	a.mu.Lock()
@@ -145,12 +151,14 @@ func (a *accounts) pacer(provider resource.Name, perSecond float64) func(context
 	}
 	gap := time.Duration(float64(time.Second) / perSecond)
 	return func(ctx context.Context) error {
-		wait, booked, err := a.store.BookCall(ctx, provider, gap, maxTurnWait)
+		// A run has little of its lease to spare, and pauses instead. A sync can wait.
+		deadline, _ := ctx.Deadline()
+		wait, booked, err := a.store.BookCall(ctx, provider, gap, max(time.Until(deadline)/8, time.Second))
 		if err == nil && booked {
 			err = sleep(ctx, wait)
 		}
 		if err != nil || !booked {
-			return platform.Errorf(platform.RateLimited, "%s is at its requests_per_second", provider)
+			return platform.Errorf(platform.RateLimited, "%s %s", provider, atOwnLimit)
 		}
 		return nil
 	}
@@ -177,38 +185,35 @@ func (c *client) result(ctx context.Context, err error) error {
 	case answer.Class != platform.RateLimited:
 		c.account.failures.Store(0)
 		c.report(ctx, "")
-	case answer.RetryAfter > 0:
-		c.warn(ctx, c.accounts.store.Rest(ctx, c.name, min(answer.RetryAfter, maxRest)))
+	case !strings.HasSuffix(answer.Message, atOwnLimit):
+		c.warn(ctx, c.accounts.store.Rest(ctx, c.name, min(cmp.Or(answer.RetryAfter, c.accounts.rest), maxRest)))
 	}
 	return answer
 }
 
 // report sets, rewords or clears the provider's credentials condition.
 func (c *client) report(ctx context.Context, trouble string) {
-	if trouble = problem.Text(trouble); trouble == c.trouble {
-		return
+	if trouble = problem.Text(trouble); trouble != c.trouble {
+		c.trouble = trouble
+		c.warn(ctx, c.accounts.setCondition(ctx, c.name, conditionCredentials, trouble))
 	}
-	c.trouble = trouble
-	c.warn(ctx, c.accounts.store.Write(ctx, func(tx *store.Tx) error {
-		provider, err := store.Providers.Lock(ctx, tx, c.name)
-		if err != nil {
+}
+
+// setCondition gives a provider a condition, or clears it if message is empty.
+func (a *accounts) setCondition(ctx context.Context, name resource.Name, kind, message string) error {
+	return a.store.Write(ctx, func(tx *store.Tx) error {
+		provider, err := store.Providers.Lock(ctx, tx, name)
+		former := conditionOf(provider, kind)
+		if err != nil || former.GetMessage() == message {
 			return err
 		}
-		status := &v1.ProviderStatus{}
-		since := cmp.Or(find(provider.GetStatus().GetConditions(), isCredentials).GetStartTime(), timestamppb.Now())
-		for _, other := range provider.GetStatus().GetConditions() {
-			if !isCredentials(other) {
-				status.Conditions = append(status.Conditions, other)
-			}
+		conditions := slices.DeleteFunc(provider.GetStatus().GetConditions(), func(c *v1.Condition) bool { return c == former })
+		if message != "" {
+			conditions = append(conditions, &v1.Condition{Type: kind, Message: message, StartTime: cmp.Or(former.GetStartTime(), timestamppb.Now())})
 		}
-		if trouble != "" {
-			status.Conditions = append(status.Conditions, &v1.Condition{
-				Type: conditionCredentials, Message: trouble, StartTime: since,
-			})
-		}
-		tx.SetProviderStatus(c.name, status)
+		tx.SetProviderStatus(name, &v1.ProviderStatus{Conditions: conditions})
 		return nil
-	}))
+	})
 }
 
 func (c *client) warn(ctx context.Context, err error) {

@@ -93,7 +93,11 @@ func (r *run) judge(ctx context.Context, o *resource.Object, seen sight) error {
 	// A step on o means that the earlier create has since shown up, or had its time.
 	settled := slices.ContainsFunc(r.op.Work.GetSent(), func(sent *record.SentStep) bool { return sent.GetSubject() == o.UID })
 	switch {
-	case !writes(r.op):
+	case r.op.Work.GetMode() == v1.ReconcileMode_ACCEPT && seen.own == nil:
+		return missing(o, seen)
+	case r.op.Work.GetEnrollment() != nil && seen.is(platform.Creating):
+		return &pause{phase: v1.OperationMetadata_RUNNING, message: "the platform is enrolling " + string(o.Name)}
+	case !writes(r.op) || r.op.Work.GetEnrollment() != nil:
 		return nil
 	case seen.own == nil && !settled && seen.time.Before(o.Status.GetSettleTime().AsTime()):
 		return waiting("an earlier create of %s had no outcome, and may still take effect", o.Name)
@@ -145,54 +149,4 @@ func (r *run) resolveDoubt(ctx context.Context, step *v1.Step, sent *record.Sent
 		return waiting("%s: sent without an answer, and may still take effect", step.GetDescription())
 	}
 	return r.commit(ctx, (*family).retractStep)
-}
-
-// complete ends the operation's work on o, for which nothing is left to send.
-func (r *run) complete(ctx context.Context, o *resource.Object, seen sight) error {
-	deleting := r.op.Meta.GetVerb() == resource.VerbDelete
-	if deleting && seen.own != nil {
-		return waiting("the platform has not yet confirmed that %s is gone", o.Name)
-	}
-	pools := r.lookAtPools(ctx, o, seen)
-	return r.commit(ctx, func(f *family, op *resource.Operation) error {
-		for uid, seen := range pools {
-			if pool := f.object(uid); pool != nil {
-				f.note(pool, seen)
-			}
-		}
-		switch o := f.object(o.UID); {
-		case o == nil: // Orphaned meanwhile.
-		case deleting:
-			return f.completeDelete(op, o, seen)
-		case op.Work.GetCreates():
-			o.Standing = v1.State_ACTIVE
-			f.note(o, seen)
-			if len(f.subjects(op)) == 0 {
-				f.succeed(op, "")
-			}
-		default:
-			op.Work.UpstreamPolicy = seen.policy
-			f.succeed(op, "")
-			f.note(o, seen)
-		}
-		return nil
-	})
-}
-
-func (f *family) completeDelete(op *resource.Operation, o *resource.Object, seen sight) error {
-	// Protection covers the record too, but cannot bring back what this operation has deleted.
-	if len(op.Work.GetSent()) == 0 {
-		if err := f.checkGuards(op); err != nil {
-			return err
-		}
-	}
-	if seen.cluster != nil {
-		f.note(f.clusterOf(o), *seen.cluster)
-	}
-	message := ""
-	if seen.namesake {
-		message = "the " + o.Type.Noun + " of that name on the platform is another, and was left alone"
-	}
-	f.remove(o, op, message)
-	return nil
 }

@@ -130,7 +130,7 @@ func (f *family) build(v *problem.Violations, d draft, cluster *resource.Object)
 	o.RootUID = o.UID
 	if cluster != nil {
 		o.RootUID, o.Provider, o.Location = cluster.UID, cluster.Provider, cluster.Location
-		o.UpstreamKey = cluster.UID + "/" + fields.GetUpstreamId()
+		o.UpstreamKey = poolKey(cluster, fields.GetUpstreamId())
 	}
 	o.Write(fields, f.Now)
 	f.setConditions(o, o.Status, nil)
@@ -221,7 +221,7 @@ func (f *family) place(ctx context.Context, v *problem.Violations, d draft, made
 	if cloud := f.e.row(o).Cloud; cloud != cloudOf(provider) {
 		v.Add(at, "%s is an account on %s, and the kind %s needs one on %s", name, cloudOf(provider), o.Kind, cloud)
 	}
-	o.UpstreamKey = upstreamKey(provider, o)
+	o.UpstreamKey = upstreamKey(provider, f.e.row(o), o.Location, o.Fields.GetUpstreamId())
 	return nil
 }
 
@@ -241,8 +241,9 @@ func assignedKey(id string) string {
 }
 
 // upstreamKey leaves the endpoint out: a project is the same project through a proxy.
-func upstreamKey(provider *v1.Provider, o *resource.Object) string {
-	return strings.Join([]string{
-		string(cloudOf(provider)), provider.GetGcp().GetProject(), o.Location, o.Kind.String(), o.Type.Segment, o.UpstreamID(),
-	}, "/")
+func upstreamKey(provider *v1.Provider, row platform.Served, location, id string) string {
+	if row.AssignsID {
+		return assignedKey(id)
+	}
+	return strings.Join([]string{string(row.Cloud), provider.GetGcp().GetProject(), location, row.Kind.String(), row.Type.Segment, id}, "/")
 }

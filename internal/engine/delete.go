@@ -105,8 +105,13 @@ func (f *family) remove(o *resource.Object, op *resource.Operation, message stri
 		f.succeed(op, message)
 	}
 	for _, gone := range f.withPools(o) {
-		f.tx.DeleteObject(gone)
-		f.emit(v1.Event_DELETED, gone, op, message)
-		f.Objects = slices.DeleteFunc(f.Objects, func(other *resource.Object) bool { return other == gone })
+		f.drop(gone, op, message)
 	}
+}
+
+// drop deletes a record that no unfinished operation targets. op may be nil.
+func (f *family) drop(o *resource.Object, op *resource.Operation, message string) {
+	f.tx.DeleteObject(o)
+	f.emit(v1.Event_DELETED, o, op, message)
+	f.Objects = slices.DeleteFunc(f.Objects, func(other *resource.Object) bool { return other == o })
 }

@@ -91,7 +91,7 @@ func New(config Config) *Engine {
 		drivers:  config.Drivers,
 		logger:   config.Logger,
 		timing:   config.Timing.withDefaults(),
-		accounts: newAccounts(config.Store, config.CredentialsDir, config.Logger),
+		accounts: newAccounts(config.Store, config.CredentialsDir, 2*config.Timing.withDefaults().MinPause, config.Logger),
 		backlog:  newBacklog(cmp.Or(config.ProjectQueueLimit, DefaultProjectQueueLimit)),
 
 		eventRetention:     cmp.Or(config.EventRetention, DefaultEventRetention),

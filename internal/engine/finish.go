@@ -50,6 +50,10 @@ func (f *family) fail(op *resource.Operation, cause *problem.Error) {
 func (f *family) finish(op *resource.Operation, outcome *longrunningpb.Operation, message string) {
 	op.Outcome, op.Patch, op.Job = outcome, resource.Patch{}, 0
 	op.Meta.EndTime = timestamppb.New(f.Now)
+	// A sync that began before now may have read what this operation has changed since.
+	if root := f.object(op.RootUID); root != nil && op.Epoch > 0 {
+		editStatus(root, func(status *record.Status) { status.OperationTime = op.Meta.GetEndTime() })
+	}
 	f.setPhase(op, v1.OperationMetadata_DONE, message)
 	f.Queue = slices.DeleteFunc(f.Queue, func(other *resource.Operation) bool { return other == op })
 }

@@ -34,7 +34,12 @@ func (f *family) checkManaged(o *resource.Object) error {
 
 // orphans reports whether op is a delete that removes only the record.
 func (f *family) orphans(op *resource.Operation) bool {
-	return op.Meta.GetVerb() == resource.VerbDelete && f.governing(f.object(op.TargetUID), isOrphaning) != nil
+	if op.Meta.GetVerb() != resource.VerbDelete {
+		return false
+	}
+	// What an import never finished adopting is not ours to delete.
+	o := f.object(op.TargetUID)
+	return f.governing(o, isOrphaning) != nil || o.Status.GetAdopted() && !existed(o)
 }
 
 // removal returns what a delete that is not an orphaning does to o upstream.
@@ -66,7 +71,8 @@ func (f *family) pausing(op *resource.Operation) *resource.Object {
 
 // writes reports whether op may write to the platform.
 func writes(op *resource.Operation) bool {
-	return op.Work.GetMode() != v1.ReconcileMode_REFRESH && op.Work.GetPreflight() == nil
+	mode := op.Work.GetMode()
+	return mode != v1.ReconcileMode_REFRESH && mode != v1.ReconcileMode_ACCEPT && op.Work.GetPreflight() == nil
 }
 
 // checkDeletable is asked when a delete is accepted, and again just before it takes effect.
@@ -91,6 +97,8 @@ func (f *family) checkGuards(op *resource.Operation) error {
 	switch {
 	case op.Meta.GetCancelRequested():
 		return cancelled()
+	case op.Work.GetEnrollment() != nil:
+		return nil // It was asked for in so many words, whatever the mode.
 	case op.Meta.GetVerb() == resource.VerbDelete:
 		return f.checkDeletable(target, op.Work.GetForce(), func(*resource.Object) bool { return true })
 	}

@@ -80,6 +80,12 @@ func succeeded(op *resource.Operation, match func(*record.SentStep) bool) bool {
 
 func (f *family) changes(op *resource.Operation, subject *resource.Object, seen sight) ([]*platform.Change, error) {
 	switch {
+	case op.Work.GetEnrollment() != nil && seen.own == nil:
+		enroll := f.newChange(platform.Enroll, subject, seen)
+		enroll.Enrollment = op.Work.GetEnrollment()
+		return []*platform.Change{enroll}, nil
+	case op.Work.GetEnrollment() != nil:
+		return nil, nil
 	case op.Work.GetCreates():
 		return f.creation(op, subject, seen)
 	case seen.own == nil || !writes(op):

@@ -123,14 +123,22 @@ func (e *Engine) rowAt(ctx context.Context, name resource.Name, kind v1.Kind, lo
 	if err != nil {
 		return platform.Served{}, err
 	}
-	var v problem.Violations
-	row, ok := e.drivers.Find(resource.Cluster, kind)
-	if !ok || row.Cloud != cloudOf(provider) {
-		v.Add("kind", "must be one that %s offers: %s", name, e.drivers.KindsOn(cloudOf(provider)))
-	} else {
-		row.Locations.Check(&v, "location", location)
-	}
+	row, v := e.rowOn(provider, resource.Cluster, kind, location)
 	return row, v.Err()
+}
+
+func (e *Engine) rowOn(provider *v1.Provider, t *resource.Type, kind v1.Kind, location string) (row platform.Served, v problem.Violations) {
+	row, ok := e.drivers.Find(t, kind)
+	if !ok || row.Cloud != cloudOf(provider) {
+		return platform.Served{}, e.unofferedKind(provider)
+	}
+	row.Locations.Check(&v, "location", location)
+	return row, v
+}
+
+func (e *Engine) unofferedKind(provider *v1.Provider) (v problem.Violations) {
+	v.Add("kind", "must be one that %s offers: %s", provider.GetName(), e.drivers.KindsOn(cloudOf(provider)))
+	return v
 }
 
 // ask puts a question to a platform while the caller waits. C is the optional interface that answers it.

@@ -20,6 +20,7 @@ var acceptedEvents = map[string]v1.Event_Type{
 	resource.VerbUpdate:    v1.Event_UPDATED,
 	resource.VerbDelete:    v1.Event_DELETE_REQUESTED,
 	resource.VerbReconcile: v1.Event_RECONCILE_REQUESTED,
+	resource.VerbImport:    v1.Event_IMPORTED,
 	resource.VerbSetPolicy: v1.Event_UPSTREAM_POLICY_REQUESTED,
 }
 

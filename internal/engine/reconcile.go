@@ -10,21 +10,27 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
-// Reconcile accepts a request to bring a record and its platform back together.
-func (e *Engine) Reconcile(ctx context.Context, req Request, name resource.Name, mode v1.ReconcileMode) (*longrunningpb.Operation, error) {
+// Reconcile accepts a request to bring a record and its platform back together. fields is for ACCEPT.
+func (e *Engine) Reconcile(ctx context.Context, req Request, name resource.Name, mode v1.ReconcileMode, fields []string) (*longrunningpb.Operation, error) {
 	if mode == v1.ReconcileMode_RECONCILE_MODE_UNSPECIFIED {
-		return nil, problem.Invalid("mode", "is required: one of REFRESH, APPLY")
+		return nil, problem.Invalid("mode", "is required: one of REFRESH, APPLY, ACCEPT, RECREATE")
+	}
+	if len(fields) > 0 && mode != v1.ReconcileMode_ACCEPT {
+		return nil, problem.Invalid("fields", "is only for the mode ACCEPT, and the mode is %s", mode)
+	}
+	if _, err := resource.TypeOf(name).ParseSpecPaths("fields", fields); err != nil {
+		return nil, err
 	}
 	return e.accept(ctx, req, name, func(f *family) (*resource.Operation, error) {
 		o := f.named(name)
 		if o == nil {
 			return nil, name.NotFound()
 		}
-		return f.reconcile(ctx, o, mode)
+		return f.reconcile(ctx, o, mode, fields)
 	})
 }
 
-func (f *family) reconcile(ctx context.Context, o *resource.Object, mode v1.ReconcileMode) (*resource.Operation, error) {
+func (f *family) reconcile(ctx context.Context, o *resource.Object, mode v1.ReconcileMode, fields []string) (*resource.Operation, error) {
 	action := resource.Update
 	if mode == v1.ReconcileMode_REFRESH {
 		action = resource.Operate
@@ -39,12 +45,25 @@ func (f *family) reconcile(ctx context.Context, o *resource.Object, mode v1.Reco
 		return nil, err
 	}
 	op := f.begin(resource.VerbReconcile, o)
-	op.Work.Mode = mode
+	op.Work.Mode, op.Work.AcceptedFields = mode, fields
+	if mode != v1.ReconcileMode_REFRESH {
+		forgetCorrections(o)
+	}
 	var err error
-	switch {
-	case !writes(op):
+	switch recreate := mode == v1.ReconcileMode_RECREATE; {
+	case mode == v1.ReconcileMode_REFRESH:
+	case recreate && o.Standing == v1.State_MISSING:
+		err = f.createAgain(op, o)
+	case recreate:
+		err = problem.New(problem.WrongState, "%s is %s, and RECREATE is only for one that is MISSING", o.Name, o.Standing)
 	case o.Standing == v1.State_MISSING:
-		err = problem.New(problem.WrongState, "%s is MISSING, and APPLY never makes a resource anew", o.Name)
+		err = problem.New(problem.WrongState, "%s is MISSING; RECREATE makes it anew", o.Name)
+	case o.Standing == v1.State_FAILED && o.Status.GetAdopted():
+		err = problem.New(problem.WrongState, "the import of %s failed; delete the record and import it again", o.Name)
+	case mode == v1.ReconcileMode_ACCEPT && o.Absent():
+		err = unusable(o)
+	case mode == v1.ReconcileMode_ACCEPT:
+		err = f.foreseeAccept(ctx, op, o)
 	case o.Standing == v1.State_FAILED:
 		err = f.createAgain(op, o)
 	default:
@@ -60,13 +79,20 @@ func (f *family) reconcile(ctx context.Context, o *resource.Object, mode v1.Reco
 func (f *family) createAgain(op *resource.Operation, o *resource.Object) error {
 	op.Work.Creates = true
 	for _, pool := range f.poolsOf(o) {
-		if pool.Standing == o.Standing && !pool.Deleting {
+		if pool.Standing == o.Standing && !pool.Deleting && !isObserving(pool.Fields.GetManagement()) {
 			op.Work.InitialPools = append(op.Work.InitialPools, pool.UID)
 		}
 	}
 	for _, each := range f.affected(op) {
+		// An imported spec may be too empty to make anything from.
+		var v problem.Violations
+		if v.Nest(each.Type.Field(), f.e.row(each).CheckNew(each, f.clusterOf(each))); each.Status.GetAdopted() && len(v) > 0 {
+			return v.Err()
+		}
 		each.Standing = v1.State_CREATING
 		dropCondition(each, conditionCreateFailed)
+		dropCondition(each, conditionMissing)
+		each.Status.Adopted, each.Status.AdoptedMark = false, ""
 		if err := f.checkNew(each); err != nil {
 			return err
 		}

@@ -37,10 +37,16 @@ func (f *family) see(o *resource.Object, found *platform.Observation, at time.Ti
 // owns is the ownership check. The mark settles a create; afterwards the
 // platform's own identity decides, where it has one, since others can edit a mark.
 func owns(o *resource.Object, found *platform.Observation) bool {
-	if known := o.Status.GetUpstreamUid(); known != "" && found.UID != "" {
+	switch known := o.Status.GetUpstreamUid(); {
+	case known != "" && found.UID != "":
 		return known == found.UID
+	case found.Mark == o.UID || !o.Status.GetAdopted():
+		return found.Mark == o.UID
+	case o.Standing == v1.State_CREATING:
+		return true // It is being imported.
 	}
-	return found.Mark == o.UID
+	// With neither an identity nor our mark, its name is all there is, until it is seen to be gone.
+	return found.UID == "" && found.Mark == o.Status.GetAdoptedMark() && !o.Absent()
 }
 
 func (s sight) is(healths ...platform.Health) bool {
@@ -74,22 +80,6 @@ func (r *run) lookIn(ctx context.Context, o *resource.Object, cluster *sight) (s
 	seen := r.f.see(o, found, at)
 	seen.cluster = cluster
 	return seen, nil
-}
-
-// lookAtPools reads a cluster's pools, by uid, after a reconcile or a change that
-// reached its nodes. One that cannot be read keeps its last status.
-func (r *run) lookAtPools(ctx context.Context, o *resource.Object, seen sight) map[string]sight {
-	rolled := slices.ContainsFunc(r.op.Meta.GetSteps(), func(step *v1.Step) bool { return step.GetImpact() == v1.Step_ROLLS_NODES })
-	if seen.own == nil || r.op.Work.GetCreates() || !rolled && r.op.Meta.GetVerb() != resource.VerbReconcile {
-		return nil
-	}
-	sights := map[string]sight{}
-	for _, pool := range r.f.poolsOf(o) {
-		if found, err := r.lookIn(ctx, pool, &seen); err == nil {
-			sights[pool.UID] = found
-		}
-	}
-	return sights
 }
 
 // settleTime is how long a step on o that got no answer may still take effect.

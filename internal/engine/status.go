@@ -16,10 +16,15 @@ import (
 
 // The conditions that the engine sets. Drivers add their own.
 const (
-	conditionCreateFailed = "CreateFailed"
-	conditionMissing      = "Missing"
-	conditionUnhealthy    = "Unhealthy"
+	conditionCreateFailed  = "CreateFailed"
+	conditionMissing       = "Missing"
+	conditionUnhealthy     = "Unhealthy"
+	conditionDuplicate     = "Duplicate"
+	conditionNotConverging = "CorrectionsStopped"
 )
+
+// lasting are the conditions that one observation neither sets nor clears.
+var lasting = []string{conditionCreateFailed, conditionDuplicate, conditionNotConverging}
 
 // note records a sight of o and of its cluster, unless a later one is recorded.
 func (f *family) note(o *resource.Object, seen sight) {
@@ -86,16 +91,6 @@ func missing(o *resource.Object, seen sight) *problem.Error {
 	return problem.New(problem.UpstreamMissing, "the platform no longer has %s", o.Name)
 }
 
-func (f *family) drift(o *resource.Object) (drift []*v1.Drift) {
-	if !existed(o) {
-		return nil
-	}
-	for _, path := range o.Managed(f.e.row(o).Drifted(o.Applied, o.Observed)) {
-		drift = append(drift, &v1.Drift{Field: path.String(), Want: path.JSON(o.Applied), Got: path.JSON(o.Observed)})
-	}
-	return drift
-}
-
 func editStatus(o *resource.Object, edit func(*record.Status)) {
 	o.Status = proto.CloneOf(o.Status)
 	edit(o.Status)
@@ -104,7 +99,7 @@ func editStatus(o *resource.Object, edit func(*record.Status)) {
 // setConditions replaces the conditions that follow from an observation. One that still holds keeps its start time.
 func (f *family) setConditions(o *resource.Object, status *record.Status, observed []*v1.Condition) {
 	former := status.GetConditions()
-	status.Conditions = slices.DeleteFunc(slices.Clone(former), func(c *v1.Condition) bool { return c.GetType() != conditionCreateFailed })
+	status.Conditions = slices.DeleteFunc(slices.Clone(former), func(c *v1.Condition) bool { return !slices.Contains(lasting, c.GetType()) })
 	for _, c := range slices.Concat(observed, f.e.row(o).Notices) {
 		same := find(former, func(other *v1.Condition) bool { return other.GetType() == c.GetType() })
 		status.Conditions = append(status.Conditions, &v1.Condition{
@@ -114,6 +109,9 @@ func (f *family) setConditions(o *resource.Object, status *record.Status, observ
 }
 
 func (f *family) addCondition(o *resource.Object, kind, message string) {
+	if slices.ContainsFunc(o.Status.GetConditions(), func(c *v1.Condition) bool { return c.GetType() == kind && c.GetMessage() == message }) {
+		return
+	}
 	dropCondition(o, kind)
 	o.Status.Conditions = append(o.Status.Conditions, &v1.Condition{Type: kind, Message: problem.Text(message), StartTime: timestamppb.New(f.Now)})
 }

@@ -99,8 +99,9 @@ func (e *Engine) nameTemplate(ctx context.Context, row platform.Served, found *p
 	if found == nil || row.TemplateOf(found.Spec) == "" {
 		return nil
 	}
-	name, err := e.store.NameByKey(ctx, assignedKey(row.TemplateOf(found.Spec)))
-	if name != "" {
+	key := assignedKey(row.TemplateOf(found.Spec))
+	names, err := e.store.NamesByKey(ctx, key)
+	if name := names[key]; name != "" {
 		found.Spec = row.WithTemplate(found.Spec, string(name))
 	}
 	return err

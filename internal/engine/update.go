@@ -6,7 +6,9 @@ import (
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
 	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/record"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
@@ -48,8 +50,13 @@ func (f *family) update(ctx context.Context, o *resource.Object, body resource.D
 	op := f.begin(resource.VerbUpdate, o, changes...)
 	if op.Patch = edit.Patch; len(op.Patch.Paths) == 0 {
 		f.succeed(op, "")
+		if idle && slices.ContainsFunc(edit.Changed, func(path fieldpath.Path) bool { return path.In("management") }) {
+			forgetCorrections(o)
+			editStatus(o, func(status *record.Status) { status.Drift = f.drift(o) })
+		}
 		return op, nil
 	}
+	forgetCorrections(o)
 	if err := checkNotDeleting(o); err != nil {
 		return nil, err
 	}

@@ -73,6 +73,7 @@ var permissions = func() map[string]need {
 		}
 	}
 	all[resource.Clusters.Permission(resource.Connect)] = need{role: viewer}
+	all[resource.Providers.Permission(resource.Administer)] = need{role: admin}
 	all[resource.Providers.Permission(resource.Use)] = need{role: editor}
 	return all
 }()

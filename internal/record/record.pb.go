@@ -41,7 +41,14 @@ type Status struct {
 	// absence proves nothing.
 	SettleTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=settle_time,json=settleTime,proto3" json:"settle_time,omitempty"`
 	// Whether the platform reports it unusable, as a failed create leaves it.
-	Broken        bool `protobuf:"varint,10,opt,name=broken,proto3" json:"broken,omitempty"`
+	Broken bool `protobuf:"varint,10,opt,name=broken,proto3" json:"broken,omitempty"`
+	// Whether others made it, and the mark that it had then, usually none.
+	Adopted     bool   `protobuf:"varint,11,opt,name=adopted,proto3" json:"adopted,omitempty"`
+	AdoptedMark string `protobuf:"bytes,12,opt,name=adopted_mark,json=adoptedMark,proto3" json:"adopted_mark,omitempty"`
+	// Of a root: when an operation last finished work in its family.
+	OperationTime *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=operation_time,json=operationTime,proto3" json:"operation_time,omitempty"`
+	// How often its drift has been corrected since a sync last found none.
+	Corrections   int32 `protobuf:"varint,14,opt,name=corrections,proto3" json:"corrections,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -146,6 +153,34 @@ func (x *Status) GetBroken() bool {
 	return false
 }
 
+func (x *Status) GetAdopted() bool {
+	if x != nil {
+		return x.Adopted
+	}
+	return false
+}
+
+func (x *Status) GetAdoptedMark() string {
+	if x != nil {
+		return x.AdoptedMark
+	}
+	return ""
+}
+
+func (x *Status) GetOperationTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.OperationTime
+	}
+	return nil
+}
+
+func (x *Status) GetCorrections() int32 {
+	if x != nil {
+		return x.Corrections
+	}
+	return 0
+}
+
 // What a worker needs to go on with an operation, beyond its public metadata.
 type Work struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -175,9 +210,13 @@ type Work struct {
 	// The platform's policy: as it is to be set, and once done, as it is.
 	UpstreamPolicy *iampb.Policy `protobuf:"bytes,13,opt,name=upstream_policy,json=upstreamPolicy,proto3" json:"upstream_policy,omitempty"`
 	// Set if it only waits for the platform's checks. It is then in no queue.
-	Preflight     *Preflight `protobuf:"bytes,14,opt,name=preflight,proto3" json:"preflight,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Preflight *Preflight `protobuf:"bytes,14,opt,name=preflight,proto3" json:"preflight,omitempty"`
+	// Set for an import that has the platform enroll its target first.
+	Enrollment *v1.Enrollment `protobuf:"bytes,15,opt,name=enrollment,proto3" json:"enrollment,omitempty"`
+	// The paths that an ACCEPT takes, as its request gave them.
+	AcceptedFields []string `protobuf:"bytes,16,rep,name=accepted_fields,json=acceptedFields,proto3" json:"accepted_fields,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Work) Reset() {
@@ -304,6 +343,20 @@ func (x *Work) GetUpstreamPolicy() *iampb.Policy {
 func (x *Work) GetPreflight() *Preflight {
 	if x != nil {
 		return x.Preflight
+	}
+	return nil
+}
+
+func (x *Work) GetEnrollment() *v1.Enrollment {
+	if x != nil {
+		return x.Enrollment
+	}
+	return nil
+}
+
+func (x *Work) GetAcceptedFields() []string {
+	if x != nil {
+		return x.AcceptedFields
 	}
 	return nil
 }
@@ -488,7 +541,7 @@ var File_fleetgate_record_v1_record_proto protoreflect.FileDescriptor
 
 const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\n" +
-	" fleetgate/record/v1/record.proto\x12\x13fleetgate.record.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1agoogle/iam/v1/policy.proto\x1a\x19google/protobuf/any.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb1\x03\n" +
+	" fleetgate/record/v1/record.proto\x12\x13fleetgate.record.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1agoogle/iam/v1/policy.proto\x1a\x19google/protobuf/any.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd3\x04\n" +
 	"\x06Status\x12#\n" +
 	"\rupstream_name\x18\x01 \x01(\tR\fupstreamName\x12!\n" +
 	"\fupstream_uid\x18\x02 \x01(\tR\vupstreamUid\x127\n" +
@@ -504,8 +557,12 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\vsettle_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"settleTime\x12\x16\n" +
 	"\x06broken\x18\n" +
-	" \x01(\bR\x06brokenB\r\n" +
-	"\v_node_count\"\xb9\x04\n" +
+	" \x01(\bR\x06broken\x12\x18\n" +
+	"\aadopted\x18\v \x01(\bR\aadopted\x12!\n" +
+	"\fadopted_mark\x18\f \x01(\tR\vadoptedMark\x12A\n" +
+	"\x0eoperation_time\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\roperationTime\x12 \n" +
+	"\vcorrections\x18\x0e \x01(\x05R\vcorrectionsB\r\n" +
+	"\v_node_count\"\x9c\x05\n" +
 	"\x04Work\x12\x1f\n" +
 	"\vpatch_paths\x18\x01 \x03(\tR\n" +
 	"patchPaths\x12!\n" +
@@ -525,7 +582,11 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"permission\x18\f \x01(\tR\n" +
 	"permission\x12>\n" +
 	"\x0fupstream_policy\x18\r \x01(\v2\x15.google.iam.v1.PolicyR\x0eupstreamPolicy\x12<\n" +
-	"\tpreflight\x18\x0e \x01(\v2\x1e.fleetgate.record.v1.PreflightR\tpreflight\"\xea\x01\n" +
+	"\tpreflight\x18\x0e \x01(\v2\x1e.fleetgate.record.v1.PreflightR\tpreflight\x128\n" +
+	"\n" +
+	"enrollment\x18\x0f \x01(\v2\x18.fleetgate.v1.EnrollmentR\n" +
+	"enrollment\x12'\n" +
+	"\x0faccepted_fields\x18\x10 \x03(\tR\x0eacceptedFields\"\xea\x01\n" +
 	"\tPreflight\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.fleetgate.v1.KindR\x04kind\x12\x1a\n" +
 	"\blocation\x18\x02 \x01(\tR\blocation\x12\x1f\n" +
@@ -565,27 +626,30 @@ var file_fleetgate_record_v1_record_proto_goTypes = []any{
 	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
 	(v1.ReconcileMode)(0),         // 7: fleetgate.v1.ReconcileMode
 	(*iampb.Policy)(nil),          // 8: google.iam.v1.Policy
-	(v1.Kind)(0),                  // 9: fleetgate.v1.Kind
-	(*anypb.Any)(nil),             // 10: google.protobuf.Any
+	(*v1.Enrollment)(nil),         // 9: fleetgate.v1.Enrollment
+	(v1.Kind)(0),                  // 10: fleetgate.v1.Kind
+	(*anypb.Any)(nil),             // 11: google.protobuf.Any
 }
 var file_fleetgate_record_v1_record_proto_depIdxs = []int32{
 	4,  // 0: fleetgate.record.v1.Status.conditions:type_name -> fleetgate.v1.Condition
 	5,  // 1: fleetgate.record.v1.Status.drift:type_name -> fleetgate.v1.Drift
 	6,  // 2: fleetgate.record.v1.Status.observe_time:type_name -> google.protobuf.Timestamp
 	6,  // 3: fleetgate.record.v1.Status.settle_time:type_name -> google.protobuf.Timestamp
-	7,  // 4: fleetgate.record.v1.Work.mode:type_name -> fleetgate.v1.ReconcileMode
-	3,  // 5: fleetgate.record.v1.Work.sent:type_name -> fleetgate.record.v1.SentStep
-	6,  // 6: fleetgate.record.v1.Work.progress_time:type_name -> google.protobuf.Timestamp
-	8,  // 7: fleetgate.record.v1.Work.upstream_policy:type_name -> google.iam.v1.Policy
-	2,  // 8: fleetgate.record.v1.Work.preflight:type_name -> fleetgate.record.v1.Preflight
-	9,  // 9: fleetgate.record.v1.Preflight.kind:type_name -> fleetgate.v1.Kind
-	10, // 10: fleetgate.record.v1.Preflight.response:type_name -> google.protobuf.Any
-	6,  // 11: fleetgate.record.v1.SentStep.send_time:type_name -> google.protobuf.Timestamp
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	6,  // 4: fleetgate.record.v1.Status.operation_time:type_name -> google.protobuf.Timestamp
+	7,  // 5: fleetgate.record.v1.Work.mode:type_name -> fleetgate.v1.ReconcileMode
+	3,  // 6: fleetgate.record.v1.Work.sent:type_name -> fleetgate.record.v1.SentStep
+	6,  // 7: fleetgate.record.v1.Work.progress_time:type_name -> google.protobuf.Timestamp
+	8,  // 8: fleetgate.record.v1.Work.upstream_policy:type_name -> google.iam.v1.Policy
+	2,  // 9: fleetgate.record.v1.Work.preflight:type_name -> fleetgate.record.v1.Preflight
+	9,  // 10: fleetgate.record.v1.Work.enrollment:type_name -> fleetgate.v1.Enrollment
+	10, // 11: fleetgate.record.v1.Preflight.kind:type_name -> fleetgate.v1.Kind
+	11, // 12: fleetgate.record.v1.Preflight.response:type_name -> google.protobuf.Any
+	6,  // 13: fleetgate.record.v1.SentStep.send_time:type_name -> google.protobuf.Timestamp
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_record_v1_record_proto_init() }

@@ -68,6 +68,20 @@ func (r *Rules) Default(fields Doc, id string) {
 	})
 }
 
+// Imported returns the fields of a resource that is adopted: a spec that is empty but for its kind.
+func (r *Rules) Imported(provider, location, upstreamID string, management *v1.Management) Doc {
+	fields := r.Type.New()
+	m := fields.ProtoReflect()
+	set(m, "provider", provider)
+	set(m, "location", location)
+	if management != nil {
+		set(m, "management", proto.CloneOf(management).ProtoReflect())
+	}
+	keepManagement(fields, &v1.Management{Mode: v1.Management_OBSERVE.Enum()})
+	r.Default(fields, upstreamID)
+	return fields
+}
+
 // keepManagement gives the enums that doc leaves unspecified their former values.
 func keepManagement(doc Doc, former *v1.Management) {
 	m := doc.ProtoReflect()

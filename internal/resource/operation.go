@@ -16,6 +16,7 @@ const (
 	VerbUpdate    = "update"
 	VerbDelete    = "delete"
 	VerbReconcile = "reconcile"
+	VerbImport    = "import"
 	VerbPreflight = "preflight"
 	VerbSetPolicy = "setUpstreamIamPolicy"
 )

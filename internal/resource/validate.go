@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -23,6 +24,18 @@ func (r *Rules) CheckNew(o, cluster *Object) problem.Violations {
 		r.Locations.Check(&v, "location", o.Location)
 	}
 	return v
+}
+
+var uuids = IDRule{regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`), "a UUID in lowercase"}
+
+// CheckImport adds what is wrong with a resource that is about to be adopted. Its spec is empty, and need not be whole.
+func (r *Rules) CheckImport(v *problem.Violations, o *Object, upstreamID string) {
+	ids := r.IDs
+	if r.AssignsID {
+		ids = uuids
+	}
+	ids.Check(v, "upstream_id", upstreamID)
+	r.checkManagement(v, o.Fields.GetManagement())
 }
 
 // CheckChange returns what is wrong with changing the given paths of before to

@@ -30,6 +30,7 @@ type (
 	reconcileRequest interface {
 		namedRequest
 		GetMode() v1.ReconcileMode
+		GetFields() []string
 	}
 )
 
@@ -95,5 +96,5 @@ func (h objects[M]) reconcile(ctx context.Context, in reconcileRequest) (*longru
 	if err != nil {
 		return nil, err
 	}
-	return h.Engine.Reconcile(ctx, request(ctx, in, in.GetEtag()), name, in.GetMode())
+	return h.Engine.Reconcile(ctx, request(ctx, in, in.GetEtag()), name, in.GetMode(), in.GetFields())
 }

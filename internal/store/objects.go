@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/problem"
@@ -19,9 +21,11 @@ const (
 	objectColumns = `name, uid::text, coalesce(cluster_uid, uid)::text, provider, location, kind, coalesce(upstream_key, ''),
 		standing, deleting, reconciling, etag, generation, create_time, update_time, fields, status`
 	// A reader needs no applied spec, and a list may do without the observed one too.
-	selectWhole = `SELECT ` + objectColumns + `, applied, observed FROM resources`
-	selectFull  = `SELECT ` + objectColumns + `, NULL::bytea, observed FROM resources`
-	selectBasic = `SELECT ` + objectColumns + `, NULL::bytea, NULL::bytea FROM resources`
+	// Only a reader is told of a sync that found nothing new.
+	lastSync    = `(SELECT start_time FROM synced_kinds k WHERE k.provider = resources.provider AND k.kind = resources.kind)`
+	selectWhole = `SELECT ` + objectColumns + `, applied, observed, NULL::timestamptz FROM resources`
+	selectFull  = `SELECT ` + objectColumns + `, NULL::bytea, observed, ` + lastSync + ` FROM resources`
+	selectBasic = `SELECT ` + objectColumns + `, NULL::bytea, NULL::bytea, ` + lastSync + ` FROM resources`
 )
 
 var objectFilter = filter.Fields{
@@ -60,11 +64,12 @@ func scanObject(row pgx.CollectableRow) (*resource.Object, error) {
 		o                                 resource.Object
 		kind, standing                    string
 		fields, status, applied, observed []byte
+		synced                            *time.Time
 		d                                 decoder
 	)
 	err := row.Scan((*string)(&o.Name), &o.UID, &o.RootUID, (*string)(&o.Provider), &o.Location, &kind, &o.UpstreamKey,
 		&standing, &o.Deleting, &o.Reconciling, &o.Etag, &o.Generation, &o.CreateTime, &o.UpdateTime,
-		&fields, &status, &applied, &observed)
+		&fields, &status, &applied, &observed, &synced)
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +83,9 @@ func scanObject(row pgx.CollectableRow) (*resource.Object, error) {
 	}
 	if observed != nil {
 		o.Observed = decode(&d, observed, o.Type.New())
+	}
+	if seen := o.Status.GetObserveTime(); synced != nil && seen != nil && synced.After(seen.AsTime()) && !o.Reconciling {
+		o.Status.ObserveTime = timestamppb.New(*synced)
 	}
 	return &o, d.err
 }

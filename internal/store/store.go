@@ -94,6 +94,9 @@ func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
 	return explain(begun.Commit(ctx))
 }
 
+// HasWrites reports whether anything has been written so far.
+func (tx *Tx) HasWrites() bool { return tx.writes.Len() > 0 }
+
 // exec queues a write. refusals maps the constraints that it may break to the caller's errors.
 func (tx *Tx) exec(refusals refusals, sql string, args ...any) {
 	tx.writes.Queue(sql, args...).Fn = func(results pgx.BatchResults) error {

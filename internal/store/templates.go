@@ -12,7 +12,7 @@ import (
 // HoldTemplate returns a template for reading, and keeps a delete of it from
 // being accepted until the transaction ends.
 func (tx *Tx) HoldTemplate(ctx context.Context, name resource.Name) (*resource.Object, error) {
-	rows, _ := tx.query(ctx, selectBasic+` WHERE type = $1 AND name = $2 FOR SHARE`, resource.Template.Segment, name)
+	rows, _ := tx.query(ctx, selectBasic+` WHERE type = $1 AND name = $2 FOR SHARE OF resources`, resource.Template.Segment, name)
 	o, err := pgx.CollectOneRow(rows, scanObject)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, name.NotFound()
@@ -24,10 +24,4 @@ func (tx *Tx) HoldTemplate(ctx context.Context, name resource.Name) (*resource.O
 func (tx *Tx) TemplateUsers(ctx context.Context, name resource.Name) (count int, err error) {
 	err = tx.tx.QueryRow(ctx, `SELECT count(*) FROM resources WHERE templates @> ARRAY[$1]`, string(name)).Scan(&count)
 	return count, explain(err)
-}
-
-// NameByKey returns the name of the record with the given upstream key, or "".
-func (s *Store) NameByKey(ctx context.Context, key string) (name resource.Name, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT coalesce((SELECT name FROM resources WHERE upstream_key = $1), '')`, key).Scan((*string)(&name))
-	return name, explain(err)
 }

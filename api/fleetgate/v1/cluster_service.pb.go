@@ -519,7 +519,9 @@ type ReconcileClusterRequest struct {
 	// Makes a retry safe: a repeat by the same caller gets the first answer.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Stores nothing, and returns the plan as a finished operation.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// For ACCEPT, the spec paths to take, or `*`. If empty, the drifted ones.
+	Fields        []string `protobuf:"bytes,6,rep,name=fields,proto3" json:"fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -587,6 +589,13 @@ func (x *ReconcileClusterRequest) GetValidateOnly() bool {
 		return x.ValidateOnly
 	}
 	return false
+}
+
+func (x *ReconcileClusterRequest) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
 }
 
 // The request for GenerateKubeconfig.
@@ -691,6 +700,133 @@ func (x *GenerateKubeconfigResponse) GetKubeconfig() string {
 	return ""
 }
 
+// The request for ImportCluster.
+type ImportClusterRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The project to put it in.
+	Parent string `protobuf:"bytes,1,opt,name=parent,proto3" json:"parent,omitempty"`
+	// The account that it lives in.
+	Provider string `protobuf:"bytes,2,opt,name=provider,proto3" json:"provider,omitempty"`
+	// Its region or zone.
+	Location string `protobuf:"bytes,3,opt,name=location,proto3" json:"location,omitempty"`
+	// Its id on the platform: on Magnum, the UUID.
+	UpstreamId string `protobuf:"bytes,4,opt,name=upstream_id,json=upstreamId,proto3" json:"upstream_id,omitempty"`
+	// The last part of its name. If empty, it follows its name on the platform.
+	ClusterId string `protobuf:"bytes,5,opt,name=cluster_id,json=clusterId,proto3" json:"cluster_id,omitempty"`
+	// How far fleetgate may go with it and its pools. The mode defaults to OBSERVE.
+	Management *Management `protobuf:"bytes,6,opt,name=management,proto3" json:"management,omitempty"`
+	// Makes a retry safe: a repeat by the same caller gets the first answer.
+	RequestId string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Stores nothing, and returns the plan as a finished operation.
+	ValidateOnly bool `protobuf:"varint,8,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Its kind.
+	Kind Kind `protobuf:"varint,9,opt,name=kind,proto3,enum=fleetgate.v1.Kind" json:"kind,omitempty"`
+	// Has the platform enroll an on-prem or attached cluster first.
+	Enroll        *Enrollment `protobuf:"bytes,10,opt,name=enroll,proto3" json:"enroll,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportClusterRequest) Reset() {
+	*x = ImportClusterRequest{}
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportClusterRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportClusterRequest) ProtoMessage() {}
+
+func (x *ImportClusterRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportClusterRequest.ProtoReflect.Descriptor instead.
+func (*ImportClusterRequest) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ImportClusterRequest) GetParent() string {
+	if x != nil {
+		return x.Parent
+	}
+	return ""
+}
+
+func (x *ImportClusterRequest) GetProvider() string {
+	if x != nil {
+		return x.Provider
+	}
+	return ""
+}
+
+func (x *ImportClusterRequest) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+func (x *ImportClusterRequest) GetUpstreamId() string {
+	if x != nil {
+		return x.UpstreamId
+	}
+	return ""
+}
+
+func (x *ImportClusterRequest) GetClusterId() string {
+	if x != nil {
+		return x.ClusterId
+	}
+	return ""
+}
+
+func (x *ImportClusterRequest) GetManagement() *Management {
+	if x != nil {
+		return x.Management
+	}
+	return nil
+}
+
+func (x *ImportClusterRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *ImportClusterRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *ImportClusterRequest) GetKind() Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return Kind_KIND_UNSPECIFIED
+}
+
+func (x *ImportClusterRequest) GetEnroll() *Enrollment {
+	if x != nil {
+		return x.Enroll
+	}
+	return nil
+}
+
 var File_fleetgate_v1_cluster_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
@@ -739,7 +875,7 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
 	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\x1a\n" +
 	"\x05force\x18\x06 \x01(\bB\x04\xe2A\x01\x01R\x05force\x12\"\n" +
-	"\tpreflight\x18\a \x01(\bB\x04\xe2A\x01\x01R\tpreflight\"\xfe\x01\n" +
+	"\tpreflight\x18\a \x01(\bB\x04\xe2A\x01\x01R\tpreflight\"\x9c\x02\n" +
 	"\x17ReconcileClusterRequest\x122\n" +
 	"\x04name\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\n" +
 	"\x15fleetgate.dev/ClusterR\x04name\x12=\n" +
@@ -747,7 +883,8 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\x04etag\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x04etag\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\"k\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\x1c\n" +
+	"\x06fields\x18\x06 \x03(\tB\x04\xe2A\x01\x01R\x06fields\"k\n" +
 	"\x19GenerateKubeconfigRequest\x122\n" +
 	"\x04name\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\n" +
 	"\x15fleetgate.dev/ClusterR\x04name\x12\x1a\n" +
@@ -755,7 +892,25 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\x1aGenerateKubeconfigResponse\x12\x1e\n" +
 	"\n" +
 	"kubeconfig\x18\x01 \x01(\tR\n" +
-	"kubeconfig2\xae\x0e\n" +
+	"kubeconfig\"\xff\x03\n" +
+	"\x14ImportClusterRequest\x126\n" +
+	"\x06parent\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\x12\x15fleetgate.dev/ClusterR\x06parent\x12;\n" +
+	"\bprovider\x18\x02 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
+	"\x16fleetgate.dev/ProviderR\bprovider\x12 \n" +
+	"\blocation\x18\x03 \x01(\tB\x04\xe2A\x01\x02R\blocation\x12%\n" +
+	"\vupstream_id\x18\x04 \x01(\tB\x04\xe2A\x01\x02R\n" +
+	"upstreamId\x12#\n" +
+	"\n" +
+	"cluster_id\x18\x05 \x01(\tB\x04\xe2A\x01\x01R\tclusterId\x12>\n" +
+	"\n" +
+	"management\x18\x06 \x01(\v2\x18.fleetgate.v1.ManagementB\x04\xe2A\x01\x01R\n" +
+	"management\x12+\n" +
+	"\n" +
+	"request_id\x18\a \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
+	"\rvalidate_only\x18\b \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x124\n" +
+	"\x04kind\x18\t \x01(\x0e2\x12.fleetgate.v1.KindB\f\xe2A\x01\x02\xbaH\x05\x82\x01\x02\x10\x01R\x04kind\x126\n" +
+	"\x06enroll\x18\n" +
+	" \x01(\v2\x18.fleetgate.v1.EnrollmentB\x04\xe2A\x01\x01R\x06enroll2\xf3\x0f\n" +
 	"\x0eClusterService\x12\xde\x01\n" +
 	"\rCreateCluster\x12\".fleetgate.v1.CreateClusterRequest\x1a\x1d.google.longrunning.Operation\"\x89\x01\xcaA\x1c\n" +
 	"\aCluster\x12\x11OperationMetadata\xdaA\x19parent,cluster,cluster_id\xda\xf3\x18\x19fleetgate.clusters.create\x82\xd3\xe4\x93\x02+:\acluster\" /v1/{parent=projects/*}/clusters\x12\x8f\x01\n" +
@@ -771,7 +926,9 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\x12GenerateKubeconfig\x12'.fleetgate.v1.GenerateKubeconfigRequest\x1a(.fleetgate.v1.GenerateKubeconfigResponse\"\\\xda\xf3\x18\x1afleetgate.clusters.connect\x82\xd3\xe4\x93\x028:\x01*\"3/v1/{name=projects/*/clusters/*}:generateKubeconfig\x12\xb8\x01\n" +
 	"\x14GetUpstreamIamPolicy\x12).fleetgate.v1.GetUpstreamIamPolicyRequest\x1a\x15.google.iam.v1.Policy\"^\xda\xf3\x18\x1dfleetgate.clusters.administer\x82\xd3\xe4\x93\x027\x125/v1/{name=projects/*/clusters/*}:getUpstreamIamPolicy\x12\xf0\x01\n" +
 	"\x14SetUpstreamIamPolicy\x12).fleetgate.v1.SetUpstreamIamPolicyRequest\x1a\x1d.google.longrunning.Operation\"\x8d\x01\xcaA)\n" +
-	"\x14google.iam.v1.Policy\x12\x11OperationMetadata\xda\xf3\x18\x1dfleetgate.clusters.administer\x82\xd3\xe4\x93\x02::\x01*\"5/v1/{name=projects/*/clusters/*}:setUpstreamIamPolicyB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\x14google.iam.v1.Policy\x12\x11OperationMetadata\xda\xf3\x18\x1dfleetgate.clusters.administer\x82\xd3\xe4\x93\x02::\x01*\"5/v1/{name=projects/*/clusters/*}:setUpstreamIamPolicy\x12\xc2\x01\n" +
+	"\rImportCluster\x12\".fleetgate.v1.ImportClusterRequest\x1a\x1d.google.longrunning.Operation\"n\xcaA\x1c\n" +
+	"\aCluster\x12\x11OperationMetadata\xda\xf3\x18\x19fleetgate.clusters.create\x82\xd3\xe4\x93\x02,:\x01*\"'/v1/{parent=projects/*}/clusters:importB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_cluster_service_proto_rawDescOnce sync.Once
@@ -785,7 +942,7 @@ func file_fleetgate_v1_cluster_service_proto_rawDescGZIP() []byte {
 	return file_fleetgate_v1_cluster_service_proto_rawDescData
 }
 
-var file_fleetgate_v1_cluster_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_fleetgate_v1_cluster_service_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_fleetgate_v1_cluster_service_proto_goTypes = []any{
 	(*CreateClusterRequest)(nil),        // 0: fleetgate.v1.CreateClusterRequest
 	(*GetClusterRequest)(nil),           // 1: fleetgate.v1.GetClusterRequest
@@ -796,45 +953,54 @@ var file_fleetgate_v1_cluster_service_proto_goTypes = []any{
 	(*ReconcileClusterRequest)(nil),     // 6: fleetgate.v1.ReconcileClusterRequest
 	(*GenerateKubeconfigRequest)(nil),   // 7: fleetgate.v1.GenerateKubeconfigRequest
 	(*GenerateKubeconfigResponse)(nil),  // 8: fleetgate.v1.GenerateKubeconfigResponse
-	(*Cluster)(nil),                     // 9: fleetgate.v1.Cluster
-	(View)(0),                           // 10: fleetgate.v1.View
-	(*fieldmaskpb.FieldMask)(nil),       // 11: google.protobuf.FieldMask
-	(ReconcileMode)(0),                  // 12: fleetgate.v1.ReconcileMode
-	(*GetUpstreamIamPolicyRequest)(nil), // 13: fleetgate.v1.GetUpstreamIamPolicyRequest
-	(*SetUpstreamIamPolicyRequest)(nil), // 14: fleetgate.v1.SetUpstreamIamPolicyRequest
-	(*longrunningpb.Operation)(nil),     // 15: google.longrunning.Operation
-	(*iampb.Policy)(nil),                // 16: google.iam.v1.Policy
+	(*ImportClusterRequest)(nil),        // 9: fleetgate.v1.ImportClusterRequest
+	(*Cluster)(nil),                     // 10: fleetgate.v1.Cluster
+	(View)(0),                           // 11: fleetgate.v1.View
+	(*fieldmaskpb.FieldMask)(nil),       // 12: google.protobuf.FieldMask
+	(ReconcileMode)(0),                  // 13: fleetgate.v1.ReconcileMode
+	(*Management)(nil),                  // 14: fleetgate.v1.Management
+	(Kind)(0),                           // 15: fleetgate.v1.Kind
+	(*Enrollment)(nil),                  // 16: fleetgate.v1.Enrollment
+	(*GetUpstreamIamPolicyRequest)(nil), // 17: fleetgate.v1.GetUpstreamIamPolicyRequest
+	(*SetUpstreamIamPolicyRequest)(nil), // 18: fleetgate.v1.SetUpstreamIamPolicyRequest
+	(*longrunningpb.Operation)(nil),     // 19: google.longrunning.Operation
+	(*iampb.Policy)(nil),                // 20: google.iam.v1.Policy
 }
 var file_fleetgate_v1_cluster_service_proto_depIdxs = []int32{
-	9,  // 0: fleetgate.v1.CreateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
-	10, // 1: fleetgate.v1.ListClustersRequest.view:type_name -> fleetgate.v1.View
-	9,  // 2: fleetgate.v1.ListClustersResponse.clusters:type_name -> fleetgate.v1.Cluster
-	9,  // 3: fleetgate.v1.UpdateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
-	11, // 4: fleetgate.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
-	12, // 5: fleetgate.v1.ReconcileClusterRequest.mode:type_name -> fleetgate.v1.ReconcileMode
-	0,  // 6: fleetgate.v1.ClusterService.CreateCluster:input_type -> fleetgate.v1.CreateClusterRequest
-	1,  // 7: fleetgate.v1.ClusterService.GetCluster:input_type -> fleetgate.v1.GetClusterRequest
-	2,  // 8: fleetgate.v1.ClusterService.ListClusters:input_type -> fleetgate.v1.ListClustersRequest
-	4,  // 9: fleetgate.v1.ClusterService.UpdateCluster:input_type -> fleetgate.v1.UpdateClusterRequest
-	5,  // 10: fleetgate.v1.ClusterService.DeleteCluster:input_type -> fleetgate.v1.DeleteClusterRequest
-	6,  // 11: fleetgate.v1.ClusterService.ReconcileCluster:input_type -> fleetgate.v1.ReconcileClusterRequest
-	7,  // 12: fleetgate.v1.ClusterService.GenerateKubeconfig:input_type -> fleetgate.v1.GenerateKubeconfigRequest
-	13, // 13: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:input_type -> fleetgate.v1.GetUpstreamIamPolicyRequest
-	14, // 14: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:input_type -> fleetgate.v1.SetUpstreamIamPolicyRequest
-	15, // 15: fleetgate.v1.ClusterService.CreateCluster:output_type -> google.longrunning.Operation
-	9,  // 16: fleetgate.v1.ClusterService.GetCluster:output_type -> fleetgate.v1.Cluster
-	3,  // 17: fleetgate.v1.ClusterService.ListClusters:output_type -> fleetgate.v1.ListClustersResponse
-	15, // 18: fleetgate.v1.ClusterService.UpdateCluster:output_type -> google.longrunning.Operation
-	15, // 19: fleetgate.v1.ClusterService.DeleteCluster:output_type -> google.longrunning.Operation
-	15, // 20: fleetgate.v1.ClusterService.ReconcileCluster:output_type -> google.longrunning.Operation
-	8,  // 21: fleetgate.v1.ClusterService.GenerateKubeconfig:output_type -> fleetgate.v1.GenerateKubeconfigResponse
-	16, // 22: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:output_type -> google.iam.v1.Policy
-	15, // 23: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:output_type -> google.longrunning.Operation
-	15, // [15:24] is the sub-list for method output_type
-	6,  // [6:15] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	10, // 0: fleetgate.v1.CreateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
+	11, // 1: fleetgate.v1.ListClustersRequest.view:type_name -> fleetgate.v1.View
+	10, // 2: fleetgate.v1.ListClustersResponse.clusters:type_name -> fleetgate.v1.Cluster
+	10, // 3: fleetgate.v1.UpdateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
+	12, // 4: fleetgate.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
+	13, // 5: fleetgate.v1.ReconcileClusterRequest.mode:type_name -> fleetgate.v1.ReconcileMode
+	14, // 6: fleetgate.v1.ImportClusterRequest.management:type_name -> fleetgate.v1.Management
+	15, // 7: fleetgate.v1.ImportClusterRequest.kind:type_name -> fleetgate.v1.Kind
+	16, // 8: fleetgate.v1.ImportClusterRequest.enroll:type_name -> fleetgate.v1.Enrollment
+	0,  // 9: fleetgate.v1.ClusterService.CreateCluster:input_type -> fleetgate.v1.CreateClusterRequest
+	1,  // 10: fleetgate.v1.ClusterService.GetCluster:input_type -> fleetgate.v1.GetClusterRequest
+	2,  // 11: fleetgate.v1.ClusterService.ListClusters:input_type -> fleetgate.v1.ListClustersRequest
+	4,  // 12: fleetgate.v1.ClusterService.UpdateCluster:input_type -> fleetgate.v1.UpdateClusterRequest
+	5,  // 13: fleetgate.v1.ClusterService.DeleteCluster:input_type -> fleetgate.v1.DeleteClusterRequest
+	6,  // 14: fleetgate.v1.ClusterService.ReconcileCluster:input_type -> fleetgate.v1.ReconcileClusterRequest
+	7,  // 15: fleetgate.v1.ClusterService.GenerateKubeconfig:input_type -> fleetgate.v1.GenerateKubeconfigRequest
+	17, // 16: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:input_type -> fleetgate.v1.GetUpstreamIamPolicyRequest
+	18, // 17: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:input_type -> fleetgate.v1.SetUpstreamIamPolicyRequest
+	9,  // 18: fleetgate.v1.ClusterService.ImportCluster:input_type -> fleetgate.v1.ImportClusterRequest
+	19, // 19: fleetgate.v1.ClusterService.CreateCluster:output_type -> google.longrunning.Operation
+	10, // 20: fleetgate.v1.ClusterService.GetCluster:output_type -> fleetgate.v1.Cluster
+	3,  // 21: fleetgate.v1.ClusterService.ListClusters:output_type -> fleetgate.v1.ListClustersResponse
+	19, // 22: fleetgate.v1.ClusterService.UpdateCluster:output_type -> google.longrunning.Operation
+	19, // 23: fleetgate.v1.ClusterService.DeleteCluster:output_type -> google.longrunning.Operation
+	19, // 24: fleetgate.v1.ClusterService.ReconcileCluster:output_type -> google.longrunning.Operation
+	8,  // 25: fleetgate.v1.ClusterService.GenerateKubeconfig:output_type -> fleetgate.v1.GenerateKubeconfigResponse
+	20, // 26: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:output_type -> google.iam.v1.Policy
+	19, // 27: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:output_type -> google.longrunning.Operation
+	19, // 28: fleetgate.v1.ClusterService.ImportCluster:output_type -> google.longrunning.Operation
+	19, // [19:29] is the sub-list for method output_type
+	9,  // [9:19] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_v1_cluster_service_proto_init() }
@@ -852,7 +1018,7 @@ func file_fleetgate_v1_cluster_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_v1_cluster_service_proto_rawDesc), len(file_fleetgate_v1_cluster_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -30,6 +30,7 @@ const (
 	ClusterService_GenerateKubeconfig_FullMethodName   = "/fleetgate.v1.ClusterService/GenerateKubeconfig"
 	ClusterService_GetUpstreamIamPolicy_FullMethodName = "/fleetgate.v1.ClusterService/GetUpstreamIamPolicy"
 	ClusterService_SetUpstreamIamPolicy_FullMethodName = "/fleetgate.v1.ClusterService/SetUpstreamIamPolicy"
+	ClusterService_ImportCluster_FullMethodName        = "/fleetgate.v1.ClusterService/ImportCluster"
 )
 
 // ClusterServiceClient is the client API for ClusterService service.
@@ -57,6 +58,9 @@ type ClusterServiceClient interface {
 	// Replaces the platform's own IAM policy. The operation ends in ABORTED if the
 	// policy's etag is stale. On-prem kinds only.
 	SetUpstreamIamPolicy(ctx context.Context, in *SetUpstreamIamPolicyRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
+	// Adopts an existing cluster with its pools, and writes nothing upstream.
+	// It also takes the admin role on the provider.
+	ImportCluster(ctx context.Context, in *ImportClusterRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
 }
 
 type clusterServiceClient struct {
@@ -157,6 +161,16 @@ func (c *clusterServiceClient) SetUpstreamIamPolicy(ctx context.Context, in *Set
 	return out, nil
 }
 
+func (c *clusterServiceClient) ImportCluster(ctx context.Context, in *ImportClusterRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(longrunningpb.Operation)
+	err := c.cc.Invoke(ctx, ClusterService_ImportCluster_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ClusterServiceServer is the server API for ClusterService service.
 // All implementations must embed UnimplementedClusterServiceServer
 // for forward compatibility.
@@ -182,6 +196,9 @@ type ClusterServiceServer interface {
 	// Replaces the platform's own IAM policy. The operation ends in ABORTED if the
 	// policy's etag is stale. On-prem kinds only.
 	SetUpstreamIamPolicy(context.Context, *SetUpstreamIamPolicyRequest) (*longrunningpb.Operation, error)
+	// Adopts an existing cluster with its pools, and writes nothing upstream.
+	// It also takes the admin role on the provider.
+	ImportCluster(context.Context, *ImportClusterRequest) (*longrunningpb.Operation, error)
 	mustEmbedUnimplementedClusterServiceServer()
 }
 
@@ -218,6 +235,9 @@ func (UnimplementedClusterServiceServer) GetUpstreamIamPolicy(context.Context, *
 }
 func (UnimplementedClusterServiceServer) SetUpstreamIamPolicy(context.Context, *SetUpstreamIamPolicyRequest) (*longrunningpb.Operation, error) {
 	return nil, status.Error(codes.Unimplemented, "method SetUpstreamIamPolicy not implemented")
+}
+func (UnimplementedClusterServiceServer) ImportCluster(context.Context, *ImportClusterRequest) (*longrunningpb.Operation, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportCluster not implemented")
 }
 func (UnimplementedClusterServiceServer) mustEmbedUnimplementedClusterServiceServer() {}
 func (UnimplementedClusterServiceServer) testEmbeddedByValue()                        {}
@@ -402,6 +422,24 @@ func _ClusterService_SetUpstreamIamPolicy_Handler(srv interface{}, ctx context.C
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ClusterService_ImportCluster_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ImportClusterRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterServiceServer).ImportCluster(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterService_ImportCluster_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterServiceServer).ImportCluster(ctx, req.(*ImportClusterRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ClusterService_ServiceDesc is the grpc.ServiceDesc for ClusterService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -444,6 +482,10 @@ var ClusterService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "SetUpstreamIamPolicy",
 			Handler:    _ClusterService_SetUpstreamIamPolicy_Handler,
+		},
+		{
+			MethodName: "ImportCluster",
+			Handler:    _ClusterService_ImportCluster_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -478,7 +478,9 @@ type ReconcileClusterTemplateRequest struct {
 	// Makes a retry safe: a repeat by the same caller gets the first answer.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Stores nothing, and returns the plan as a finished operation.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// For ACCEPT, the spec paths to take, or `*`. If empty, the drifted ones.
+	Fields        []string `protobuf:"bytes,6,rep,name=fields,proto3" json:"fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -548,6 +550,122 @@ func (x *ReconcileClusterTemplateRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *ReconcileClusterTemplateRequest) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+// The request for ImportClusterTemplate.
+type ImportClusterTemplateRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The project to put it in.
+	Parent string `protobuf:"bytes,1,opt,name=parent,proto3" json:"parent,omitempty"`
+	// The account that it lives in.
+	Provider string `protobuf:"bytes,2,opt,name=provider,proto3" json:"provider,omitempty"`
+	// Its region or zone.
+	Location string `protobuf:"bytes,3,opt,name=location,proto3" json:"location,omitempty"`
+	// Its id on the platform: on Magnum, the UUID.
+	UpstreamId string `protobuf:"bytes,4,opt,name=upstream_id,json=upstreamId,proto3" json:"upstream_id,omitempty"`
+	// The last part of its name. If empty, it follows its name on the platform.
+	ClusterTemplateId string `protobuf:"bytes,5,opt,name=cluster_template_id,json=clusterTemplateId,proto3" json:"cluster_template_id,omitempty"`
+	// How far fleetgate may go. The mode defaults to OBSERVE.
+	Management *Management `protobuf:"bytes,6,opt,name=management,proto3" json:"management,omitempty"`
+	// Makes a retry safe: a repeat by the same caller gets the first answer.
+	RequestId string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Stores nothing, and returns the plan as a finished operation.
+	ValidateOnly  bool `protobuf:"varint,8,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportClusterTemplateRequest) Reset() {
+	*x = ImportClusterTemplateRequest{}
+	mi := &file_fleetgate_v1_cluster_template_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportClusterTemplateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportClusterTemplateRequest) ProtoMessage() {}
+
+func (x *ImportClusterTemplateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_cluster_template_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportClusterTemplateRequest.ProtoReflect.Descriptor instead.
+func (*ImportClusterTemplateRequest) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_cluster_template_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ImportClusterTemplateRequest) GetParent() string {
+	if x != nil {
+		return x.Parent
+	}
+	return ""
+}
+
+func (x *ImportClusterTemplateRequest) GetProvider() string {
+	if x != nil {
+		return x.Provider
+	}
+	return ""
+}
+
+func (x *ImportClusterTemplateRequest) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+func (x *ImportClusterTemplateRequest) GetUpstreamId() string {
+	if x != nil {
+		return x.UpstreamId
+	}
+	return ""
+}
+
+func (x *ImportClusterTemplateRequest) GetClusterTemplateId() string {
+	if x != nil {
+		return x.ClusterTemplateId
+	}
+	return ""
+}
+
+func (x *ImportClusterTemplateRequest) GetManagement() *Management {
+	if x != nil {
+		return x.Management
+	}
+	return nil
+}
+
+func (x *ImportClusterTemplateRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *ImportClusterTemplateRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
 var File_fleetgate_v1_cluster_template_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_cluster_template_service_proto_rawDesc = "" +
@@ -591,7 +709,7 @@ const file_fleetgate_v1_cluster_template_service_proto_rawDesc = "" +
 	"\rallow_missing\x18\x03 \x01(\bB\x04\xe2A\x01\x01R\fallowMissing\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\"\x8e\x02\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\"\xac\x02\n" +
 	"\x1fReconcileClusterTemplateRequest\x12:\n" +
 	"\x04name\x18\x01 \x01(\tB&\xe2A\x01\x02\xfaA\x1f\n" +
 	"\x1dfleetgate.dev/ClusterTemplateR\x04name\x12=\n" +
@@ -599,7 +717,22 @@ const file_fleetgate_v1_cluster_template_service_proto_rawDesc = "" +
 	"\x04etag\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x04etag\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xe0\v\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\x1c\n" +
+	"\x06fields\x18\x06 \x03(\tB\x04\xe2A\x01\x01R\x06fields\"\xb2\x03\n" +
+	"\x1cImportClusterTemplateRequest\x12>\n" +
+	"\x06parent\x18\x01 \x01(\tB&\xe2A\x01\x02\xfaA\x1f\x12\x1dfleetgate.dev/ClusterTemplateR\x06parent\x12;\n" +
+	"\bprovider\x18\x02 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
+	"\x16fleetgate.dev/ProviderR\bprovider\x12 \n" +
+	"\blocation\x18\x03 \x01(\tB\x04\xe2A\x01\x02R\blocation\x12%\n" +
+	"\vupstream_id\x18\x04 \x01(\tB\x04\xe2A\x01\x02R\n" +
+	"upstreamId\x124\n" +
+	"\x13cluster_template_id\x18\x05 \x01(\tB\x04\xe2A\x01\x01R\x11clusterTemplateId\x12>\n" +
+	"\n" +
+	"management\x18\x06 \x01(\v2\x18.fleetgate.v1.ManagementB\x04\xe2A\x01\x01R\n" +
+	"management\x12+\n" +
+	"\n" +
+	"request_id\x18\a \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
+	"\rvalidate_only\x18\b \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xce\r\n" +
 	"\x16ClusterTemplateService\x12\xa1\x02\n" +
 	"\x15CreateClusterTemplate\x12*.fleetgate.v1.CreateClusterTemplateRequest\x1a\x1d.google.longrunning.Operation\"\xbc\x01\xcaA$\n" +
 	"\x0fClusterTemplate\x12\x11OperationMetadata\xdaA+parent,cluster_template,cluster_template_id\xda\xf3\x18!fleetgate.clusterTemplates.create\x82\xd3\xe4\x93\x02<:\x10cluster_template\"(/v1/{parent=projects/*}/clusterTemplates\x12\xb7\x01\n" +
@@ -610,7 +743,9 @@ const file_fleetgate_v1_cluster_template_service_proto_rawDesc = "" +
 	"\x15DeleteClusterTemplate\x12*.fleetgate.v1.DeleteClusterTemplateRequest\x1a\x1d.google.longrunning.Operation\"\x89\x01\xcaA*\n" +
 	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\xda\xf3\x18!fleetgate.clusterTemplates.delete\x82\xd3\xe4\x93\x02**(/v1/{name=projects/*/clusterTemplates/*}\x12\x81\x02\n" +
 	"\x18ReconcileClusterTemplate\x12-.fleetgate.v1.ReconcileClusterTemplateRequest\x1a\x1d.google.longrunning.Operation\"\x96\x01\xcaA$\n" +
-	"\x0fClusterTemplate\x12\x11OperationMetadata\xdaA\tname,mode\xda\xf3\x18\"fleetgate.clusterTemplates.operate\x82\xd3\xe4\x93\x027:\x01*\"2/v1/{name=projects/*/clusterTemplates/*}:reconcileB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\x0fClusterTemplate\x12\x11OperationMetadata\xdaA\tname,mode\xda\xf3\x18\"fleetgate.clusterTemplates.operate\x82\xd3\xe4\x93\x027:\x01*\"2/v1/{name=projects/*/clusterTemplates/*}:reconcile\x12\xeb\x01\n" +
+	"\x15ImportClusterTemplate\x12*.fleetgate.v1.ImportClusterTemplateRequest\x1a\x1d.google.longrunning.Operation\"\x86\x01\xcaA$\n" +
+	"\x0fClusterTemplate\x12\x11OperationMetadata\xda\xf3\x18!fleetgate.clusterTemplates.create\x82\xd3\xe4\x93\x024:\x01*\"//v1/{parent=projects/*}/clusterTemplates:importB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_cluster_template_service_proto_rawDescOnce sync.Once
@@ -624,7 +759,7 @@ func file_fleetgate_v1_cluster_template_service_proto_rawDescGZIP() []byte {
 	return file_fleetgate_v1_cluster_template_service_proto_rawDescData
 }
 
-var file_fleetgate_v1_cluster_template_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_fleetgate_v1_cluster_template_service_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_fleetgate_v1_cluster_template_service_proto_goTypes = []any{
 	(*CreateClusterTemplateRequest)(nil),    // 0: fleetgate.v1.CreateClusterTemplateRequest
 	(*GetClusterTemplateRequest)(nil),       // 1: fleetgate.v1.GetClusterTemplateRequest
@@ -633,36 +768,41 @@ var file_fleetgate_v1_cluster_template_service_proto_goTypes = []any{
 	(*UpdateClusterTemplateRequest)(nil),    // 4: fleetgate.v1.UpdateClusterTemplateRequest
 	(*DeleteClusterTemplateRequest)(nil),    // 5: fleetgate.v1.DeleteClusterTemplateRequest
 	(*ReconcileClusterTemplateRequest)(nil), // 6: fleetgate.v1.ReconcileClusterTemplateRequest
-	(*ClusterTemplate)(nil),                 // 7: fleetgate.v1.ClusterTemplate
-	(View)(0),                               // 8: fleetgate.v1.View
-	(*fieldmaskpb.FieldMask)(nil),           // 9: google.protobuf.FieldMask
-	(ReconcileMode)(0),                      // 10: fleetgate.v1.ReconcileMode
-	(*longrunningpb.Operation)(nil),         // 11: google.longrunning.Operation
+	(*ImportClusterTemplateRequest)(nil),    // 7: fleetgate.v1.ImportClusterTemplateRequest
+	(*ClusterTemplate)(nil),                 // 8: fleetgate.v1.ClusterTemplate
+	(View)(0),                               // 9: fleetgate.v1.View
+	(*fieldmaskpb.FieldMask)(nil),           // 10: google.protobuf.FieldMask
+	(ReconcileMode)(0),                      // 11: fleetgate.v1.ReconcileMode
+	(*Management)(nil),                      // 12: fleetgate.v1.Management
+	(*longrunningpb.Operation)(nil),         // 13: google.longrunning.Operation
 }
 var file_fleetgate_v1_cluster_template_service_proto_depIdxs = []int32{
-	7,  // 0: fleetgate.v1.CreateClusterTemplateRequest.cluster_template:type_name -> fleetgate.v1.ClusterTemplate
-	8,  // 1: fleetgate.v1.ListClusterTemplatesRequest.view:type_name -> fleetgate.v1.View
-	7,  // 2: fleetgate.v1.ListClusterTemplatesResponse.cluster_templates:type_name -> fleetgate.v1.ClusterTemplate
-	7,  // 3: fleetgate.v1.UpdateClusterTemplateRequest.cluster_template:type_name -> fleetgate.v1.ClusterTemplate
-	9,  // 4: fleetgate.v1.UpdateClusterTemplateRequest.update_mask:type_name -> google.protobuf.FieldMask
-	10, // 5: fleetgate.v1.ReconcileClusterTemplateRequest.mode:type_name -> fleetgate.v1.ReconcileMode
-	0,  // 6: fleetgate.v1.ClusterTemplateService.CreateClusterTemplate:input_type -> fleetgate.v1.CreateClusterTemplateRequest
-	1,  // 7: fleetgate.v1.ClusterTemplateService.GetClusterTemplate:input_type -> fleetgate.v1.GetClusterTemplateRequest
-	2,  // 8: fleetgate.v1.ClusterTemplateService.ListClusterTemplates:input_type -> fleetgate.v1.ListClusterTemplatesRequest
-	4,  // 9: fleetgate.v1.ClusterTemplateService.UpdateClusterTemplate:input_type -> fleetgate.v1.UpdateClusterTemplateRequest
-	5,  // 10: fleetgate.v1.ClusterTemplateService.DeleteClusterTemplate:input_type -> fleetgate.v1.DeleteClusterTemplateRequest
-	6,  // 11: fleetgate.v1.ClusterTemplateService.ReconcileClusterTemplate:input_type -> fleetgate.v1.ReconcileClusterTemplateRequest
-	11, // 12: fleetgate.v1.ClusterTemplateService.CreateClusterTemplate:output_type -> google.longrunning.Operation
-	7,  // 13: fleetgate.v1.ClusterTemplateService.GetClusterTemplate:output_type -> fleetgate.v1.ClusterTemplate
-	3,  // 14: fleetgate.v1.ClusterTemplateService.ListClusterTemplates:output_type -> fleetgate.v1.ListClusterTemplatesResponse
-	11, // 15: fleetgate.v1.ClusterTemplateService.UpdateClusterTemplate:output_type -> google.longrunning.Operation
-	11, // 16: fleetgate.v1.ClusterTemplateService.DeleteClusterTemplate:output_type -> google.longrunning.Operation
-	11, // 17: fleetgate.v1.ClusterTemplateService.ReconcileClusterTemplate:output_type -> google.longrunning.Operation
-	12, // [12:18] is the sub-list for method output_type
-	6,  // [6:12] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	8,  // 0: fleetgate.v1.CreateClusterTemplateRequest.cluster_template:type_name -> fleetgate.v1.ClusterTemplate
+	9,  // 1: fleetgate.v1.ListClusterTemplatesRequest.view:type_name -> fleetgate.v1.View
+	8,  // 2: fleetgate.v1.ListClusterTemplatesResponse.cluster_templates:type_name -> fleetgate.v1.ClusterTemplate
+	8,  // 3: fleetgate.v1.UpdateClusterTemplateRequest.cluster_template:type_name -> fleetgate.v1.ClusterTemplate
+	10, // 4: fleetgate.v1.UpdateClusterTemplateRequest.update_mask:type_name -> google.protobuf.FieldMask
+	11, // 5: fleetgate.v1.ReconcileClusterTemplateRequest.mode:type_name -> fleetgate.v1.ReconcileMode
+	12, // 6: fleetgate.v1.ImportClusterTemplateRequest.management:type_name -> fleetgate.v1.Management
+	0,  // 7: fleetgate.v1.ClusterTemplateService.CreateClusterTemplate:input_type -> fleetgate.v1.CreateClusterTemplateRequest
+	1,  // 8: fleetgate.v1.ClusterTemplateService.GetClusterTemplate:input_type -> fleetgate.v1.GetClusterTemplateRequest
+	2,  // 9: fleetgate.v1.ClusterTemplateService.ListClusterTemplates:input_type -> fleetgate.v1.ListClusterTemplatesRequest
+	4,  // 10: fleetgate.v1.ClusterTemplateService.UpdateClusterTemplate:input_type -> fleetgate.v1.UpdateClusterTemplateRequest
+	5,  // 11: fleetgate.v1.ClusterTemplateService.DeleteClusterTemplate:input_type -> fleetgate.v1.DeleteClusterTemplateRequest
+	6,  // 12: fleetgate.v1.ClusterTemplateService.ReconcileClusterTemplate:input_type -> fleetgate.v1.ReconcileClusterTemplateRequest
+	7,  // 13: fleetgate.v1.ClusterTemplateService.ImportClusterTemplate:input_type -> fleetgate.v1.ImportClusterTemplateRequest
+	13, // 14: fleetgate.v1.ClusterTemplateService.CreateClusterTemplate:output_type -> google.longrunning.Operation
+	8,  // 15: fleetgate.v1.ClusterTemplateService.GetClusterTemplate:output_type -> fleetgate.v1.ClusterTemplate
+	3,  // 16: fleetgate.v1.ClusterTemplateService.ListClusterTemplates:output_type -> fleetgate.v1.ListClusterTemplatesResponse
+	13, // 17: fleetgate.v1.ClusterTemplateService.UpdateClusterTemplate:output_type -> google.longrunning.Operation
+	13, // 18: fleetgate.v1.ClusterTemplateService.DeleteClusterTemplate:output_type -> google.longrunning.Operation
+	13, // 19: fleetgate.v1.ClusterTemplateService.ReconcileClusterTemplate:output_type -> google.longrunning.Operation
+	13, // 20: fleetgate.v1.ClusterTemplateService.ImportClusterTemplate:output_type -> google.longrunning.Operation
+	14, // [14:21] is the sub-list for method output_type
+	7,  // [7:14] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_v1_cluster_template_service_proto_init() }
@@ -679,7 +819,7 @@ func file_fleetgate_v1_cluster_template_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_v1_cluster_template_service_proto_rawDesc), len(file_fleetgate_v1_cluster_template_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

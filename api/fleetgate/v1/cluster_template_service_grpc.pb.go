@@ -26,6 +26,7 @@ const (
 	ClusterTemplateService_UpdateClusterTemplate_FullMethodName    = "/fleetgate.v1.ClusterTemplateService/UpdateClusterTemplate"
 	ClusterTemplateService_DeleteClusterTemplate_FullMethodName    = "/fleetgate.v1.ClusterTemplateService/DeleteClusterTemplate"
 	ClusterTemplateService_ReconcileClusterTemplate_FullMethodName = "/fleetgate.v1.ClusterTemplateService/ReconcileClusterTemplate"
+	ClusterTemplateService_ImportClusterTemplate_FullMethodName    = "/fleetgate.v1.ClusterTemplateService/ImportClusterTemplate"
 )
 
 // ClusterTemplateServiceClient is the client API for ClusterTemplateService service.
@@ -46,6 +47,9 @@ type ClusterTemplateServiceClient interface {
 	DeleteClusterTemplate(ctx context.Context, in *DeleteClusterTemplateRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
 	// Brings the record and the platform back together.
 	ReconcileClusterTemplate(ctx context.Context, in *ReconcileClusterTemplateRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
+	// Adopts an existing cluster template, and writes nothing upstream.
+	// It also takes the admin role on the provider.
+	ImportClusterTemplate(ctx context.Context, in *ImportClusterTemplateRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
 }
 
 type clusterTemplateServiceClient struct {
@@ -116,6 +120,16 @@ func (c *clusterTemplateServiceClient) ReconcileClusterTemplate(ctx context.Cont
 	return out, nil
 }
 
+func (c *clusterTemplateServiceClient) ImportClusterTemplate(ctx context.Context, in *ImportClusterTemplateRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(longrunningpb.Operation)
+	err := c.cc.Invoke(ctx, ClusterTemplateService_ImportClusterTemplate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ClusterTemplateServiceServer is the server API for ClusterTemplateService service.
 // All implementations must embed UnimplementedClusterTemplateServiceServer
 // for forward compatibility.
@@ -134,6 +148,9 @@ type ClusterTemplateServiceServer interface {
 	DeleteClusterTemplate(context.Context, *DeleteClusterTemplateRequest) (*longrunningpb.Operation, error)
 	// Brings the record and the platform back together.
 	ReconcileClusterTemplate(context.Context, *ReconcileClusterTemplateRequest) (*longrunningpb.Operation, error)
+	// Adopts an existing cluster template, and writes nothing upstream.
+	// It also takes the admin role on the provider.
+	ImportClusterTemplate(context.Context, *ImportClusterTemplateRequest) (*longrunningpb.Operation, error)
 	mustEmbedUnimplementedClusterTemplateServiceServer()
 }
 
@@ -161,6 +178,9 @@ func (UnimplementedClusterTemplateServiceServer) DeleteClusterTemplate(context.C
 }
 func (UnimplementedClusterTemplateServiceServer) ReconcileClusterTemplate(context.Context, *ReconcileClusterTemplateRequest) (*longrunningpb.Operation, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReconcileClusterTemplate not implemented")
+}
+func (UnimplementedClusterTemplateServiceServer) ImportClusterTemplate(context.Context, *ImportClusterTemplateRequest) (*longrunningpb.Operation, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportClusterTemplate not implemented")
 }
 func (UnimplementedClusterTemplateServiceServer) mustEmbedUnimplementedClusterTemplateServiceServer() {
 }
@@ -292,6 +312,24 @@ func _ClusterTemplateService_ReconcileClusterTemplate_Handler(srv interface{}, c
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ClusterTemplateService_ImportClusterTemplate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ImportClusterTemplateRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterTemplateServiceServer).ImportClusterTemplate(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterTemplateService_ImportClusterTemplate_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterTemplateServiceServer).ImportClusterTemplate(ctx, req.(*ImportClusterTemplateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ClusterTemplateService_ServiceDesc is the grpc.ServiceDesc for ClusterTemplateService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -322,6 +360,10 @@ var ClusterTemplateService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ReconcileClusterTemplate",
 			Handler:    _ClusterTemplateService_ReconcileClusterTemplate_Handler,
+		},
+		{
+			MethodName: "ImportClusterTemplate",
+			Handler:    _ClusterTemplateService_ImportClusterTemplate_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

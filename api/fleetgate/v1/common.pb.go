@@ -238,6 +238,10 @@ const (
 	ReconcileMode_REFRESH ReconcileMode = 1
 	// Push the drifted fields, or try a FAILED create again.
 	ReconcileMode_APPLY ReconcileMode = 2
+	// Take the platform's values into the spec. It writes nothing upstream.
+	ReconcileMode_ACCEPT ReconcileMode = 3
+	// Make a MISSING resource anew.
+	ReconcileMode_RECREATE ReconcileMode = 4
 )
 
 // Enum value maps for ReconcileMode.
@@ -246,11 +250,15 @@ var (
 		0: "RECONCILE_MODE_UNSPECIFIED",
 		1: "REFRESH",
 		2: "APPLY",
+		3: "ACCEPT",
+		4: "RECREATE",
 	}
 	ReconcileMode_value = map[string]int32{
 		"RECONCILE_MODE_UNSPECIFIED": 0,
 		"REFRESH":                    1,
 		"APPLY":                      2,
+		"ACCEPT":                     3,
+		"RECREATE":                   4,
 	}
 )
 
@@ -860,11 +868,14 @@ const file_fleetgate_v1_common_proto_rawDesc = "" +
 	"\x04View\x12\x14\n" +
 	"\x10VIEW_UNSPECIFIED\x10\x00\x12\t\n" +
 	"\x05BASIC\x10\x01\x12\b\n" +
-	"\x04FULL\x10\x02*G\n" +
+	"\x04FULL\x10\x02*a\n" +
 	"\rReconcileMode\x12\x1e\n" +
 	"\x1aRECONCILE_MODE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aREFRESH\x10\x01\x12\t\n" +
-	"\x05APPLY\x10\x02B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\x05APPLY\x10\x02\x12\n" +
+	"\n" +
+	"\x06ACCEPT\x10\x03\x12\f\n" +
+	"\bRECREATE\x10\x04B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_common_proto_rawDescOnce sync.Once

@@ -59,6 +59,8 @@ const (
 	Event_KUBECONFIG_GENERATED Event_Type = 14
 	// A change to a platform's own IAM policy was accepted.
 	Event_UPSTREAM_POLICY_REQUESTED Event_Type = 15
+	// An object that others made got a record.
+	Event_IMPORTED Event_Type = 16
 )
 
 // Enum value maps for Event_Type.
@@ -80,6 +82,7 @@ var (
 		13: "REFUSED",
 		14: "KUBECONFIG_GENERATED",
 		15: "UPSTREAM_POLICY_REQUESTED",
+		16: "IMPORTED",
 	}
 	Event_Type_value = map[string]int32{
 		"TYPE_UNSPECIFIED":          0,
@@ -98,6 +101,7 @@ var (
 		"REFUSED":                   13,
 		"KUBECONFIG_GENERATED":      14,
 		"UPSTREAM_POLICY_REQUESTED": 15,
+		"IMPORTED":                  16,
 	}
 )
 
@@ -250,7 +254,7 @@ var File_fleetgate_v1_event_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x18fleetgate/v1/event.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdb\x05\n" +
+	"\x18fleetgate/v1/event.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe9\x05\n" +
 	"\x05Event\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12,\n" +
@@ -260,7 +264,7 @@ const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\toperation\x18\x06 \x01(\tR\toperation\x12.\n" +
 	"\achanges\x18\a \x03(\v2\x14.fleetgate.v1.ChangeR\achanges\x12\x18\n" +
 	"\amessage\x18\b \x01(\tR\amessage\x12!\n" +
-	"\fresume_token\x18\t \x01(\tR\vresumeToken\"\xc4\x02\n" +
+	"\fresume_token\x18\t \x01(\tR\vresumeToken\"\xd2\x02\n" +
 	"\x04Type\x12\x14\n" +
 	"\x10TYPE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aCREATED\x10\x01\x12\v\n" +
@@ -278,7 +282,8 @@ const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\x0ePOLICY_CHANGED\x10\f\x12\v\n" +
 	"\aREFUSED\x10\r\x12\x18\n" +
 	"\x14KUBECONFIG_GENERATED\x10\x0e\x12\x1d\n" +
-	"\x19UPSTREAM_POLICY_REQUESTED\x10\x0f:Z\xeaAW\n" +
+	"\x19UPSTREAM_POLICY_REQUESTED\x10\x0f\x12\f\n" +
+	"\bIMPORTED\x10\x10:Z\xeaAW\n" +
 	"\x13fleetgate.dev/Event\x12\x0eevents/{event}\x12!projects/{project}/events/{event}*\x06events2\x05eventB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (

@@ -510,7 +510,9 @@ type ReconcileNodePoolRequest struct {
 	// Makes a retry safe: a repeat by the same caller gets the first answer.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Stores nothing, and returns the plan as a finished operation.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// For ACCEPT, the spec paths to take, or `*`. If empty, the drifted ones.
+	Fields        []string `protobuf:"bytes,6,rep,name=fields,proto3" json:"fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -580,6 +582,13 @@ func (x *ReconcileNodePoolRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *ReconcileNodePoolRequest) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
 var File_fleetgate_v1_node_pool_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
@@ -628,7 +637,7 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
 	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\"\n" +
-	"\tpreflight\x18\a \x01(\bB\x04\xe2A\x01\x01R\tpreflight\"\x80\x02\n" +
+	"\tpreflight\x18\a \x01(\bB\x04\xe2A\x01\x01R\tpreflight\"\x9e\x02\n" +
 	"\x18ReconcileNodePoolRequest\x123\n" +
 	"\x04name\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
 	"\x16fleetgate.dev/NodePoolR\x04name\x12=\n" +
@@ -636,7 +645,8 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\x04etag\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\x04etag\x12+\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xee\r\n" +
+	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\x1c\n" +
+	"\x06fields\x18\x06 \x03(\tB\x04\xe2A\x01\x01R\x06fields2\xee\r\n" +
 	"\x0fNodePoolService\x12\xf4\x01\n" +
 	"\x0eCreateNodePool\x12#.fleetgate.v1.CreateNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x9d\x01\xcaA\x1d\n" +
 	"\bNodePool\x12\x11OperationMetadata\xdaA\x1dparent,node_pool,node_pool_id\xda\xf3\x18\x1afleetgate.nodePools.create\x82\xd3\xe4\x93\x029:\tnode_pool\",/v1/{parent=projects/*/clusters/*}/nodePools\x12\x9f\x01\n" +

@@ -226,8 +226,8 @@ type OperationMetadata struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The name of the resource that it changes.
 	Target string `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
-	// What was asked: `create`, `update`, `delete`, `reconcile`, `preflight`
-	// or `setUpstreamIamPolicy`.
+	// What was asked: `create`, `update`, `delete`, `reconcile`, `import`,
+	// `preflight` or `setUpstreamIamPolicy`.
 	Verb string `protobuf:"bytes,2,opt,name=verb,proto3" json:"verb,omitempty"`
 	// Who asked.
 	Requester string `protobuf:"bytes,3,opt,name=requester,proto3" json:"requester,omitempty"`

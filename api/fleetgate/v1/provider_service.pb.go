@@ -850,6 +850,234 @@ func (x *ResolveImageResponse) GetUrl() string {
 	return ""
 }
 
+// The request for DiscoverClusters.
+type DiscoverClustersRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The provider's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// If set, only clusters of this kind.
+	Kind Kind `protobuf:"varint,2,opt,name=kind,proto3,enum=fleetgate.v1.Kind" json:"kind,omitempty"`
+	// At most this many: 1,000 if unset, and never more.
+	PageSize int32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The `next_page_token` of the page before.
+	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiscoverClustersRequest) Reset() {
+	*x = DiscoverClustersRequest{}
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiscoverClustersRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiscoverClustersRequest) ProtoMessage() {}
+
+func (x *DiscoverClustersRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiscoverClustersRequest.ProtoReflect.Descriptor instead.
+func (*DiscoverClustersRequest) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_provider_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *DiscoverClustersRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DiscoverClustersRequest) GetKind() Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return Kind_KIND_UNSPECIFIED
+}
+
+func (x *DiscoverClustersRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *DiscoverClustersRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// The response of DiscoverClusters.
+type DiscoverClustersResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One page, by kind, location and id.
+	Clusters []*DiscoveredCluster `protobuf:"bytes,1,rep,name=clusters,proto3" json:"clusters,omitempty"`
+	// Fetches the next page. Empty on the last.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// What could not be listed, such as a disabled API or a zone, in words.
+	Unreachable   []string `protobuf:"bytes,3,rep,name=unreachable,proto3" json:"unreachable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiscoverClustersResponse) Reset() {
+	*x = DiscoverClustersResponse{}
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiscoverClustersResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiscoverClustersResponse) ProtoMessage() {}
+
+func (x *DiscoverClustersResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiscoverClustersResponse.ProtoReflect.Descriptor instead.
+func (*DiscoverClustersResponse) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_provider_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *DiscoverClustersResponse) GetClusters() []*DiscoveredCluster {
+	if x != nil {
+		return x.Clusters
+	}
+	return nil
+}
+
+func (x *DiscoverClustersResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *DiscoverClustersResponse) GetUnreachable() []string {
+	if x != nil {
+		return x.Unreachable
+	}
+	return nil
+}
+
+// A cluster on a platform.
+type DiscoveredCluster struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its kind.
+	Kind Kind `protobuf:"varint,1,opt,name=kind,proto3,enum=fleetgate.v1.Kind" json:"kind,omitempty"`
+	// Its region or zone.
+	Location string `protobuf:"bytes,2,opt,name=location,proto3" json:"location,omitempty"`
+	// Its id on the platform.
+	UpstreamId string `protobuf:"bytes,3,opt,name=upstream_id,json=upstreamId,proto3" json:"upstream_id,omitempty"`
+	// The release that it runs.
+	Version string `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
+	// The name of its record, if it has one.
+	ManagedBy string `protobuf:"bytes,5,opt,name=managed_by,json=managedBy,proto3" json:"managed_by,omitempty"`
+	// Its name on the platform, where that is not its id.
+	Title         string `protobuf:"bytes,6,opt,name=title,proto3" json:"title,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiscoveredCluster) Reset() {
+	*x = DiscoveredCluster{}
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiscoveredCluster) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiscoveredCluster) ProtoMessage() {}
+
+func (x *DiscoveredCluster) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiscoveredCluster.ProtoReflect.Descriptor instead.
+func (*DiscoveredCluster) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_provider_service_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *DiscoveredCluster) GetKind() Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return Kind_KIND_UNSPECIFIED
+}
+
+func (x *DiscoveredCluster) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+func (x *DiscoveredCluster) GetUpstreamId() string {
+	if x != nil {
+		return x.UpstreamId
+	}
+	return ""
+}
+
+func (x *DiscoveredCluster) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *DiscoveredCluster) GetManagedBy() string {
+	if x != nil {
+		return x.ManagedBy
+	}
+	return ""
+}
+
+func (x *DiscoveredCluster) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
 // A release channel.
 type QueryVersionsResponse_Channel struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -865,7 +1093,7 @@ type QueryVersionsResponse_Channel struct {
 
 func (x *QueryVersionsResponse_Channel) Reset() {
 	*x = QueryVersionsResponse_Channel{}
-	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[12]
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -877,7 +1105,7 @@ func (x *QueryVersionsResponse_Channel) String() string {
 func (*QueryVersionsResponse_Channel) ProtoMessage() {}
 
 func (x *QueryVersionsResponse_Channel) ProtoReflect() protoreflect.Message {
-	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[12]
+	mi := &file_fleetgate_v1_provider_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -990,8 +1218,27 @@ const file_fleetgate_v1_provider_service_proto_rawDesc = "" +
 	"\x03tag\x18\x04 \x01(\tB\x04\xe2A\x01\x01R\x03tag\x12\x1c\n" +
 	"\x06digest\x18\x05 \x01(\tB\x04\xe2A\x01\x01R\x06digest\"(\n" +
 	"\x14ResolveImageResponse\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url2\xb1\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\"\xd3\x01\n" +
+	"\x17DiscoverClustersRequest\x123\n" +
+	"\x04name\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
+	"\x16fleetgate.dev/ProviderR\x04name\x124\n" +
+	"\x04kind\x18\x02 \x01(\x0e2\x12.fleetgate.v1.KindB\f\xe2A\x01\x01\xbaH\x05\x82\x01\x02\x10\x01R\x04kind\x12(\n" +
+	"\tpage_size\x18\x03 \x01(\x05B\v\xe2A\x01\x01\xbaH\x04\x1a\x02(\x00R\bpageSize\x12#\n" +
 	"\n" +
+	"page_token\x18\x04 \x01(\tB\x04\xe2A\x01\x01R\tpageToken\"\xa1\x01\n" +
+	"\x18DiscoverClustersResponse\x12;\n" +
+	"\bclusters\x18\x01 \x03(\v2\x1f.fleetgate.v1.DiscoveredClusterR\bclusters\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12 \n" +
+	"\vunreachable\x18\x03 \x03(\tR\vunreachable\"\xc7\x01\n" +
+	"\x11DiscoveredCluster\x12&\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x12.fleetgate.v1.KindR\x04kind\x12\x1a\n" +
+	"\blocation\x18\x02 \x01(\tR\blocation\x12\x1f\n" +
+	"\vupstream_id\x18\x03 \x01(\tR\n" +
+	"upstreamId\x12\x18\n" +
+	"\aversion\x18\x04 \x01(\tR\aversion\x12\x1d\n" +
+	"\n" +
+	"managed_by\x18\x05 \x01(\tR\tmanagedBy\x12\x14\n" +
+	"\x05title\x18\x06 \x01(\tR\x05title2\xe8\v\n" +
 	"\x0fProviderService\x12\xa3\x01\n" +
 	"\x0eCreateProvider\x12#.fleetgate.v1.CreateProviderRequest\x1a\x16.fleetgate.v1.Provider\"T\xdaA\x14provider,provider_id\xda\xf3\x18\x1afleetgate.providers.create\x82\xd3\xe4\x93\x02\x19:\bprovider\"\r/v1/providers\x12\x89\x01\n" +
 	"\vGetProvider\x12 .fleetgate.v1.GetProviderRequest\x1a\x16.fleetgate.v1.Provider\"@\xdaA\x04name\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02\x18\x12\x16/v1/{name=providers/*}\x12\x8e\x01\n" +
@@ -1000,7 +1247,8 @@ const file_fleetgate_v1_provider_service_proto_rawDesc = "" +
 	"\x0eDeleteProvider\x12#.fleetgate.v1.DeleteProviderRequest\x1a\x16.google.protobuf.Empty\"C\xdaA\x04name\xda\xf3\x18\x1afleetgate.providers.delete\x82\xd3\xe4\x93\x02\x18*\x16/v1/{name=providers/*}\x12\xa1\x01\n" +
 	"\rQueryVersions\x12\".fleetgate.v1.QueryVersionsRequest\x1a#.fleetgate.v1.QueryVersionsResponse\"G\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02&\x12$/v1/{name=providers/*}:queryVersions\x12\xc9\x01\n" +
 	"\x17GenerateInstallManifest\x12,.fleetgate.v1.GenerateInstallManifestRequest\x1a-.fleetgate.v1.GenerateInstallManifestResponse\"Q\xda\xf3\x18\x17fleetgate.providers.use\x82\xd3\xe4\x93\x020\x12./v1/{name=providers/*}:generateInstallManifest\x12\x9d\x01\n" +
-	"\fResolveImage\x12!.fleetgate.v1.ResolveImageRequest\x1a\".fleetgate.v1.ResolveImageResponse\"F\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02%\x12#/v1/{name=providers/*}:resolveImageB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\fResolveImage\x12!.fleetgate.v1.ResolveImageRequest\x1a\".fleetgate.v1.ResolveImageResponse\"F\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02%\x12#/v1/{name=providers/*}:resolveImage\x12\xb4\x01\n" +
+	"\x10DiscoverClusters\x12%.fleetgate.v1.DiscoverClustersRequest\x1a&.fleetgate.v1.DiscoverClustersResponse\"Q\xda\xf3\x18\x1efleetgate.providers.administer\x82\xd3\xe4\x93\x02)\x12'/v1/{name=providers/*}:discoverClustersB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_provider_service_proto_rawDescOnce sync.Once
@@ -1014,7 +1262,7 @@ func file_fleetgate_v1_provider_service_proto_rawDescGZIP() []byte {
 	return file_fleetgate_v1_provider_service_proto_rawDescData
 }
 
-var file_fleetgate_v1_provider_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_fleetgate_v1_provider_service_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_fleetgate_v1_provider_service_proto_goTypes = []any{
 	(*CreateProviderRequest)(nil),           // 0: fleetgate.v1.CreateProviderRequest
 	(*GetProviderRequest)(nil),              // 1: fleetgate.v1.GetProviderRequest
@@ -1028,40 +1276,48 @@ var file_fleetgate_v1_provider_service_proto_goTypes = []any{
 	(*GenerateInstallManifestResponse)(nil), // 9: fleetgate.v1.GenerateInstallManifestResponse
 	(*ResolveImageRequest)(nil),             // 10: fleetgate.v1.ResolveImageRequest
 	(*ResolveImageResponse)(nil),            // 11: fleetgate.v1.ResolveImageResponse
-	(*QueryVersionsResponse_Channel)(nil),   // 12: fleetgate.v1.QueryVersionsResponse.Channel
-	(*Provider)(nil),                        // 13: fleetgate.v1.Provider
-	(*fieldmaskpb.FieldMask)(nil),           // 14: google.protobuf.FieldMask
-	(Kind)(0),                               // 15: fleetgate.v1.Kind
-	(*emptypb.Empty)(nil),                   // 16: google.protobuf.Empty
+	(*DiscoverClustersRequest)(nil),         // 12: fleetgate.v1.DiscoverClustersRequest
+	(*DiscoverClustersResponse)(nil),        // 13: fleetgate.v1.DiscoverClustersResponse
+	(*DiscoveredCluster)(nil),               // 14: fleetgate.v1.DiscoveredCluster
+	(*QueryVersionsResponse_Channel)(nil),   // 15: fleetgate.v1.QueryVersionsResponse.Channel
+	(*Provider)(nil),                        // 16: fleetgate.v1.Provider
+	(*fieldmaskpb.FieldMask)(nil),           // 17: google.protobuf.FieldMask
+	(Kind)(0),                               // 18: fleetgate.v1.Kind
+	(*emptypb.Empty)(nil),                   // 19: google.protobuf.Empty
 }
 var file_fleetgate_v1_provider_service_proto_depIdxs = []int32{
-	13, // 0: fleetgate.v1.CreateProviderRequest.provider:type_name -> fleetgate.v1.Provider
-	13, // 1: fleetgate.v1.ListProvidersResponse.providers:type_name -> fleetgate.v1.Provider
-	13, // 2: fleetgate.v1.UpdateProviderRequest.provider:type_name -> fleetgate.v1.Provider
-	14, // 3: fleetgate.v1.UpdateProviderRequest.update_mask:type_name -> google.protobuf.FieldMask
-	15, // 4: fleetgate.v1.QueryVersionsRequest.kind:type_name -> fleetgate.v1.Kind
-	12, // 5: fleetgate.v1.QueryVersionsResponse.channels:type_name -> fleetgate.v1.QueryVersionsResponse.Channel
-	0,  // 6: fleetgate.v1.ProviderService.CreateProvider:input_type -> fleetgate.v1.CreateProviderRequest
-	1,  // 7: fleetgate.v1.ProviderService.GetProvider:input_type -> fleetgate.v1.GetProviderRequest
-	2,  // 8: fleetgate.v1.ProviderService.ListProviders:input_type -> fleetgate.v1.ListProvidersRequest
-	4,  // 9: fleetgate.v1.ProviderService.UpdateProvider:input_type -> fleetgate.v1.UpdateProviderRequest
-	5,  // 10: fleetgate.v1.ProviderService.DeleteProvider:input_type -> fleetgate.v1.DeleteProviderRequest
-	6,  // 11: fleetgate.v1.ProviderService.QueryVersions:input_type -> fleetgate.v1.QueryVersionsRequest
-	8,  // 12: fleetgate.v1.ProviderService.GenerateInstallManifest:input_type -> fleetgate.v1.GenerateInstallManifestRequest
-	10, // 13: fleetgate.v1.ProviderService.ResolveImage:input_type -> fleetgate.v1.ResolveImageRequest
-	13, // 14: fleetgate.v1.ProviderService.CreateProvider:output_type -> fleetgate.v1.Provider
-	13, // 15: fleetgate.v1.ProviderService.GetProvider:output_type -> fleetgate.v1.Provider
-	3,  // 16: fleetgate.v1.ProviderService.ListProviders:output_type -> fleetgate.v1.ListProvidersResponse
-	13, // 17: fleetgate.v1.ProviderService.UpdateProvider:output_type -> fleetgate.v1.Provider
-	16, // 18: fleetgate.v1.ProviderService.DeleteProvider:output_type -> google.protobuf.Empty
-	7,  // 19: fleetgate.v1.ProviderService.QueryVersions:output_type -> fleetgate.v1.QueryVersionsResponse
-	9,  // 20: fleetgate.v1.ProviderService.GenerateInstallManifest:output_type -> fleetgate.v1.GenerateInstallManifestResponse
-	11, // 21: fleetgate.v1.ProviderService.ResolveImage:output_type -> fleetgate.v1.ResolveImageResponse
-	14, // [14:22] is the sub-list for method output_type
-	6,  // [6:14] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	16, // 0: fleetgate.v1.CreateProviderRequest.provider:type_name -> fleetgate.v1.Provider
+	16, // 1: fleetgate.v1.ListProvidersResponse.providers:type_name -> fleetgate.v1.Provider
+	16, // 2: fleetgate.v1.UpdateProviderRequest.provider:type_name -> fleetgate.v1.Provider
+	17, // 3: fleetgate.v1.UpdateProviderRequest.update_mask:type_name -> google.protobuf.FieldMask
+	18, // 4: fleetgate.v1.QueryVersionsRequest.kind:type_name -> fleetgate.v1.Kind
+	15, // 5: fleetgate.v1.QueryVersionsResponse.channels:type_name -> fleetgate.v1.QueryVersionsResponse.Channel
+	18, // 6: fleetgate.v1.DiscoverClustersRequest.kind:type_name -> fleetgate.v1.Kind
+	14, // 7: fleetgate.v1.DiscoverClustersResponse.clusters:type_name -> fleetgate.v1.DiscoveredCluster
+	18, // 8: fleetgate.v1.DiscoveredCluster.kind:type_name -> fleetgate.v1.Kind
+	0,  // 9: fleetgate.v1.ProviderService.CreateProvider:input_type -> fleetgate.v1.CreateProviderRequest
+	1,  // 10: fleetgate.v1.ProviderService.GetProvider:input_type -> fleetgate.v1.GetProviderRequest
+	2,  // 11: fleetgate.v1.ProviderService.ListProviders:input_type -> fleetgate.v1.ListProvidersRequest
+	4,  // 12: fleetgate.v1.ProviderService.UpdateProvider:input_type -> fleetgate.v1.UpdateProviderRequest
+	5,  // 13: fleetgate.v1.ProviderService.DeleteProvider:input_type -> fleetgate.v1.DeleteProviderRequest
+	6,  // 14: fleetgate.v1.ProviderService.QueryVersions:input_type -> fleetgate.v1.QueryVersionsRequest
+	8,  // 15: fleetgate.v1.ProviderService.GenerateInstallManifest:input_type -> fleetgate.v1.GenerateInstallManifestRequest
+	10, // 16: fleetgate.v1.ProviderService.ResolveImage:input_type -> fleetgate.v1.ResolveImageRequest
+	12, // 17: fleetgate.v1.ProviderService.DiscoverClusters:input_type -> fleetgate.v1.DiscoverClustersRequest
+	16, // 18: fleetgate.v1.ProviderService.CreateProvider:output_type -> fleetgate.v1.Provider
+	16, // 19: fleetgate.v1.ProviderService.GetProvider:output_type -> fleetgate.v1.Provider
+	3,  // 20: fleetgate.v1.ProviderService.ListProviders:output_type -> fleetgate.v1.ListProvidersResponse
+	16, // 21: fleetgate.v1.ProviderService.UpdateProvider:output_type -> fleetgate.v1.Provider
+	19, // 22: fleetgate.v1.ProviderService.DeleteProvider:output_type -> google.protobuf.Empty
+	7,  // 23: fleetgate.v1.ProviderService.QueryVersions:output_type -> fleetgate.v1.QueryVersionsResponse
+	9,  // 24: fleetgate.v1.ProviderService.GenerateInstallManifest:output_type -> fleetgate.v1.GenerateInstallManifestResponse
+	11, // 25: fleetgate.v1.ProviderService.ResolveImage:output_type -> fleetgate.v1.ResolveImageResponse
+	13, // 26: fleetgate.v1.ProviderService.DiscoverClusters:output_type -> fleetgate.v1.DiscoverClustersResponse
+	18, // [18:27] is the sub-list for method output_type
+	9,  // [9:18] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_v1_provider_service_proto_init() }
@@ -1077,7 +1333,7 @@ func file_fleetgate_v1_provider_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_v1_provider_service_proto_rawDesc), len(file_fleetgate_v1_provider_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

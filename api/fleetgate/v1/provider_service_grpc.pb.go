@@ -28,6 +28,7 @@ const (
 	ProviderService_QueryVersions_FullMethodName           = "/fleetgate.v1.ProviderService/QueryVersions"
 	ProviderService_GenerateInstallManifest_FullMethodName = "/fleetgate.v1.ProviderService/GenerateInstallManifest"
 	ProviderService_ResolveImage_FullMethodName            = "/fleetgate.v1.ProviderService/ResolveImage"
+	ProviderService_DiscoverClusters_FullMethodName        = "/fleetgate.v1.ProviderService/DiscoverClusters"
 )
 
 // ProviderServiceClient is the client API for ProviderService service.
@@ -52,6 +53,8 @@ type ProviderServiceClient interface {
 	GenerateInstallManifest(ctx context.Context, in *GenerateInstallManifestRequest, opts ...grpc.CallOption) (*GenerateInstallManifestResponse, error)
 	// Returns the `gcr.io` URL of a Google provider's repository, or of an image in it.
 	ResolveImage(ctx context.Context, in *ResolveImageRequest, opts ...grpc.CallOption) (*ResolveImageResponse, error)
+	// Lists every cluster that the provider's account has, with a record or without.
+	DiscoverClusters(ctx context.Context, in *DiscoverClustersRequest, opts ...grpc.CallOption) (*DiscoverClustersResponse, error)
 }
 
 type providerServiceClient struct {
@@ -142,6 +145,16 @@ func (c *providerServiceClient) ResolveImage(ctx context.Context, in *ResolveIma
 	return out, nil
 }
 
+func (c *providerServiceClient) DiscoverClusters(ctx context.Context, in *DiscoverClustersRequest, opts ...grpc.CallOption) (*DiscoverClustersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DiscoverClustersResponse)
+	err := c.cc.Invoke(ctx, ProviderService_DiscoverClusters_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ProviderServiceServer is the server API for ProviderService service.
 // All implementations must embed UnimplementedProviderServiceServer
 // for forward compatibility.
@@ -164,6 +177,8 @@ type ProviderServiceServer interface {
 	GenerateInstallManifest(context.Context, *GenerateInstallManifestRequest) (*GenerateInstallManifestResponse, error)
 	// Returns the `gcr.io` URL of a Google provider's repository, or of an image in it.
 	ResolveImage(context.Context, *ResolveImageRequest) (*ResolveImageResponse, error)
+	// Lists every cluster that the provider's account has, with a record or without.
+	DiscoverClusters(context.Context, *DiscoverClustersRequest) (*DiscoverClustersResponse, error)
 	mustEmbedUnimplementedProviderServiceServer()
 }
 
@@ -197,6 +212,9 @@ func (UnimplementedProviderServiceServer) GenerateInstallManifest(context.Contex
 }
 func (UnimplementedProviderServiceServer) ResolveImage(context.Context, *ResolveImageRequest) (*ResolveImageResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResolveImage not implemented")
+}
+func (UnimplementedProviderServiceServer) DiscoverClusters(context.Context, *DiscoverClustersRequest) (*DiscoverClustersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DiscoverClusters not implemented")
 }
 func (UnimplementedProviderServiceServer) mustEmbedUnimplementedProviderServiceServer() {}
 func (UnimplementedProviderServiceServer) testEmbeddedByValue()                         {}
@@ -363,6 +381,24 @@ func _ProviderService_ResolveImage_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ProviderService_DiscoverClusters_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DiscoverClustersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ProviderServiceServer).DiscoverClusters(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ProviderService_DiscoverClusters_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ProviderServiceServer).DiscoverClusters(ctx, req.(*DiscoverClustersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ProviderService_ServiceDesc is the grpc.ServiceDesc for ProviderService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -401,6 +437,10 @@ var ProviderService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ResolveImage",
 			Handler:    _ProviderService_ResolveImage_Handler,
+		},
+		{
+			MethodName: "DiscoverClusters",
+			Handler:    _ProviderService_DiscoverClusters_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -1,0 +1,26 @@
+package gatewaytest
+
+import (
+	"context"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// Sync reads every provider once, as the interval would, and returns when that is recorded.
+func (g *Gateway) Sync() {
+	g.tb.Helper()
+	for _, provider := range g.Get("providers").OK().Objects("providers") {
+		require.NoError(g.tb, g.engine.Sync(g.tb.Context(), resource.Name(provider.Text("name"))))
+	}
+}
+
+// SyncEvery syncs on a schedule until stop is called or the test ends.
+func (g *Gateway) SyncEvery(interval time.Duration) (stop func()) {
+	return background(g.tb, func(ctx context.Context) error {
+		g.engine.SyncEvery(ctx, interval)
+		return nil
+	})
+}

@@ -148,8 +148,16 @@ func (f *family) hasCondition(kind string) bool {
 	return slices.ContainsFunc(f.Objects[0].Status.GetConditions(), func(c *v1.Condition) bool { return c.GetType() == kind })
 }
 
-func (f *family) reportDuplicates(others []string) {
-	switch root := f.Objects[0]; {
+func (f *family) reportDuplicates(marked []*platform.Observation) {
+	root := f.Objects[0]
+	var others []string
+	for _, found := range marked {
+		// A create that ran during the sync may have found one of them to be its own.
+		if found.Mark == root.UID && found.UID != root.Status.GetUpstreamUid() {
+			others = append(others, found.Name)
+		}
+	}
+	switch {
 	case root.Status.GetUpstreamUid() == "": // Its create has yet to find out which is its own.
 	case len(others) == 0:
 		dropCondition(root, conditionDuplicate)

@@ -72,8 +72,8 @@ type pass struct {
 	locations    []string
 	// unseen are the roots that the list has not accounted for, pools and all.
 	unseen map[resource.Name]bool
-	// duplicates are the upstream names of the other objects that carry a root's mark.
-	duplicates map[resource.Name][]string
+	// duplicates are the objects that carry a root's mark, and had no record when the sync began.
+	duplicates map[resource.Name][]*platform.Observation
 	began      time.Time
 	whole      bool
 }
@@ -82,7 +82,7 @@ func newPass(e *Engine, provider *v1.Provider, row platform.Served, reach *reach
 	p := &pass{
 		e: e, provider: provider, row: row, reach: reach, whole: true,
 		byKey: map[string]resource.Name{}, byUID: map[string]resource.Name{},
-		unseen: map[resource.Name]bool{}, duplicates: map[resource.Name][]string{},
+		unseen: map[resource.Name]bool{}, duplicates: map[resource.Name][]*platform.Observation{},
 	}
 	for _, root := range roots {
 		if root.Kind != row.Kind || resource.TypeOf(root.Name) != row.Type {
@@ -110,8 +110,8 @@ func (p *pass) run(ctx context.Context) bool {
 	}
 	failed := 0
 	for name := range p.unseen {
-		if p.missed(name, p.readDirectly(ctx, name)) {
-			if failed++; failed == maxFailedReads {
+		if err := p.readDirectly(ctx, name); p.missed(name, err) {
+			if failed++; failed == maxFailedReads || platform.Is(err, platform.RateLimited) {
 				break
 			}
 		}
@@ -143,7 +143,7 @@ func (p *pass) missed(name resource.Name, err error) bool {
 func (p *pass) take(ctx context.Context, found platform.Listed) {
 	name, known := p.byKey[upstreamKey(p.provider, p.row, found.Location, upstreamIDOf(p.row, found))]
 	if marked, ok := p.byUID[found.Mark]; ok && !known && p.row.AssignsID {
-		p.duplicates[marked] = append(p.duplicates[marked], found.Name)
+		p.duplicates[marked] = append(p.duplicates[marked], found.Observation)
 	}
 	if !known || p.missed(name, p.nameTemplates(ctx, found)) {
 		return

@@ -43,8 +43,11 @@ type finding struct {
 // caller waits, so a failed import leaves no record, and only an enrollment is left to the workers.
 func (e *Engine) Import(ctx context.Context, req Request, in Import) (*longrunningpb.Operation, error) {
 	// A repeat needs no platform.
-	if _, repeat, err := recall[*longrunningpb.Operation](ctx, e.store, req); repeat || err != nil {
-		return e.accept(ctx, req, in.Type.Name(in.Parent, in.ID), func(*family) (*resource.Operation, error) { return nil, err })
+	switch first, repeat, err := recall[*longrunningpb.Operation](ctx, e.store, req); {
+	case err != nil:
+		return nil, err
+	case repeat:
+		return e.answerAgain(ctx, first)
 	}
 	o, err := e.draftImport(ctx, req, in)
 	if err != nil {

@@ -119,12 +119,7 @@ func (e *Engine) accept(ctx context.Context, req Request, name resource.Name, wr
 		return nil, err
 	}
 	if repeat {
-		if op, err = e.store.Operation(ctx, resource.Name(named.GetName())); problem.Is(err, problem.NotFound) {
-			err = problem.New(problem.AlreadyExists, "this request was carried out as %s, which has since been deleted", named.GetName())
-		}
-		if err != nil {
-			return nil, err
-		}
+		return e.answerAgain(ctx, named)
 	}
 	if req.Preflight {
 		if checks, err := e.preflight(ctx, f, op); checks != nil || err != nil {
@@ -136,6 +131,18 @@ func (e *Engine) accept(ctx context.Context, req Request, name resource.Name, wr
 		message.Name = "" // There is nothing to get.
 	}
 	return message, err
+}
+
+// answerAgain returns the operation that a repeated request made the first time, as it is now.
+func (e *Engine) answerAgain(ctx context.Context, first *longrunningpb.Operation) (*longrunningpb.Operation, error) {
+	op, err := e.store.Operation(ctx, resource.Name(first.GetName()))
+	if problem.Is(err, problem.NotFound) {
+		err = problem.New(problem.AlreadyExists, "this request was carried out as %s, which has since been deleted", first.GetName())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return op.Message()
 }
 
 // upsert runs write again if it lost the race to create what it would else have updated.

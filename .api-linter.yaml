@@ -8,7 +8,7 @@
     # A request id is any text, since it doubles as the Idempotency-Key header.
     - core::0155::request-id-format
 
-- included_paths: [fleetgate/v1/cluster.proto, fleetgate/v1/node_pool.proto]
+- included_paths: [fleetgate/v1/cluster.proto, fleetgate/v1/cluster_template.proto, fleetgate/v1/node_pool.proto]
   disabled_rules:
     # Each platform's spec has a package of its own, as their message names collide.
     - core::0215::foreign-type-reference
@@ -38,6 +38,32 @@
   disabled_rules:
     # A list also returns the resume_token from which a watch misses nothing.
     - core::0132::response-unknown-fields
+
+- included_paths: [fleetgate/v1/cluster_service.proto, fleetgate/v1/node_pool_service.proto]
+  disabled_rules:
+    # preflight goes with validate_only on every write.
+    - core::0133::request-unknown-fields
+    - core::0134::request-unknown-fields
+    - core::0135::request-unknown-fields
+    # GetUpstreamIamPolicy and SetUpstreamIamPolicy mirror google.iam.v1, and are no standard methods.
+    - core::0131::method-signature
+    - core::0131::response-message-name
+    - core::0134::synonyms
+
+- included_paths: [fleetgate/v1/cluster_service.proto, fleetgate/v1/cluster_template_service.proto, fleetgate/v1/node_pool_service.proto]
+  disabled_rules:
+    # An import ends in the one resource that it made, and SetUpstreamIamPolicy in the Policy.
+    - core::0136::response-message-name
+
+- included_paths: [fleetgate/v1/provider_service.proto]
+  disabled_rules:
+    # managed_by is the term that Kubernetes users know.
+    - core::0140::prepositions
+
+- included_paths: [fleetgate/v1/upstream_policy.proto]
+  disabled_rules:
+    # The platform's policy is a google.iam.v1.Policy.
+    - core::0215::foreign-type-reference
 
 - included_paths: [fleetgate/v1/event_service.proto]
   disabled_rules:

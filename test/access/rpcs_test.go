@@ -79,6 +79,10 @@ var rpcCases = map[protoreflect.Name]rpcCase{
 	"DeleteClusterTemplate":    {"editor", `"name": "$template"`},
 	"ReconcileClusterTemplate": {"operator", `"name": "$template", "mode": "REFRESH"`},
 
+	"DiscoverClusters":      {"root-admin", `"name": "providers/sim-gcp", "kind": "GKE"`},
+	"ImportCluster":         {"root-admin", `"parent": "projects/demo", "provider": "providers/sim-gcp", "kind": "GKE", "location": "europe-west1-b", "upstreamId": "theirs"`},
+	"ImportClusterTemplate": {"root-admin", `"parent": "projects/demo", "provider": "providers/sim-openstack", "location": "RegionOne", "upstreamId": "$theirs"`},
+
 	"GenerateKubeconfig":                   {"viewer", `"name": "$web"`},
 	"ClusterService.GetUpstreamIamPolicy":  {"admin", `"name": "$onPrem"`},
 	"ClusterService.SetUpstreamIamPolicy":  {"admin", `"name": "$onPrem", "policy": {}`},
@@ -124,12 +128,17 @@ func TestEveryRPCAsEveryCaller(t *testing.T) {
 	g.Grant("projects/other", "admin", userOf("neighbour"), "")
 	policy := g.Get(demo + ":getIamPolicy").OK().Object
 	delete(policy, "etag")
+	require.NoError(t, g.Sim.GKE.Create("projects/sim-project/locations/europe-west1-b/clusters/theirs", simkit.Object{"initialNodeCount": 1}))
+	theirs, err := g.Sim.Magnum.Create("clustertemplates",
+		simkit.Object{"name": "theirs", "coe": "kubernetes", "image_id": "fedora-coreos", "external_network_id": "public"})
+	require.NoError(t, err)
 	stop := g.Work()
 	createTemplate(t, g.Client, demo)
 	onPrem := g.Post(clusters, example(t, "vmware")).Succeeds().Text("metadata.target")
 	onPremPool := column(g.Get(onPrem+"/nodePools"), "nodePools", "name")[0]
 	stop()
-	names := strings.NewReplacer("$web", web, "$pool", pool, "$policy", string(policy.JSON()),
+	names := strings.NewReplacer("$theirs", strings.TrimPrefix(theirs, "clustertemplates/"),
+		"$web", web, "$pool", pool, "$policy", string(policy.JSON()),
 		"$templateBody", example(t, "magnum-template"), "$template", template, "$onPremPool", onPremPool, "$onPrem", onPrem)
 	g.Patch(provider, `{"allowedProjects": ["projects/demo"]}`).OK()
 

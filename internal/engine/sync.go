@@ -76,6 +76,8 @@ type pass struct {
 	duplicates map[resource.Name][]*platform.Observation
 	began      time.Time
 	whole      bool
+	// limit is a rate limit that a list met while it read a cluster's pools.
+	limit error
 }
 
 func newPass(e *Engine, provider *v1.Provider, row platform.Served, reach *reach, roots []store.Root) *pass {
@@ -106,6 +108,10 @@ func (p *pass) run(ctx context.Context) bool {
 	query := platform.Query{Type: p.row.Type, Kind: p.row.Kind, Locations: p.locations, Whole: true}
 	// After a failed list, a read of every record would only add to the platform's trouble.
 	if !p.reach.list(ctx, p.row, query, func(found platform.Listed) error { p.take(ctx, found); return ctx.Err() }) {
+		return false
+	}
+	if p.limit != nil {
+		_ = p.reach.client.result(ctx, p.limit) // It rests the provider, and is among the gaps.
 		return false
 	}
 	failed := 0
@@ -141,6 +147,9 @@ func (p *pass) missed(name resource.Name, err error) bool {
 
 // take records one listed object, if it has a record.
 func (p *pass) take(ctx context.Context, found platform.Listed) {
+	if platform.Is(found.PoolsErr, platform.RateLimited) {
+		p.limit = found.PoolsErr
+	}
 	name, known := p.byKey[upstreamKey(p.provider, p.row, found.Location, upstreamIDOf(p.row, found))]
 	if marked, ok := p.byUID[found.Mark]; ok && !known && p.row.AssignsID {
 		p.duplicates[marked] = append(p.duplicates[marked], found.Observation)

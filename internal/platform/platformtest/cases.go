@@ -22,6 +22,13 @@ var cases = []struct {
 	{"a lost answer has its effect once", lostAnswers},
 	{"a failed create can be retried", retryFailedCreate},
 	{"a failed create can be deleted", deleteFailedCreate},
+	{"others: an import only watches", withOthers(importWatches)},
+	{"others: an import can be managed", withOthers(importManages)},
+	{"others: a cluster is enrolled", withOthers(enroll)},
+	{"others: a console change is kept until it is corrected", withOthers(consoleChange)},
+	{"others: the platform's own changes are not drift", withOthers(platformChanges)},
+	{"others: only a direct read makes a cluster missing", withOthers(goneOutside)},
+	{"others: a guard stops a delete that waits", withOthers(lateGuards)},
 }
 
 func clusterLife(w *world) {

@@ -1,0 +1,58 @@
+package onprem_test
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/internal/platform/platformtest"
+	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+)
+
+func (u upstream) Outside() platformtest.Outside {
+	s := u.sample
+	web := s.upstream("web")
+	out := platformtest.Outside{
+		Console: u.onPrem, Kind: strings.ToUpper(s.path), Cluster: web, Pools: s.upstreamPool("web", ""),
+		CreatePool: u.createPool, Unenrolled: u.unenrolled,
+		Meddling: platformtest.Meddling{Path: "autoRepairConfig.enabled", Field: s.path + ".auto_repair_config.enabled", From: true, To: false},
+		AutoUpgrade: func() (func(), error) {
+			upgrade, err := u.onPrem.StartAutoUpgrade(web, "1.34.100-gke.93")
+			return upgrade.Finish, err
+		},
+		Upgraded: "1.34.",
+		Loose:    map[string]any{s.field + ".annotations.owner": "shop"},
+		Noise:    map[string]any{"annotations.added": "true"},
+		Future:   map[string]any{"teleportConfig.enabled": true, "networkConfig.teleport": "on", "binaryAuthorization.evaluationMode": "TELEPATHY"},
+		BadLists: map[string]func(bool){
+			"an empty list": u.onPrem.SetEmptyLists, "an unreachable region": platformtest.Without("us-west1", u.onPrem.SetUnreachable),
+		},
+	}
+	if s == metal || s == metalAdmin {
+		out.Meddling.Path, out.Meddling.Field = "clusterOperations.enableApplicationLogs", s.path+".cluster_operations.enable_application_logs"
+	}
+	if s == vmware {
+		out.Autoscale = func(pool string, nodes int) error {
+			return u.onPrem.Edit(pool, func(o simkit.Object) { o.Set("config.replicas", strconv.Itoa(nodes)) })
+		}
+	}
+	return out
+}
+
+func (u upstream) createPool(id string) error {
+	body := u.sample.body(u.t).Object("initialNodePools.workers." + u.sample.field)
+	if u.sample == vmware {
+		body.Set("config.replicas", "3")
+	}
+	return u.onPrem.Create(u.sample.upstreamPool("web", id), body)
+}
+
+func (u upstream) unenrolled() string {
+	u.CreateNamesake("web")
+	web := u.sample.upstream("web")
+	running := u.onPrem.Get(web)
+	require.NoError(u.t, u.onPrem.Unenroll(web))
+	return `{"membership": "` + cmp.Or(running.Text("adminClusterMembership"), running.Text("fleet.membership")) + `"}`
+}

@@ -1,0 +1,169 @@
+package platformtest
+
+import (
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/test/gatewaytest"
+)
+
+// Outsider is an Upstream on which a test can play everyone else. Without one, the cases that need it are skipped.
+type Outsider interface{ Outside() Outside }
+
+// Console reads and changes a platform's objects past the gateway and the request log.
+type Console interface {
+	Get(name string) simkit.Object
+	Edit(name string, edit func(simkit.Object)) error
+	Delete(name string) error
+}
+
+// Outside is what others, and the platform itself, do to one kind.
+type Outside struct {
+	Console Console
+	// Kind is as the API spells it.
+	Kind string
+	// Cluster is the console's name for the cluster "web", and Pools is followed by a pool's id.
+	Cluster, Pools string
+	// CreatePool adds a pool to "web".
+	CreatePool func(id string) error
+	// Unenrolled makes "web" run unknown to the platform's API, and returns the JSON
+	// that enrolls it. It is nil for a kind without enrollment.
+	Unenrolled func() (enroll string)
+
+	// Meddling changes a field that the Kind's bodies set.
+	Meddling Meddling
+	// AutoUpgrade starts the platform's own upgrade of "web" to Upgraded, which is a prefix.
+	AutoUpgrade func() (finish func(), err error)
+	Upgraded    string
+	// Autoscale resizes a pool as its autoscaler would. It is nil where the API does not show that.
+	Autoscale func(pool string, nodes int) error
+	// Loose adds fields to the cluster's body, by path, that the platform will spell or order in its own way.
+	Loose map[string]any
+	// Noise and Future are set upstream, by path: the same spec as the platform
+	// might put it, and fields and enum values that no client knows yet.
+	Noise, Future map[string]any
+	// BadLists are switches, each of which makes lists leave out what exists.
+	BadLists map[string]func(on bool)
+}
+
+// Meddling is a change in the console.
+type Meddling struct {
+	// OnPool is for a kind whose clusters have nothing to change in place.
+	OnPool bool
+	// Path is upstream, and Field is how drift names it.
+	Path, Field string
+	// From is the value that the bodies set.
+	From, To any
+}
+
+// shared is a world in which others act too.
+type shared struct {
+	*world
+	out Outside
+}
+
+// withOthers makes a case of a story that needs an Outsider.
+func withOthers(story func(*shared)) func(*world) {
+	return func(w *world) {
+		outsider, ok := w.Upstream.(Outsider)
+		if !ok {
+			w.Skip("the test cannot act as others on this platform")
+		}
+		story(&shared{w, outsider.Outside()})
+	}
+}
+
+// createAll creates the cluster, and its pool if the kind has any, and returns their names.
+func (s *shared) createAll() []string {
+	s.Helper()
+	s.createCluster().Succeeds()
+	if s.Pool == "" {
+		return []string{cluster}
+	}
+	s.createPool().Succeeds()
+	return []string{cluster, pool}
+}
+
+// upstream returns the console's name for the cluster or the pool.
+func (s *shared) upstream(name string) string {
+	if name == pool {
+		return s.out.Pools + "extra"
+	}
+	return s.out.Cluster
+}
+
+func (s *shared) setUpstream(name string, values map[string]any) {
+	s.Helper()
+	require.NoError(s, s.out.Console.Edit(s.upstream(name), func(o simkit.Object) {
+		for path, value := range values {
+			o.Set(path, value)
+		}
+	}))
+}
+
+// meddled returns the name of the resource that meddle changes.
+func (s *shared) meddled() string {
+	if s.out.Meddling.OnPool {
+		return pool
+	}
+	return cluster
+}
+
+func (s *shared) meddle() {
+	s.Helper()
+	s.setUpstream(s.meddled(), map[string]any{s.out.Meddling.Path: s.out.Meddling.To})
+}
+
+// meddlingStands compares with From, since a platform may leave out a false.
+func (s *shared) meddlingStands() bool {
+	return !assert.ObjectsAreEqualValues(s.out.Meddling.From, s.out.Console.Get(s.upstream(s.meddled())).Get(s.out.Meddling.Path))
+}
+
+// settle syncs, and waits for any operation that the sync has queued.
+func (s *shared) settle() {
+	s.Helper()
+	s.Sync()
+	s.Until("projects/demo/operations?filter=done%3Dfalse", func(list *gatewaytest.Answer) bool { return len(list.OK().Objects("operations")) == 0 })
+}
+
+// writesNothing checks that no upstream write is made during do.
+func (s *shared) writesNothing(do func()) {
+	s.Helper()
+	before := s.writes()
+	do()
+	assert.Empty(s, s.Wire().Requests(simkit.Writes)[before:])
+}
+
+func (s *shared) allAre(state string, names ...string) {
+	s.Helper()
+	for _, name := range names {
+		assert.Equal(s, state, s.Get(name).OK().Text("state"), name)
+	}
+}
+
+// column returns one field of each object in a list of a resource.
+func (s *shared) column(name, list, field string) (values []string) {
+	s.Helper()
+	for _, each := range s.Get(name).OK().Objects(list) {
+		values = append(values, each.Text(field))
+	}
+	return values
+}
+
+func (s *shared) drift(name string) []string { return s.column(name, "status.drift", "field") }
+
+func (s *shared) conditions(name string) []string { return s.column(name, "status.conditions", "type") }
+
+func (s *shared) provider() string { return simkit.MustParse(s.Cluster).Text("provider") }
+
+// Without returns a switch for BadLists, from a control that takes the locations to leave out.
+func Without(location string, leaveOut func(...string)) func(on bool) {
+	return func(on bool) {
+		if on {
+			leaveOut(location)
+		} else {
+			leaveOut()
+		}
+	}
+}

@@ -50,14 +50,15 @@ linters:
     #
     #   cli → server → service → iam, engine → store, platform → resource → fieldpath
     #
-    # Each layer is denied all of internal/ but what it lists. The packages problem
-    # and record are leaves. An entry ending in $ leaves out the packages below it.
+    # Each layer is denied all of internal/ but what it lists. The packages problem,
+    # record and telemetry are leaves. An entry ending in $ leaves out the packages below it.
     depguard:
       rules:
         server:
           list-mode: lax
           files: ["**/internal/server/**"]
           allow:
+            - github.com/fleetgate/fleetgate/internal/telemetry
             - github.com/fleetgate/fleetgate/internal/server
             - github.com/fleetgate/fleetgate/internal/service
             - github.com/fleetgate/fleetgate/internal/iam
@@ -109,6 +110,7 @@ linters:
           list-mode: lax
           files: ["**/internal/engine/**"]
           allow:
+            - github.com/fleetgate/fleetgate/internal/telemetry
             - github.com/fleetgate/fleetgate/internal/engine
             - github.com/fleetgate/fleetgate/internal/store
             - github.com/fleetgate/fleetgate/internal/platform$
@@ -124,6 +126,7 @@ linters:
           list-mode: lax
           files: ["**/internal/store/**"]
           allow:
+            - github.com/fleetgate/fleetgate/internal/telemetry
             - github.com/fleetgate/fleetgate/internal/store
             - github.com/fleetgate/fleetgate/internal/resource
             - github.com/fleetgate/fleetgate/internal/fieldpath
@@ -162,7 +165,7 @@ linters:
 
         leaves:
           list-mode: lax
-          files: ["**/internal/fieldpath/**", "**/internal/problem/**", "**/internal/record/**"]
+          files: ["**/internal/fieldpath/**", "**/internal/problem/**", "**/internal/record/**", "**/internal/telemetry/**"]
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: a leaf imports nothing internal

@@ -42,6 +42,7 @@ CREATE TABLE resources (
     standing     text NOT NULL,       -- the state, apart from an unfinished delete
     deleting     boolean NOT NULL,
     reconciling  boolean NOT NULL,
+    drifted      boolean NOT NULL,
     labels       jsonb NOT NULL,
     templates    text[],              -- those that its spec names, applied or queued
     version_key  bigint[],            -- the numbers in status.version
@@ -71,6 +72,8 @@ CREATE TABLE operations (
     provider     text COLLATE "C" NOT NULL,
     verb         text NOT NULL,
     labels       jsonb NOT NULL,      -- the target's at the time, for when it is gone
+    phase        text NOT NULL,
+    create_time  timestamptz NOT NULL,
     end_time     timestamptz,
     job_id       bigint NOT NULL,     -- 0: no wake-up is due
     overdue_time timestamptz NOT NULL,

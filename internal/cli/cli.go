@@ -41,7 +41,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		SilenceErrors:     true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
 	}
-	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), simCommand(), versionCommand())
+	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), restoredCommand(), simCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -16,6 +16,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/localpg"
 	"github.com/fleetgate/fleetgate/internal/sim"
 	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
+	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
 // simCloudsFile holds the credentials of the provider sim-openstack.
@@ -39,7 +40,7 @@ func devCommand() *cobra.Command {
 		Example: "  fleetgate dev\n  fleetgate dev --sim-delay 0 --data-dir /tmp/fleetgate",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return flags.run(cmd.Context(), cmd.OutOrStdout(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+			return flags.run(cmd.Context(), cmd.OutOrStdout(), telemetry.NewLogger(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 		},
 	}
 	flags.add(cmd.Flags())

@@ -16,6 +16,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/server"
 	"github.com/fleetgate/fleetgate/internal/service"
 	"github.com/fleetgate/fleetgate/internal/store"
+	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
 const maxWorkers = 10_000
@@ -24,6 +25,7 @@ const maxWorkers = 10_000
 type gatewayFlags struct {
 	databaseURL                        string
 	httpAddress, grpcAddress           string
+	metricsAddress                     string
 	workers                            int
 	syncInterval                       time.Duration
 	credentialsDir                     string
@@ -36,6 +38,7 @@ func (f *gatewayFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.databaseURL, "database-url", "", databaseURLHelp)
 	flags.StringVar(&f.httpAddress, "http-listen", "127.0.0.1:8080", "`address` for REST")
 	flags.StringVar(&f.grpcAddress, "grpc-listen", "127.0.0.1:9090", "`address` for gRPC")
+	flags.StringVar(&f.metricsAddress, "metrics-listen", "", "`address` for /metrics and /debug/pprof/, which ask for no token; off if empty")
 	flags.IntVar(&f.workers, "workers", 64, "operations to work on at a time; 0 serves only the API")
 	flags.DurationVar(&f.syncInterval, "sync-interval", 5*time.Minute, "how often each provider is read for changes that others made; 0 turns it off")
 	flags.StringVar(&f.credentialsDir, "credentials-dir", "", "`folder` that holds the files that providers name")
@@ -70,9 +73,12 @@ type gateway struct {
 	logger     *slog.Logger
 	config     server.Config
 	http, grpc net.Listener
+	// metrics is nil unless it was asked for.
+	metrics net.Listener
 
-	store  *store.Store
-	engine *engine.Engine
+	stopTracing func(context.Context) error
+	store       *store.Store
+	engine      *engine.Engine
 }
 
 // prepare does all that can fail before the database is needed.
@@ -87,8 +93,15 @@ func (f *gatewayFlags) prepare(ctx context.Context, logger *slog.Logger, dev boo
 	if g.http, err = listen(ctx, "http-listen", f.httpAddress, dev); err != nil {
 		return nil, err
 	}
-	if g.grpc, err = listen(ctx, "grpc-listen", f.grpcAddress, dev); err != nil {
-		g.http.Close()
+	g.grpc, err = listen(ctx, "grpc-listen", f.grpcAddress, dev)
+	if err == nil && f.metricsAddress != "" {
+		g.metrics, err = listen(ctx, "metrics-listen", f.metricsAddress, dev)
+	}
+	if err == nil {
+		g.stopTracing, err = telemetry.StartTracing(ctx, programVersion(), logger)
+	}
+	if err != nil {
+		g.close()
 		return nil, err
 	}
 	return g, nil
@@ -120,6 +133,9 @@ func (g *gateway) run(ctx context.Context) error {
 		g.engine.Maintain(ctx)
 		return nil
 	})
+	if g.metrics != nil {
+		group.Go(func() error { return g.serveMetrics(ctx) })
+	}
 	if g.flags.workers > 0 {
 		group.Go(func() error { return g.engine.Work(ctx, g.flags.workers) })
 	}
@@ -133,8 +149,16 @@ func (g *gateway) run(ctx context.Context) error {
 }
 
 func (g *gateway) close() {
-	g.http.Close()
-	g.grpc.Close()
+	for _, listener := range []net.Listener{g.http, g.grpc, g.metrics} {
+		if listener != nil {
+			listener.Close()
+		}
+	}
+	if g.stopTracing != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		_ = g.stopTracing(ctx) // It has logged what it could not export.
+	}
 	if g.store != nil {
 		g.engine.Close()
 		g.store.Close()

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetgate/fleetgate/internal/server"
+	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
 func serveCommand() *cobra.Command {
@@ -20,7 +21,7 @@ func serveCommand() *cobra.Command {
 			"    --token-file tokens.yaml --admin group:platform --credentials-dir /etc/fleetgate/credentials",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, logger := cmd.Context(), slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+			ctx, logger := cmd.Context(), telemetry.NewLogger(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
 			if flags.access.tokenFile == "" && flags.access.oidc.Issuer == "" {
 				return errors.New("serve does not start without authentication: pass --token-file, or --oidc-issuer and --oidc-audience")
 			}

@@ -12,6 +12,14 @@ import (
 // version is set by the linker in releases. Otherwise the Go toolchain's own record is used.
 var version string
 
+func programVersion() string {
+	var recorded string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		recorded = info.Main.Version
+	}
+	return cmp.Or(version, recorded, "(devel)")
+}
+
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
@@ -19,12 +27,8 @@ func versionCommand() *cobra.Command {
 		Example: "  fleetgate version",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var recorded string
-			if info, ok := debug.ReadBuildInfo(); ok {
-				recorded = info.Main.Version
-			}
 			_, err := fmt.Fprintf(cmd.OutOrStdout(), "fleetgate %s %s %s/%s\n",
-				cmp.Or(version, recorded, "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+				programVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}

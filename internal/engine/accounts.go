@@ -20,6 +20,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
+	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
 const (
@@ -162,6 +163,27 @@ func (a *accounts) pacer(provider resource.Name, perSecond float64) func(context
 		}
 		return nil
 	}
+}
+
+// call begins an upstream call. end measures it, and returns its error as result does.
+func (c *client) call(ctx context.Context, name string) (_ context.Context, end func(error) error) {
+	call, measured := telemetry.UpstreamCall(ctx, string(c.name), name)
+	return call, func(err error) error {
+		measured(resultOf(err))
+		return c.result(ctx, err)
+	}
+}
+
+// resultOf names a call's outcome for metrics. That an object does not exist is an answer like any other.
+func resultOf(err error) (result string, failed bool) {
+	if err == nil {
+		return "ok", false
+	}
+	class := platform.Classify(err).Class
+	if _, ours := errors.AsType[*problem.Error](err); ours {
+		class = platform.Refused
+	}
+	return class.String(), class != platform.NotFound
 }
 
 // result classifies a call's error, and learns from it how the provider is doing.

@@ -12,6 +12,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
+	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
 const discoverTimeout = 2 * time.Minute
@@ -118,7 +119,9 @@ func (r *reach) list(ctx context.Context, row platform.Served, query platform.Qu
 		}
 		var gaps []string
 		r.client = c
-		gaps, err = lister.List(ctx, query, each)
+		call, end := telemetry.UpstreamCall(ctx, string(r.provider), "list")
+		gaps, err = lister.List(call, query, each)
+		end(resultOf(err))
 		for _, gap := range gaps {
 			r.missed(row, gap)
 		}

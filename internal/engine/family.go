@@ -11,6 +11,7 @@ import (
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
+	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
 // system is the request behind the gateway's own work.
@@ -147,7 +148,11 @@ func (f *family) save(ctx context.Context) error {
 		if err := f.respond(op); err != nil {
 			return err
 		}
+		if op.Done() {
+			f.tx.Then(func() { f.e.reportFinished(ctx, op) })
+		}
 		if op.Seq == 0 {
+			op.Work.TraceParent = telemetry.TraceParent(ctx)
 			f.tx.InsertOperation(op)
 		} else {
 			f.tx.UpdateOperation(op)

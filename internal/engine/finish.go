@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -13,6 +15,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/record"
 	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
 // succeed finishes op. What is left of its patch needed no step, and is applied.
@@ -127,4 +130,14 @@ func (f *family) respond(op *resource.Operation) error {
 	packed, err := anypb.New(response)
 	op.Outcome.Result = &longrunningpb.Operation_Response{Response: packed}
 	return err
+}
+
+// reportFinished counts an operation, and logs it unless it was done as it was accepted.
+func (e *Engine) reportFinished(ctx context.Context, op *resource.Operation) {
+	took := op.Meta.GetEndTime().AsTime().Sub(op.Meta.GetCreateTime().AsTime())
+	code := telemetry.OperationFinished(op.Meta.GetVerb(), codes.Code(op.Outcome.GetError().GetCode()), took)
+	if op.Seq != 0 {
+		e.logger.InfoContext(telemetry.WithOperation(ctx, string(op.Name())), "operation finished",
+			"verb", op.Meta.GetVerb(), "target", op.Target(), "code", code, "seconds", took.Seconds())
+	}
 }

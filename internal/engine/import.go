@@ -176,10 +176,9 @@ func (r *run) listPools(ctx context.Context, o *resource.Object) ([]platform.Lis
 	if o.Type != resource.Cluster || !hasPools || !lists {
 		return nil, nil
 	}
-	ctx, cancel := r.leased(ctx)
-	defer cancel()
-	pools, err := lister.Pools(ctx, r.f.ref(o))
-	if err = r.client.result(ctx, err); err != nil {
+	call, end := r.call(ctx, "list")
+	pools, err := lister.Pools(call, r.f.ref(o))
+	if err = end(err); err != nil {
 		return nil, fmt.Errorf("list the node pools: %w", err)
 	}
 	for _, pool := range pools {

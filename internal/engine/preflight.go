@@ -62,9 +62,9 @@ func (r *run) startChecks(ctx context.Context, able platform.Preflighter, plan *
 	if err != nil || len(moves) == 0 {
 		return receipt, err
 	}
-	receipt, err = able.Preflight(ctx, moves[0].change, moves[0].Step)
-	err = r.client.result(ctx, err)
-	if platform.Is(err, platform.AlreadyExists) {
+	call, end := r.call(ctx, "preflight")
+	receipt, err = able.Preflight(call, moves[0].change, moves[0].Step)
+	if err = end(err); platform.Is(err, platform.AlreadyExists) {
 		return receipt, refusal(platform.Classify(err))
 	}
 	return receipt, err
@@ -93,8 +93,8 @@ func (r *run) pollPreflight(ctx context.Context, checks *record.Preflight) error
 	if !served {
 		return waiting("this replica has no driver for the kind %s", checks.GetKind())
 	}
-	c, err := r.e.accounts.connect(ctx, r.op.Provider, row.Driver)
-	if err != nil {
+	var err error
+	if r.client, err = r.e.accounts.connect(ctx, r.op.Provider, row.Driver); err != nil {
 		return err
 	}
 	ref := platform.Ref{Type: resource.Cluster, Kind: checks.GetKind(), Location: checks.GetLocation(), ID: checks.GetUpstreamId()}
@@ -102,10 +102,9 @@ func (r *run) pollPreflight(ctx context.Context, checks *record.Preflight) error
 		cluster := ref
 		cluster.ID, ref.Type, ref.Cluster = checks.GetClusterUpstreamId(), resource.NodePool, &cluster
 	}
-	call, cancel := r.leased(ctx)
-	defer cancel()
-	progress, err := c.Poll(call, ref, checks.GetHandle())
-	switch err = c.result(call, err); {
+	call, end := r.call(ctx, "poll")
+	progress, err := r.client.Poll(call, ref, checks.GetHandle())
+	switch err = end(err); {
 	case err != nil:
 		return fmt.Errorf("%s: %w", checking, err)
 	case !progress.Done && progress.Failure == nil:

@@ -19,8 +19,9 @@ func (e *Engine) Versions(ctx context.Context, provider resource.Name, kind v1.K
 		return nil, err
 	}
 	return ask(ctx, e, provider, row, "list versions", func(ctx context.Context, c *client, able platform.Versioner) (*v1.QueryVersionsResponse, error) {
+		ctx, end := c.call(ctx, "versions")
 		versions, err := able.Versions(ctx, kind, location)
-		return versions, c.result(ctx, err)
+		return versions, end(err)
 	})
 }
 
@@ -42,8 +43,9 @@ func (e *Engine) InstallManifest(ctx context.Context, provider resource.Name, re
 		return "", err
 	}
 	return ask(ctx, e, provider, row, "make an install manifest", func(ctx context.Context, c *client, able platform.Installer) (string, error) {
+		ctx, end := c.call(ctx, "manifest")
 		manifest, err := able.InstallManifest(ctx, request)
-		return manifest, c.result(ctx, err)
+		return manifest, end(err)
 	})
 }
 
@@ -105,8 +107,9 @@ func askOf[C, A any](ctx context.Context, f *family, o *resource.Object, what st
 		case seen.own == nil:
 			return answer, missing(o, seen)
 		}
+		ctx, end := c.call(ctx, "inspect")
 		answer, err = question(ctx, able, seen.own)
-		return answer, c.result(ctx, err)
+		return answer, end(err)
 	})
 }
 

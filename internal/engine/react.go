@@ -29,7 +29,7 @@ func (r *run) react(ctx context.Context, err error) error {
 		return r.fail(ctx, cause)
 	}
 	// Our own trouble pauses too, so that the backoff and the deadline hold for it.
-	r.e.logger.WarnContext(ctx, "a step was cut short", "operation", r.op.Name(), "error", err)
+	r.e.logger.WarnContext(ctx, "a step was cut short", "error", err)
 	return setback(r.nextStep()+": fleetgate met an error, which its log describes", 0)
 }
 

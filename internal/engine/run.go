@@ -14,6 +14,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
+	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
 // errOver ends a run whose operation is done, paused, or held by a later run.
@@ -61,6 +62,12 @@ func (r *run) run(ctx context.Context) (after time.Duration, again bool) {
 	if held > 0 {
 		return min(held, r.e.timing.MinPause), true
 	}
+	if err == nil {
+		var end func()
+		ctx = telemetry.WithOperation(telemetry.Continue(ctx, r.op.Work.GetTraceParent()), string(r.op.Name()))
+		ctx, end = telemetry.Span(ctx, "run "+r.op.Meta.GetVerb(), string(r.op.Name()))
+		defer end()
+	}
 	for err == nil {
 		if err = r.advanceSafely(ctx); err != nil {
 			err = r.react(ctx, err)
@@ -73,7 +80,7 @@ func (r *run) run(ctx context.Context) (after time.Duration, again bool) {
 	case errors.Is(err, errOver):
 		return 0, false
 	case err != nil:
-		r.e.logger.WarnContext(ctx, "a run was cut short", "operation", r.wakeup.Operation, "error", err)
+		r.e.logger.WarnContext(ctx, "a run was cut short", "root", r.wakeup.Root, "error", err)
 		return jitter(2 * r.e.timing.MinPause), true
 	}
 	return after, true
@@ -200,17 +207,23 @@ func jitter(d time.Duration) time.Duration { return d*3/4 + rand.N(d/2+1) }
 // now estimates the database's clock.
 func (r *run) now() time.Time { return r.f.Now.Add(time.Since(r.renewed)) }
 
-// leased returns a context for an upstream call that ends before the lease does.
-// A process that was frozen past its lease therefore sends nothing when it thaws.
-func (r *run) leased(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithDeadline(ctx, r.renewed.Add(r.e.timing.Lease*9/10))
+// call begins an upstream call, which ends before the lease does. A process that
+// was frozen past its lease therefore sends nothing when it thaws.
+func (r *run) call(ctx context.Context, name string) (_ context.Context, end func(error) error) {
+	ctx, cancel := context.WithDeadline(ctx, r.renewed.Add(r.e.timing.Lease*9/10))
+	ctx, result := r.client.call(ctx, name)
+	return ctx, func(err error) error {
+		defer cancel()
+		return result(err)
+	}
 }
 
 // advanceSafely makes a panic cost one operation, not the process.
 func (r *run) advanceSafely(ctx context.Context) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.e.logger.ErrorContext(ctx, "panic in a step", "operation", r.op.Name(), "panic", cause, "stack", string(debug.Stack()))
+			telemetry.Panics.Inc()
+			r.e.logger.ErrorContext(ctx, "panic in a step", "panic", cause, "stack", string(debug.Stack()))
 			r.client = nil
 			err = problem.New(problem.Internal, "fleetgate hit a bug, which its log describes")
 		}

@@ -67,11 +67,10 @@ func (r *run) look(ctx context.Context, o *resource.Object) (sight, error) {
 }
 
 func (r *run) lookIn(ctx context.Context, o *resource.Object, cluster *sight) (sight, error) {
-	ctx, cancel := r.leased(ctx)
-	defer cancel()
+	call, end := r.call(ctx, "observe")
 	at := r.now()
-	found, err := r.client.Observe(ctx, r.f.ref(o))
-	if err = r.client.result(ctx, err); err != nil && !platform.Is(err, platform.NotFound) {
+	found, err := r.client.Observe(call, r.f.ref(o))
+	if err = end(err); err != nil && !platform.Is(err, platform.NotFound) {
 		return sight{}, fmt.Errorf("read the %s: %w", o.Type.Noun, err)
 	}
 	if err := r.e.nameTemplate(ctx, r.e.row(o), found); err != nil {

@@ -29,14 +29,13 @@ func (r *run) send(ctx context.Context, subject *resource.Object, moves []move) 
 		return err
 	}
 
-	call, cancel := r.leased(ctx)
-	defer cancel()
+	call, end := r.call(ctx, "start")
 	start := r.client.Start
 	if change.Verb == platform.SetPolicy {
 		start = r.startPolicy
 	}
 	receipt, err := start(call, change, moves[0].Step)
-	if err = r.client.result(call, err); err == nil {
+	if err = end(err); err == nil {
 		return r.commit(ctx, func(f *family, op *resource.Operation) error { return f.acceptStep(op, receipt) })
 	}
 
@@ -181,10 +180,9 @@ func (r *run) poll(ctx context.Context, step *v1.Step, sent *record.SentStep) er
 	if err := r.cancelUpstream(ctx, ref, sent); err != nil {
 		return err
 	}
-	call, cancel := r.leased(ctx)
-	defer cancel()
+	call, end := r.call(ctx, "poll")
 	progress, err := r.client.Poll(call, ref, sent.GetHandle())
-	switch err = r.client.result(call, err); {
+	switch err = end(err); {
 	case platform.Is(err, platform.NotFound):
 		return r.commit(ctx, (*family).doubtStep)
 	case err != nil:
@@ -209,9 +207,8 @@ func (r *run) cancelUpstream(ctx context.Context, ref platform.Ref, sent *record
 	if !ok || !r.op.Meta.GetCancelRequested() || r.op.Work.GetCancelSent() {
 		return nil
 	}
-	call, cancel := r.leased(ctx)
-	defer cancel()
-	err := r.client.result(call, canceller.Cancel(call, ref, sent.GetHandle()))
+	call, end := r.call(ctx, "cancel")
+	err := end(canceller.Cancel(call, ref, sent.GetHandle()))
 	if platform.Is(err, platform.Unavailable) || platform.Is(err, platform.RateLimited) || platform.Is(err, platform.Denied) {
 		return nil // The next poll asks again.
 	}

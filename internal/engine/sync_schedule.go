@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
 const (
@@ -49,9 +50,12 @@ func (e *Engine) SyncEvery(ctx context.Context, interval time.Duration) {
 func (e *Engine) syncSafely(ctx context.Context, provider resource.Name) {
 	defer func() {
 		if cause := recover(); cause != nil {
+			telemetry.Panics.Inc()
 			e.logger.ErrorContext(ctx, "panic in a sync", "provider", provider, "panic", cause, "stack", string(debug.Stack()))
 		}
 	}()
+	ctx, end := telemetry.Span(ctx, "sync", string(provider))
+	defer end()
 	bounded, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	if err := e.Sync(bounded, provider); err != nil && ctx.Err() == nil {

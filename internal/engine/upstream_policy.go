@@ -59,10 +59,9 @@ func planPolicy(*platform.Change) ([]platform.Step, error) {
 
 // comparePolicy reads the platform's policy, and returns it with the moves that are still needed.
 func (r *run) comparePolicy(ctx context.Context, o *resource.Object, moves []move) ([]move, *iampb.Policy, error) {
-	ctx, cancel := r.leased(ctx)
-	defer cancel()
-	current, err := r.client.Client.(platform.PolicyKeeper).Policy(ctx, r.f.ref(o))
-	if err = r.client.result(ctx, err); err != nil {
+	call, end := r.call(ctx, "policy")
+	current, err := r.client.Client.(platform.PolicyKeeper).Policy(call, r.f.ref(o))
+	if err = end(err); err != nil {
 		return nil, nil, fmt.Errorf("read the platform's IAM policy: %w", err)
 	}
 	want := r.op.Work.GetUpstreamPolicy()

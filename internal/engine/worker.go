@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fleetgate/fleetgate/internal/store"
+	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
 const (
@@ -54,6 +55,7 @@ func (e *Engine) sweep(ctx context.Context) error {
 		if failed := e.change(ctx, wakeup.Root, system, func(f *family) error {
 			if op := f.operation(wakeup.Operation); op != nil && op.OverdueTime.Before(f.Now) {
 				f.revoke(op)
+				f.tx.Then(telemetry.Takeovers.Inc)
 			}
 			return nil
 		}); failed != nil {

@@ -34,6 +34,10 @@ const (
 	Refused
 )
 
+func (c Class) String() string {
+	return [...]string{"unavailable", "denied", "busy", "rate_limited", "stale", "not_found", "already_exists", "refused"}[c]
+}
+
 // Error is a classified failure. All of it is stored and shown to users, so it
 // must hold no credential.
 type Error struct {

@@ -49,6 +49,7 @@ var (
 	UpstreamNamesake = Reason{"UPSTREAM_NAMESAKE", codes.AlreadyExists}
 	UpstreamMissing  = Reason{"UPSTREAM_MISSING", codes.FailedPrecondition}
 	UpstreamRefused  = Reason{"UPSTREAM_REFUSED", codes.FailedPrecondition}
+	Restored         = Reason{"DATABASE_RESTORED", codes.Aborted}
 	OutcomeUnknown   = Reason{"OUTCOME_UNKNOWN", codes.DeadlineExceeded}
 )
 

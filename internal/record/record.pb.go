@@ -215,8 +215,10 @@ type Work struct {
 	Enrollment *v1.Enrollment `protobuf:"bytes,15,opt,name=enrollment,proto3" json:"enrollment,omitempty"`
 	// The paths that an ACCEPT takes, as its request gave them.
 	AcceptedFields []string `protobuf:"bytes,16,rep,name=accepted_fields,json=acceptedFields,proto3" json:"accepted_fields,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The span of its request, in W3C form, which its runs continue.
+	TraceParent   string `protobuf:"bytes,17,opt,name=trace_parent,json=traceParent,proto3" json:"trace_parent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Work) Reset() {
@@ -359,6 +361,13 @@ func (x *Work) GetAcceptedFields() []string {
 		return x.AcceptedFields
 	}
 	return nil
+}
+
+func (x *Work) GetTraceParent() string {
+	if x != nil {
+		return x.TraceParent
+	}
+	return ""
 }
 
 // A platform's checks that are under way.
@@ -562,7 +571,7 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\fadopted_mark\x18\f \x01(\tR\vadoptedMark\x12A\n" +
 	"\x0eoperation_time\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\roperationTime\x12 \n" +
 	"\vcorrections\x18\x0e \x01(\x05R\vcorrectionsB\r\n" +
-	"\v_node_count\"\x9c\x05\n" +
+	"\v_node_count\"\xbf\x05\n" +
 	"\x04Work\x12\x1f\n" +
 	"\vpatch_paths\x18\x01 \x03(\tR\n" +
 	"patchPaths\x12!\n" +
@@ -586,7 +595,8 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\n" +
 	"enrollment\x18\x0f \x01(\v2\x18.fleetgate.v1.EnrollmentR\n" +
 	"enrollment\x12'\n" +
-	"\x0faccepted_fields\x18\x10 \x03(\tR\x0eacceptedFields\"\xea\x01\n" +
+	"\x0faccepted_fields\x18\x10 \x03(\tR\x0eacceptedFields\x12!\n" +
+	"\ftrace_parent\x18\x11 \x01(\tR\vtraceParent\"\xea\x01\n" +
 	"\tPreflight\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.fleetgate.v1.KindR\x04kind\x12\x1a\n" +
 	"\blocation\x18\x02 \x01(\tR\blocation\x12\x1f\n" +

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/server/rpc"
+	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
 var errDraining = &problem.Error{
@@ -26,6 +27,7 @@ var errDraining = &problem.Error{
 func (s *Server) recoverPanics(ctx context.Context, c *call, next step) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
+			telemetry.Panics.Inc()
 			s.config.Logger.ErrorContext(ctx, "a call panicked",
 				"method", c.method.FullName(), "panic", fmt.Sprint(value), "stack", string(debug.Stack()))
 			err = rpc.Internal()

@@ -14,7 +14,9 @@ import (
 // interceptors returns what stands between a transport and a handler, outermost first.
 func (s *Server) interceptors() []interceptor {
 	return []interceptor{
-		// First, so that a panic anywhere below costs one request.
+		// Outermost, so that it counts what the caller gets.
+		measure,
+		// Above all that does any work, so that a panic anywhere below costs one request.
 		s.recoverPanics,
 		// Above the mapping of errors, which tells a drain from a caller who gave up.
 		s.endOnDrain,

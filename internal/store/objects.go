@@ -94,10 +94,10 @@ func scanObject(row pgx.CollectableRow) (*resource.Object, error) {
 func (tx *Tx) InsertObject(o *resource.Object, templates []string) {
 	tx.exec(objectRefusals(o), `
 		INSERT INTO resources (uid, upstream_key, standing, deleting, reconciling, labels, version_key, etag, generation,
-			update_time, fields, status, applied, observed, templates,
+			update_time, fields, status, applied, observed, drifted, templates,
 			type, name, cluster_uid, project, provider, location, kind, create_time)
-		VALUES ($1, nullif($2, ''), $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,
-			$16, $17, nullif($18::uuid, $1), $19, $20, $21, $22, $23)`,
+		VALUES ($1, nullif($2, ''), $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
+			$17, $18, nullif($19::uuid, $1), $20, $21, $22, $23, $24)`,
 		append(tx.changingColumns(o), templates,
 			o.Type.Segment, o.Name, o.RootUID, o.Name.Project(), o.Provider, o.Location, o.Kind.String(), o.CreateTime)...)
 }
@@ -107,7 +107,7 @@ func (tx *Tx) UpdateObject(o *resource.Object, templates []string) {
 	tx.exec(objectRefusals(o), `
 		UPDATE resources SET upstream_key = nullif($2, ''), standing = $3, deleting = $4, reconciling = $5, labels = $6,
 			version_key = $7, etag = $8, generation = $9, update_time = $10, fields = $11, status = $12, applied = $13,
-			observed = $14, templates = $15
+			observed = $14, drifted = $15, templates = $16
 		WHERE uid = $1`,
 		append(tx.changingColumns(o), templates)...)
 }
@@ -128,7 +128,7 @@ func (tx *Tx) changingColumns(o *resource.Object) []any {
 	return []any{
 		o.UID, o.UpstreamKey, o.Standing.String(), o.Deleting, o.Reconciling, labelsColumn(o.Fields.GetLabels()),
 		resource.VersionKey(o.Status.GetVersion()), o.Etag, o.Generation, o.UpdateTime,
-		tx.encode(o.Fields), tx.encode(o.Status), applied, observed,
+		tx.encode(o.Fields), tx.encode(o.Status), applied, observed, len(o.Status.GetDrift()) > 0,
 	}
 }
 

@@ -105,18 +105,19 @@ func scanOperation(row pgx.CollectableRow) (*resource.Operation, error) {
 // InsertOperation adds op at the end of its queue.
 func (tx *Tx) InsertOperation(op *resource.Operation) {
 	tx.exec(nil, `
-		INSERT INTO operations (uid, end_time, job_id, overdue_time, epoch, lease_time, metadata, work, outcome,
-			project, target, target_uid, root_uid, provider, verb, labels)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
+		INSERT INTO operations (uid, end_time, job_id, overdue_time, epoch, lease_time, metadata, work, outcome, phase,
+			project, target, target_uid, root_uid, provider, verb, labels, create_time)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`,
 		append(tx.changingOperationColumns(op),
-			op.Target().Project(), op.Target(), op.TargetUID, op.RootUID, op.Provider, op.Meta.GetVerb(), labelsColumn(op.Labels))...)
+			op.Target().Project(), op.Target(), op.TargetUID, op.RootUID, op.Provider, op.Meta.GetVerb(),
+			labelsColumn(op.Labels), op.Meta.GetCreateTime().AsTime())...)
 }
 
 // UpdateOperation rewrites op, which must be of a locked Family.
 func (tx *Tx) UpdateOperation(op *resource.Operation) {
 	tx.exec(nil, `
 		UPDATE operations SET end_time = $2, job_id = $3, overdue_time = $4, epoch = $5, lease_time = $6,
-			metadata = $7, work = $8, outcome = $9
+			metadata = $7, work = $8, outcome = $9, phase = $10
 		WHERE uid = $1`,
 		tx.changingOperationColumns(op)...)
 }
@@ -138,5 +139,8 @@ func (tx *Tx) changingOperationColumns(op *resource.Operation) []any {
 	if len(op.Patch.Paths) > 0 {
 		op.Work.PatchValues = tx.encode(op.Patch.Values)
 	}
-	return []any{op.UID, ended, op.Job, op.OverdueTime, op.Epoch, op.LeaseTime, tx.encode(op.Meta), tx.encode(op.Work), outcome}
+	return []any{
+		op.UID, ended, op.Job, op.OverdueTime, op.Epoch, op.LeaseTime,
+		tx.encode(op.Meta), tx.encode(op.Work), outcome, op.Meta.GetPhase().String(),
+	}
 }

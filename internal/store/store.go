@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/exaring/otelpgx"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
@@ -42,6 +43,8 @@ func Open(ctx context.Context, url string, logger *slog.Logger) (*Store, error) 
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
+	// It traces only inside a span that is recorded, and never a query's arguments.
+	config.ConnConfig.Tracer = otelpgx.NewTracer(otelpgx.WithDisableConnectionDetailsInAttributes())
 	s := &Store{logger: logger}
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
@@ -66,6 +69,7 @@ type Tx struct {
 	tx     pgx.Tx
 	writes pgx.Batch
 	err    error
+	then   []func()
 
 	// Rehearsal, if set, rolls the transaction back after its writes have been checked.
 	Rehearsal bool
@@ -91,8 +95,17 @@ func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
 	if err := begun.SendBatch(ctx, &tx.writes).Close(); err != nil || tx.Rehearsal {
 		return explain(err)
 	}
-	return explain(begun.Commit(ctx))
+	if err := begun.Commit(ctx); err != nil {
+		return explain(err)
+	}
+	for _, then := range tx.then {
+		then()
+	}
+	return nil
 }
+
+// Then has fn run if the transaction commits.
+func (tx *Tx) Then(fn func()) { tx.then = append(tx.then, fn) }
 
 // HasWrites reports whether anything has been written so far.
 func (tx *Tx) HasWrites() bool { return tx.writes.Len() > 0 }

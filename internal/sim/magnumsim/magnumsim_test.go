@@ -163,7 +163,9 @@ func TestGroupsAndUpgrade(t *testing.T) {
 
 func TestAnswers(t *testing.T) {
 	t.Parallel()
-	replace := func(path string, value any) []object { return []object{{"op": "replace", "path": path, "value": value}} }
+	replace := func(path string, value any) []object {
+		return []object{{"op": "replace", "path": path, "value": value}}
+	}
 	for name, c := range map[string]struct {
 		version, method, path string
 		body                  any

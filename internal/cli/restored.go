@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetgate/fleetgate/internal/engine"
+)
+
+func restoredCommand() *cobra.Command {
+	var url string
+	cmd := &cobra.Command{
+		Use:   "restored",
+		Short: "Make a database that was restored from a backup safe to serve",
+		Long: "Run this after a restore from backup and before any server starts. It fails the unfinished\n" +
+			"operations, pauses what is managed, and voids resume tokens. It calls no platform.",
+		Example: "  fleetgate restored --database-url postgres://fleetgate@db.internal/fleetgate",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+			s, err := openStore(cmd.Context(), url, logger)
+			if err != nil {
+				return err
+			}
+			defer s.Close()
+			if err := s.CheckSchema(cmd.Context()); err != nil {
+				return err
+			}
+			failed, paused, err := engine.New(engine.Config{Store: s, Drivers: Drivers(), Logger: logger}).Restored(cmd.Context())
+			if err != nil {
+				return fmt.Errorf("%w; run it again before you serve", err)
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Operations failed: %d. Clusters and templates paused: %d. Resume tokens are void.\n"+
+				"Check each one's drift, and then set its management.mode to MANAGE.\n", failed, paused)
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&url, "database-url", "", databaseURLHelp)
+	return cmd
+}

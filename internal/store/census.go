@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetgate/fleetgate/internal/telemetry"
+)
+
+// Each query returns a gauge's value and its labels.
+var gauges = []struct {
+	gauge telemetry.Gauge
+	sql   string
+}{
+	{telemetry.Unfinished, `SELECT count(*), ARRAY[provider, phase] FROM operations WHERE end_time IS NULL GROUP BY provider, phase`},
+	{telemetry.OldestOperation, `
+		SELECT extract(epoch FROM now() - min(create_time)), ARRAY[provider, phase] FROM operations
+		WHERE end_time IS NULL GROUP BY provider, phase`},
+	{telemetry.QueueAge, `
+		SELECT greatest(0, extract(epoch FROM now() - min(j.scheduled_at))), '{}'::text[]
+		FROM operations JOIN river_job j ON j.id = job_id WHERE end_time IS NULL AND j.state IN ('available', 'scheduled')`},
+	{telemetry.Resources, `
+		SELECT count(*), ARRAY[provider, type, kind, state]
+		FROM (SELECT provider, type, kind, CASE WHEN deleting THEN 'DELETING' ELSE standing END AS state FROM resources) r
+		GROUP BY provider, type, kind, state`},
+	{telemetry.Drifted, `SELECT count(*) FILTER (WHERE drifted), ARRAY[provider, kind] FROM resources GROUP BY provider, kind`},
+	{telemetry.SyncAge, `
+		SELECT extract(epoch FROM now() - greatest(first_time, start_time)), ARRAY[provider, kind]
+		FROM (SELECT provider, kind, min(create_time) AS first_time FROM resources GROUP BY provider, kind) r
+		LEFT JOIN synced_kinds USING (provider, kind)`},
+}
+
+// Census is a telemetry.Census.
+func (s *Store) Census(ctx context.Context, report func(telemetry.Gauge, float64, ...string)) error {
+	for _, each := range gauges {
+		var (
+			value  float64
+			labels []string
+		)
+		rows, _ := s.pool.Query(ctx, each.sql)
+		if _, err := pgx.ForEachRow(rows, []any{&value, &labels}, func() error {
+			report(each.gauge, value, labels...)
+			return nil
+		}); err != nil {
+			return explain(err)
+		}
+	}
+	rows, _ := s.pool.Query(ctx, Providers.selectAll())
+	providers, err := pgx.CollectRows(rows, Providers.scan)
+	for _, provider := range providers {
+		for _, condition := range provider.GetStatus().GetConditions() {
+			report(telemetry.ProviderCondition, 1, provider.GetName(), condition.GetType())
+		}
+	}
+	return explain(err)
+}

@@ -1,0 +1,71 @@
+package telemetry
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/http/pprof"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Gauge is a metric that is read from the database, and so is the same on every replica.
+type Gauge struct{ desc *prometheus.Desc }
+
+func gauge(name, help string, labels ...string) Gauge {
+	return Gauge{prometheus.NewDesc(name, help, labels, nil)}
+}
+
+// The gauges.
+var (
+	Unfinished        = gauge("fleetgate_operations_unfinished", "Operations that have not finished.", "provider", "phase")
+	OldestOperation   = gauge("fleetgate_operation_oldest_age_seconds", "Age of the oldest unfinished operation.", "provider", "phase")
+	QueueAge          = gauge("fleetgate_queue_age_seconds", "How long the longest-waiting operation that could run has waited for a worker.")
+	Resources         = gauge("fleetgate_resources", "Clusters, node pools and templates.", "provider", "type", "kind", "state")
+	Drifted           = gauge("fleetgate_resources_drifted", "Resources that have drift.", "provider", "kind")
+	SyncAge           = gauge("fleetgate_sync_age_seconds", "Time since a sync last read all that a provider has of a kind.", "provider", "kind")
+	ProviderCondition = gauge("fleetgate_provider_condition", "1 for each condition that a provider has.", "provider", "type")
+
+	databaseUp = gauge("fleetgate_database_up", "1 if this replica could read the database for this scrape.")
+)
+
+// Census reads the gauges, and calls report with each value and its labels.
+type Census func(ctx context.Context, report func(gauge Gauge, value float64, labels ...string)) error
+
+// Handler serves /metrics and /debug/pprof/. It asks for no token, so it belongs on a listener of its own.
+func Handler(census Census, logger *slog.Logger) http.Handler {
+	own := prometheus.NewRegistry()
+	own.MustRegister(collector{census, logger}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{registry, own}, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	mux.HandleFunc("/debug/pprof/", pprof.Index)
+	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
+	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	return mux
+}
+
+type collector struct {
+	census Census
+	logger *slog.Logger
+}
+
+// Describe says nothing, which lets the labels' values come and go.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	report := func(gauge Gauge, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(gauge.desc, prometheus.GaugeValue, value, labels...)
+	}
+	up := 1.0
+	if err := c.census(ctx, report); err != nil {
+		up = 0
+		c.logger.WarnContext(ctx, "could not read the gauges", "error", err)
+	}
+	report(databaseUp, up)
+}

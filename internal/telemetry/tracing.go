@@ -1,0 +1,93 @@
+// Package telemetry is fleetgate's traces, metrics and logs. None of them holds
+// a request's body, a query's arguments or a platform's answer.
+package telemetry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+)
+
+var tracer = otel.Tracer("github.com/fleetgate/fleetgate")
+
+// StartTracing exports traces as the standard OTEL_ variables say. Unlike the
+// standard, it sends nothing unless they name an endpoint or the exporter.
+func StartTracing(ctx context.Context, version string, logger *slog.Logger) (stop func(context.Context) error, err error) {
+	exporter, err := newExporter(ctx)
+	if exporter == nil || err != nil {
+		return func(context.Context) error { return nil }, err
+	}
+	self, err := resource.New(ctx,
+		resource.WithAttributes(attribute.String("service.name", "fleetgate"), attribute.String("service.version", version)),
+		resource.WithFromEnv())
+	if err != nil {
+		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+	}
+	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(self))
+	otel.SetTracerProvider(provider)
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { logger.Warn("could not export traces", "error", err) }))
+	return provider.Shutdown, nil
+}
+
+func newExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
+	otlp := func(name string) string {
+		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
+	}
+	switch exporter := os.Getenv("OTEL_TRACES_EXPORTER"); {
+	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), exporter == "none", exporter == "" && otlp("ENDPOINT") == "":
+		return nil, nil
+	case exporter != "" && exporter != "otlp":
+		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER: %q must be otlp or none", exporter)
+	}
+	switch protocol := otlp("PROTOCOL"); protocol {
+	case "", "http/protobuf":
+		return otlptracehttp.New(ctx)
+	case "grpc":
+		return otlptracegrpc.New(ctx)
+	default:
+		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL: %q must be http/protobuf or grpc", protocol)
+	}
+}
+
+// TraceParent returns the span in ctx as a W3C traceparent, or "".
+func TraceParent(ctx context.Context) string {
+	carrier := propagation.MapCarrier{}
+	propagation.TraceContext{}.Inject(ctx, carrier)
+	return carrier.Get("traceparent")
+}
+
+// Continue returns a context whose spans are children of a traceparent, if that is valid.
+func Continue(ctx context.Context, traceParent string) context.Context {
+	if traceParent == "" {
+		return ctx
+	}
+	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": traceParent})
+}
+
+// Span starts a span of the gateway's own work.
+func Span(ctx context.Context, name, resourceName string) (_ context.Context, end func()) {
+	ctx, span := tracer.Start(ctx, name, trace.WithAttributes(attribute.String("fleetgate.resource", resourceName)))
+	return ctx, func() { span.End() }
+}
+
+// finish ends a span with a word for its outcome, never an error's text.
+func finish(span trace.Span, outcome string, failed bool) {
+	span.SetAttributes(attribute.String("fleetgate.outcome", outcome))
+	if failed {
+		span.SetStatus(codes.Error, outcome)
+	}
+	span.End()
+}

@@ -4,14 +4,15 @@ GOLANGCI_LINT := go tool -modfile=tools/golangci-lint/go.mod golangci-lint
 
 PKGS     ?= ./...
 FUZZTIME ?= 10s
+SEED     ?= 1
 
 # Steps share .build/, and Go already uses every core.
 .NOTPARALLEL:
-.PHONY: help dev build test fuzz postgres generate generate-protos generate-code protodeps \
+.PHONY: help dev build test fuzz soak soak-mutants postgres generate generate-protos generate-code protodeps \
 	lint lint-go lint-protos lint-modules lint-generated breaking
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
 
 # exec puts fleetgate in the shell's place, so that it gets the signals sent to make.
 dev: postgres build ## Run fleetgate with a local Postgres and the simulator (flags go in ARGS)
@@ -25,6 +26,12 @@ test: postgres ## Run the tests with the race detector (PKGS narrows them)
 
 fuzz: postgres ## Run every fuzz target for FUZZTIME (10s)
 	@tools/run-fuzz $(FUZZTIME) $(PKGS)
+
+soak: postgres ## Run 10,000 operations through crashes and faults, and check the promises (SEED varies it)
+	go test -count=1 -timeout 40m -v ./test/soak -soak.seed=$(SEED) -soak.operations=10000 -soak.kills=100 -soak.figures
+
+soak-mutants: postgres ## Show that the soak catches a build without the fence, and one without the ownership check
+	@tools/soak-mutants
 
 postgres: ## Install PostgreSQL's programs if they are missing
 	@tools/ensure-postgres

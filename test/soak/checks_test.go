@@ -1,0 +1,164 @@
+package soak
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+)
+
+// checkOperations checks that each accepted request has exactly one operation, which ended for a reason that the workload gave it.
+func (w *workload) checkOperations() {
+	assert.GreaterOrEqual(w, len(w.accepted), *operations)
+	stored, outcomes := map[string][]string{}, map[string]int{}
+	for _, op := range w.all("projects/-/operations", "operations") {
+		id, outcome := op.Text("metadata.requestId"), "OK"
+		stored[id] = append(stored[id], op.Text("name"))
+		if details := op.Objects("error.details"); op.Has("error") {
+			outcome = details[0].Text("reason")
+		}
+		outcomes[outcome]++
+		expected := []string{"OK", "CANCELLED", "CREATE_FAILED", "WRONG_STATE"}
+		if _, foreign := w.foreign[upstreamClusters+path.Base(op.Text("metadata.target"))]; foreign {
+			expected = append(expected, "UPSTREAM_NAMESAKE")
+		}
+		assert.Contains(w, expected, outcome, "%s", op.JSON())
+		for _, step := range op.Objects("metadata.steps") {
+			assert.Contains(w, []string{"SUCCEEDED", "FAILED", "SKIPPED"}, step.Text("state"), "%s", op.JSON())
+		}
+	}
+	for id, name := range w.accepted {
+		assert.Equal(w, []string{name}, stored[id], "the operations of %s", id)
+	}
+	w.Logf("outcomes: %v", outcomes)
+}
+
+// upstreamObject is what the check needs of a cluster or pool in the simulator.
+type upstreamObject struct {
+	mark   string
+	nodes  int
+	labels simkit.Object
+}
+
+// upstream returns the simulator's objects, by the name that their record would have.
+func (w *workload) upstream() map[string][]upstreamObject {
+	found := map[string][]upstreamObject{}
+	for _, name := range w.sim.GKE.Clusters("sim-project") {
+		cluster, record := w.sim.GKE.Get(name), clusters+"/"+path.Base(name)
+		if _, foreign := w.foreign[name]; foreign {
+			continue
+		}
+		found[record] = []upstreamObject{{mark: cluster.Text("resourceLabels.fleetgate-uid"), labels: cluster.Object("resourceLabels")}}
+		for _, pool := range cluster.Objects("nodePools") {
+			suffix := "/nodePools/" + pool.Text("name")
+			found[record+suffix] = []upstreamObject{{mark: pool.Text("config.resourceLabels.fleetgate-uid"), nodes: w.sim.GKE.NodeCount(name + suffix)}}
+		}
+	}
+	w.addMagnum(found)
+	return found
+}
+
+// checkUpstream checks that the records and the platforms agree, and that others' clusters are as they were.
+func (w *workload) checkUpstream() {
+	for name, was := range w.foreign {
+		assert.JSONEq(w, was, string(w.sim.GKE.Get(name).JSON()), "ownership: %s is not ours, and was changed", name)
+	}
+	upstream := w.upstream()
+	records := slices.Concat(w.all(clusters, "clusters"), w.all(clusters+"/-/nodePools", "nodePools"))
+	for _, record := range records {
+		name := record.Text("name")
+		objects := upstream[name]
+		delete(upstream, name)
+		if record.Text("state") == "FAILED" { // A cancelled create may have left its object.
+			assert.LessOrEqual(w, len(objects), 1, "%s was duplicated", name)
+			continue
+		}
+		assert.Equal(w, "ACTIVE", record.Text("state"), "%s", record.JSON())
+		if !assert.Len(w, objects, 1, "the upstream objects of %s", name) {
+			continue
+		}
+		if !strings.HasSuffix(name, "/default-worker") {
+			assert.Equal(w, record.Text("uid"), objects[0].mark, name)
+		}
+		if record.Has("nodeCount") {
+			assert.Equal(w, record.Int("nodeCount"), objects[0].nodes, name)
+		}
+		for key, value := range objects[0].labels {
+			if strings.HasPrefix(key, "key-") {
+				assert.Equal(w, value, record.Get("gke.resourceLabels."+key), "%s of %s", key, name)
+			}
+		}
+		for key, value := range record.Object("gke.resourceLabels") {
+			assert.Equal(w, value, objects[0].labels[key], "%s of %s", key, name)
+		}
+	}
+	assert.Empty(w, upstream, "these have leaked: they have no record")
+	w.Logf("%d records agree with the platforms", len(records))
+}
+
+// checkLinearizable checks that reads and etag-guarded writes behave as if each cluster were one register.
+func (w *workload) checkLinearizable() {
+	model := porcupine.Model{
+		Partition: func(history []porcupine.Operation) [][]porcupine.Operation {
+			parts := make([][]porcupine.Operation, registers)
+			for _, op := range history {
+				register := op.Input.(access).register
+				parts[register] = append(parts[register], op)
+			}
+			return parts
+		},
+		Init: func() any { return "" },
+		Step: func(state, input, output any) (bool, any) {
+			switch expect := input.(access).expect; {
+			case expect == "":
+				return state == "" || state == output, output
+			case output == "":
+				return state != expect, state
+			default:
+				return state == expect, output
+			}
+		},
+	}
+	assert.NotEmpty(w, w.history)
+	assert.Equal(w, porcupine.Ok, porcupine.CheckOperationsTimeout(model, w.history, time.Minute))
+	w.Logf("%d etag reads and writes checked for linearizability", len(w.history))
+}
+
+// auditLeases has the database note which process writes under each lease.
+const auditLeases = `
+	CREATE TABLE lease_writers (operation uuid, epoch bigint, process text, PRIMARY KEY (operation, epoch, process));
+	CREATE FUNCTION note_lease_writer() RETURNS trigger LANGUAGE plpgsql AS $$
+	BEGIN
+		INSERT INTO lease_writers VALUES (NEW.uid, NEW.epoch, current_setting('application_name')) ON CONFLICT DO NOTHING;
+		RETURN NULL;
+	END $$;
+	CREATE TRIGGER note_lease_writer AFTER UPDATE ON operations
+		FOR EACH ROW WHEN (NEW.lease_time <> OLD.lease_time) EXECUTE FUNCTION note_lease_writer()`
+
+// checkFence checks that no worker wrote under another's lease.
+func (f *fleet) checkFence() {
+	leases := f.sql(`SELECT count(*) FROM lease_writers WHERE process <> ''`)
+	assert.NotEqual(f, []string{"0"}, leases)
+	assert.Empty(f, f.sql(`SELECT operation FROM lease_writers GROUP BY operation, epoch HAVING count(*) > 1`),
+		"fence: a stale worker wrote to these operations")
+	f.Logf("%s leases checked for a second writer", leases[0])
+}
+
+func (w *workload) addMagnum(found map[string][]upstreamObject) {
+	for _, name := range w.sim.Magnum.Clusters() {
+		cluster := w.sim.Magnum.Get(name)
+		record := clusters + "/" + cluster.Text("name")
+		found[record] = append(found[record], upstreamObject{mark: cluster.Text("labels.fleetgate-uid")})
+		for _, name := range w.sim.Magnum.NodeGroups(name) {
+			if group := w.sim.Magnum.Get(name); group.Text("role") != "master" {
+				pool := record + "/nodePools/" + group.Text("name")
+				found[pool] = append(found[pool], upstreamObject{mark: group.Text("labels.fleetgate-uid"), nodes: group.Int("node_count")})
+			}
+		}
+	}
+}

@@ -12,6 +12,7 @@ func (u upstream) Outside() platformtest.Outside {
 		CreatePool: func(id string) error {
 			return u.gke.Create(web+"/nodePools/"+id, simkit.MustParse(`{"initialNodeCount": 2}`))
 		},
+		Busy:     "operation-",
 		Meddling: platformtest.Meddling{Path: "verticalPodAutoscaling.enabled", Field: "gke.vertical_pod_autoscaling.enabled", From: true, To: false},
 		AutoUpgrade: func() (func(), error) {
 			upgrade, err := u.gke.StartAutoUpgrade(web, "1.34")

@@ -14,6 +14,7 @@ func (s simCloud) Outside() platformtest.Outside {
 			_, err := sim.Create(web+"/nodegroups", simkit.Object{"name": id, "node_count": 2})
 			return err
 		},
+		Busy: "UPDATE_IN_PROGRESS", NoOperations: true,
 		Meddling: platformtest.Meddling{OnPool: true, Path: "node_count", Field: "node_count", From: 2.0, To: 4.0},
 		AutoUpgrade: func() (func(), error) {
 			upgrade, err := sim.StartAutoUpgrade(web, "v1.32.9")

@@ -19,6 +19,7 @@ func (u upstream) Outside() platformtest.Outside {
 			body.Set("autoscaling", map[string]any{"minNodeCount": 2, "maxNodeCount": 2})
 			return u.sim.Create(pools+id, body)
 		},
+		Busy: "operation-",
 		Meddling: platformtest.Meddling{
 			Path: "monitoringConfig.managedPrometheusConfig.enabled", From: true, To: false,
 			Field: u.kind + ".monitoring_config.managed_prometheus_config.enabled",

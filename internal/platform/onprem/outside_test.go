@@ -17,6 +17,7 @@ func (u upstream) Outside() platformtest.Outside {
 	out := platformtest.Outside{
 		Console: u.onPrem, Kind: strings.ToUpper(s.path), Cluster: web, Pools: s.upstreamPool("web", ""),
 		CreatePool: u.createPool, Unenrolled: u.unenrolled,
+		Busy:     "operation-",
 		Meddling: platformtest.Meddling{Path: "autoRepairConfig.enabled", Field: s.path + ".auto_repair_config.enabled", From: true, To: false},
 		AutoUpgrade: func() (func(), error) {
 			upgrade, err := u.onPrem.StartAutoUpgrade(web, "1.34.100-gke.93")
@@ -33,6 +34,10 @@ func (u upstream) Outside() platformtest.Outside {
 	if s == metal || s == metalAdmin {
 		out.Meddling.Path, out.Meddling.Field = "clusterOperations.enableApplicationLogs", s.path+".cluster_operations.enable_application_logs"
 	}
+	users := map[sample]string{vmware: "authorization.adminUsers", vmwareAdmin: "authorization.viewerUsers"}[s]
+	users = cmp.Or(users, "securityConfig.authorization.adminUsers")
+	ana, ben := simkit.Object{"username": "ana@example.com"}, simkit.Object{"username": "ben@example.com"}
+	out.Loose[s.field+"."+users], out.Noise[users] = []any{ben, ana}, []any{ana, ben}
 	if s == vmware {
 		out.Autoscale = func(pool string, nodes int) error {
 			return u.onPrem.Edit(pool, func(o simkit.Object) { o.Set("config.replicas", strconv.Itoa(nodes)) })

@@ -135,6 +135,9 @@ func busy(w *world) {
 	waiting := w.Until(change.Name(), func(op *gatewaytest.Answer) bool { return op.Text("metadata.phase") == "WAITING" || op.Bool("done") })
 	require.False(w, waiting.Bool("done"))
 	assert.NotEmpty(w, waiting.Text("metadata.statusMessage"))
+	if outsider, ok := w.Upstream.(Outsider); ok {
+		assert.Contains(w, waiting.Text("metadata.statusMessage"), outsider.Outside().Busy)
+	}
 
 	finish()
 	change.Succeeds()

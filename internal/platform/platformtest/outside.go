@@ -31,6 +31,10 @@ type Outside struct {
 	// that enrolls it. It is nil for a kind without enrollment.
 	Unenrolled func() (enroll string)
 
+	// Busy is how the platform names its own work, which an operation that waits must pass on.
+	Busy string
+	// NoOperations says that only its effect ends a change, so one that is ignored is sent again within the same try.
+	NoOperations bool
 	// Meddling changes a field that the Kind's bodies set.
 	Meddling Meddling
 	// AutoUpgrade starts the platform's own upgrade of "web" to Upgraded, which is a prefix.

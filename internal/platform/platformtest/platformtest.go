@@ -35,6 +35,10 @@ type Kind struct {
 	PoolUpgrade, Resize, Autoscale Edit
 	// Unsupported maps the body of a pool update that the kind has no notion of to the native field that the refusal names.
 	Unsupported map[string]string
+
+	// Template is a cluster template's body, or "" if the kind has none, and TemplateChange is an edit of it.
+	Template       string
+	TemplateChange Edit
 }
 
 // Edit is a PATCH, and what a Get must show once it is done.
@@ -81,6 +85,7 @@ func Run(t *testing.T, kind Kind) {
 			c.run(&world{T: t, Kind: kind, Gateway: g, Upstream: kind.Start(t, g)})
 		})
 	}
+	runInterruptions(t, kind)
 }
 
 const (

@@ -39,7 +39,24 @@ func consoleChange(s *shared) {
 	s.writesNothing(s.settle)
 	assert.Empty(s, s.drift(name))
 
-	// One that does not stick stops after three tries.
+	// One that does not stick stops after three tries, whether another tool undoes it or the platform ignores it.
+	s.stopsCorrecting(name)
+	if !s.out.NoOperations {
+		s.Post(name+":reconcile", `{"mode": "APPLY"}`).Succeeds()
+		assert.False(s, s.meddlingStands())
+		ignoring := s.Wire().Inject(simkit.Fault{Match: simkit.Writes, Ignore: true, Times: simkit.Always})
+		s.stopsCorrecting(name)
+		ignoring.Release()
+	}
+
+	s.writesNothing(func() { s.Post(name+":reconcile", `{"mode": "ACCEPT"}`).Succeeds() })
+	assert.True(s, s.meddlingStands())
+	assert.NotContains(s, s.conditions(name), "CorrectionsStopped")
+	s.converged(name)
+}
+
+func (s *shared) stopsCorrecting(name string) {
+	s.Helper()
 	before := s.writes()
 	for range 5 {
 		s.meddle()
@@ -47,11 +64,6 @@ func consoleChange(s *shared) {
 	}
 	assert.Equal(s, 3, s.writes()-before)
 	assert.Contains(s, s.conditions(name), "CorrectionsStopped")
-
-	s.writesNothing(func() { s.Post(name+":reconcile", `{"mode": "ACCEPT"}`).Succeeds() })
-	assert.True(s, s.meddlingStands())
-	assert.NotContains(s, s.conditions(name), "CorrectionsStopped")
-	s.converged(name)
 }
 
 func merge(into, from simkit.Object) {
@@ -85,23 +97,26 @@ func platformChanges(s *shared) {
 		for _, name := range names {
 			s.converged(name)
 		}
-		token := s.Get("projects/demo/clusters").OK().Text("resumeToken")
-		require.NotEmpty(s, token)
+		last := s.lastEvent()
 		for range 100 {
 			s.Sync()
 		}
-		assert.Equal(s, token, s.Get("projects/demo/clusters").OK().Text("resumeToken"), "idle syncs wrote an event")
+		assert.Equal(s, last, s.lastEvent(), "idle syncs wrote an event")
 	})
 	s.allAre("ACTIVE", names...)
 	assert.Empty(s, s.conditions(s.provider()))
 
 	// Our updates erase none of next year's fields.
+	idle := s.lastEvent()
 	s.edit(cluster, s.anyChange())
 	s.edit(cluster, s.Off)
+	require.NotEqual(s, idle, s.lastEvent())
 	for path, value := range s.out.Future {
 		assert.EqualValues(s, value, s.out.Console.Get(s.out.Cluster).Get(path), path)
 	}
 }
+
+func (s *shared) lastEvent() string { return s.Get("projects/demo/clusters").OK().Text("resumeToken") }
 
 // autoscales has the autoscaler take the pool from 3 nodes to 9, which is no drift.
 func (s *shared) autoscales() {
@@ -158,8 +173,9 @@ func goneOutside(s *shared) {
 		require.NoError(s, s.out.CreatePool("extra"))
 	}
 	s.writesNothing(func() {
+		assert.True(s, s.Patch(cluster, s.anyChange().Body).Wait().Has("error"))
 		if s.Pool != "" {
-			assert.True(s, s.Patch(pool, s.Resize.Body).Wait().Has("error"))
+			s.Patch(pool, s.Resize.Body).Wait()
 		}
 		s.settle()
 		s.allAre("MISSING", names...)

@@ -114,7 +114,10 @@ func askOf[C, A any](ctx context.Context, f *family, o *resource.Object, what st
 }
 
 // reader returns a run that holds no lease, and so may look but never commit.
-func (f *family) reader(c *client) *run { return &run{e: f.e, f: f, client: c, renewed: time.Now()} }
+func (f *family) reader(c *client) *run {
+	now := time.Now()
+	return &run{e: f.e, f: f, client: c, renewed: now, committed: now}
+}
 
 func notSupported(row platform.Served, what string) error {
 	return problem.New(problem.NotSupported, "the kind %s cannot %s", row.Kind, what)

@@ -49,8 +49,8 @@ type run struct {
 	// f and op are as the last commit left them, for reading only.
 	f  *family
 	op *resource.Operation
-	// renewed is when that commit began, by this process's clock.
-	renewed time.Time
+	// renewed and committed are when that commit began and ended, by this process's clock.
+	renewed, committed time.Time
 	client  *client
 	// contradicted says that a write of this run has belied the read before it.
 	contradicted bool
@@ -148,7 +148,7 @@ func (r *run) transact(ctx context.Context, change func(f *family, op *resource.
 	if err != nil {
 		return err
 	}
-	r.f, r.op, r.renewed = changed, op, began
+	r.f, r.op, r.renewed, r.committed = changed, op, began, time.Now()
 	if op.Done() {
 		return errOver
 	}
@@ -204,8 +204,8 @@ func (r *run) backoff(op *resource.Operation, p *pause, stalled time.Duration) t
 // jitter keeps operations that paused together from waking together.
 func jitter(d time.Duration) time.Duration { return d*3/4 + rand.N(d/2+1) }
 
-// now estimates the database's clock.
-func (r *run) now() time.Time { return r.f.Now.Add(time.Since(r.renewed)) }
+// now estimates the database's clock. It errs early, so that a look is never taken for later than it was.
+func (r *run) now() time.Time { return r.f.Now.Add(time.Since(r.committed)) }
 
 // call begins an upstream call, which ends before the lease does. A process that
 // was frozen past its lease therefore sends nothing when it thaws.

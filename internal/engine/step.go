@@ -17,6 +17,9 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
+// maxResends is how often work that the platform accepted and dropped is sent again.
+const maxResends = 2
+
 // send makes the first of moves. The step is stored before it is sent, so
 // whatever dies in between, the next run knows that it may have taken effect.
 func (r *run) send(ctx context.Context, subject *resource.Object, moves []move) error {
@@ -109,7 +112,7 @@ func (f *family) acceptStep(op *resource.Operation, receipt platform.Receipt) er
 	}
 	f.setStep(op, step, v1.Step_RUNNING)
 	// Or a platform that keeps dropping what it accepts would put the deadline off for ever.
-	if !op.Work.GetDropped() {
+	if op.Work.GetDropped() == 0 {
 		f.progress(op, 0)
 	}
 	return nil
@@ -126,7 +129,9 @@ func (f *family) doubtStep(op *resource.Operation) error {
 // retractStep takes back a step that had no effect, so that it can be planned again.
 func (f *family) retractStep(op *resource.Operation) error {
 	step, _ := op.InFlight()
-	op.Work.Dropped = op.Work.GetDropped() || step.GetState() == v1.Step_RUNNING || step.GetUpstreamOperation() != ""
+	if step.GetState() == v1.Step_RUNNING || step.GetUpstreamOperation() != "" {
+		op.Work.Dropped++
+	}
 	step.State, step.UpstreamOperation = v1.Step_PENDING, ""
 	op.Work.Sent = op.Work.Sent[:len(op.Work.Sent)-1]
 	return nil
@@ -159,7 +164,7 @@ func (f *family) setStep(op *resource.Operation, step *v1.Step, state v1.Step_St
 
 // progress notes that op has moved forward, and is percent through its current step.
 func (f *family) progress(op *resource.Operation, percent int32) {
-	op.Work.ProgressTime, op.Work.Failures, op.Work.Dropped = timestamppb.New(f.Now), 0, false
+	op.Work.ProgressTime, op.Work.Failures, op.Work.Dropped = timestamppb.New(f.Now), 0, 0
 	op.Meta.ProgressPercent = overall(op, percent)
 }
 
@@ -187,7 +192,7 @@ func (r *run) poll(ctx context.Context, step *v1.Step, sent *record.SentStep) er
 		return r.commit(ctx, (*family).doubtStep)
 	case err != nil:
 		return fmt.Errorf("%s: %w", step.GetDescription(), err)
-	case progress.Failure != nil && progress.Failure.Class == platform.Stale:
+	case progress.Failure != nil && progress.Failure.Class == platform.Stale && r.op.Work.GetDropped() < maxResends:
 		return cmp.Or(r.commit(ctx, (*family).retractStep), fmt.Errorf("%s: %w", step.GetDescription(), progress.Failure))
 	case progress.Failure != nil:
 		return r.failStep(ctx, refusal(progress.Failure), true)

@@ -203,8 +203,8 @@ type Work struct {
 	Force bool `protobuf:"varint,9,opt,name=force,proto3" json:"force,omitempty"`
 	// Whether it makes its target: a create, or a reconcile that tries one again.
 	Creates bool `protobuf:"varint,10,opt,name=creates,proto3" json:"creates,omitempty"`
-	// Whether the platform has accepted the current step before, and dropped it.
-	Dropped bool `protobuf:"varint,11,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	// How often the platform has accepted the current step, and dropped it.
+	Dropped int32 `protobuf:"varint,11,opt,name=dropped,proto3" json:"dropped,omitempty"`
 	// The permission that its request needed, and so a cancel does.
 	Permission string `protobuf:"bytes,12,opt,name=permission,proto3" json:"permission,omitempty"`
 	// The platform's policy: as it is to be set, and once done, as it is.
@@ -321,11 +321,11 @@ func (x *Work) GetCreates() bool {
 	return false
 }
 
-func (x *Work) GetDropped() bool {
+func (x *Work) GetDropped() int32 {
 	if x != nil {
 		return x.Dropped
 	}
-	return false
+	return 0
 }
 
 func (x *Work) GetPermission() string {
@@ -586,7 +586,7 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\x05force\x18\t \x01(\bR\x05force\x12\x18\n" +
 	"\acreates\x18\n" +
 	" \x01(\bR\acreates\x12\x18\n" +
-	"\adropped\x18\v \x01(\bR\adropped\x12\x1e\n" +
+	"\adropped\x18\v \x01(\x05R\adropped\x12\x1e\n" +
 	"\n" +
 	"permission\x18\f \x01(\tR\n" +
 	"permission\x12>\n" +

@@ -92,6 +92,8 @@ func TestARestoredBackupUndoesNothing(t *testing.T) {
 	in.acceptsTheNewerChange()
 	in.adoptsTheFailedCreate(sentID)
 	in.importsTheLateCluster()
+	in.manage("gone")
+	in.Delete(shopClusters + "/gone?force=true").Succeeds()
 	in.manage("spared")
 	assert.Equal(t, "ACTIVE", in.cluster("spared").Text("state"))
 	assert.Empty(t, in.sim.Writes(), "the whole way back writes nothing upstream")

@@ -23,6 +23,9 @@ func kind() platformtest.Kind {
 		Resize:      edit{Body: `{"nodeCount": 5}`, Path: "status.nodeCount", Want: "5"},
 		Autoscale:   edit{Body: `{"autoscaling": {"minNodeCount": 1, "maxNodeCount": 9}}`, Path: "status.observed.magnum.maxNodeCount", Want: "9"},
 		Unsupported: map[string]string{`{"version": "1.33"}`: "magnum.kube_tag"},
+
+		Template:       templateBody("v1.32.4"),
+		TemplateChange: edit{Body: `{"magnum": {"flavorId": "m1.large"}}`, Path: "status.observed.magnum.flavorId", Want: "m1.large"},
 	}
 }
 
@@ -61,4 +64,13 @@ func (s simCloud) Occupy(id string) func() {
 	maintenance, err := s.Sim.Magnum.StartMaintenance("clusters/" + id)
 	require.NoError(s.t, err)
 	return maintenance.Finish
+}
+
+func (s simCloud) Templates(id string) (count int) {
+	for _, each := range s.read("clustertemplates").Objects("clustertemplates") {
+		if each.Text("name") == id {
+			count++
+		}
+	}
+	return count
 }

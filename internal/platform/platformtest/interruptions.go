@@ -1,0 +1,180 @@
+package platformtest
+
+import (
+	"path"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/internal/engine"
+	"github.com/fleetgate/fleetgate/test/gatewaytest"
+)
+
+// patience only bounds how long a broken test hangs.
+const patience = time.Minute
+
+// boundary is a place in a step at which a worker may stop.
+type boundary struct {
+	name string
+	// at is given each moment of an operation's target, and whether an earlier one brought a step's result.
+	at func(m moment, stepOver bool) bool
+	// lease, unless zero, is left to run out, because only the clock keeps this run from sending.
+	lease time.Duration
+}
+
+var boundaries = []boundary{
+	{name: "before the step is recorded", at: func(m moment, _ bool) bool { return m.call == "observe" && m.returned }},
+	{name: "before the step is sent", at: func(m moment, _ bool) bool { return m.call == "start" }, lease: time.Second},
+	{name: "after the step is sent", at: func(m moment, _ bool) bool { return m.call == "start" && m.returned }},
+	{name: "before the result is stored", at: func(m moment, _ bool) bool { return m.stepOver }},
+	{name: "after the result is stored", at: func(m moment, stepOver bool) bool { return stepOver && m.returned }},
+}
+
+// runInterruptions gives each boundary, and each sort of lost answer, a gateway and a whole life.
+func runInterruptions(t *testing.T, kind Kind) {
+	run := func(name string, lease time.Duration, perform func(w *tappedWorld, turn int, a act) *gatewaytest.Answer) {
+		t.Run("interrupted: "+name, func(t *testing.T) {
+			if kind.Serial {
+				t.Skip("a shared platform is too slow for this")
+			}
+			t.Parallel()
+			w := &tappedWorld{}
+			g := gatewaytest.Start(t, gatewaytest.Options{Drivers: w.drivers(), Timing: engine.Timing{
+				Lease: lease, Settle: 200 * time.Millisecond, MaxPause: 50 * time.Millisecond, Sweep: 40 * time.Millisecond,
+			}})
+			w.world = &world{T: t, Kind: kind, Gateway: g, Upstream: kind.Start(t, g)}
+			var err error
+			w.db, err = pgx.Connect(t.Context(), g.DatabaseURL)
+			require.NoError(t, err)
+			defer w.db.Close(t.Context())
+			for turn, a := range w.life() {
+				w.happensOnce(a, func() *gatewaytest.Answer { return perform(w, turn, a) })
+			}
+		})
+	}
+	for i, b := range boundaries {
+		// Every boundary and every act meets both ways of thawing.
+		run(b.name, b.lease, func(w *tappedWorld, turn int, a act) *gatewaytest.Answer { return w.interrupt(a, b, (i+turn)%2 == 0) })
+	}
+	run("each write's answer is lost", 0, func(w *tappedWorld, _ int, a act) *gatewaytest.Answer { return w.loseWrites(a) })
+	run("each read's answer is lost", 0, func(w *tappedWorld, _ int, a act) *gatewaytest.Answer { return w.loseReads(a) })
+}
+
+// tappedWorld is a world whose runs can be watched and frozen.
+type tappedWorld struct {
+	*world
+	tap
+	db *pgx.Conn
+}
+
+// freezer holds the runs that reach it until it thaws.
+type freezer struct {
+	struck, thawed chan struct{}
+	strike, thaw   func()
+}
+
+func (w *tappedWorld) newFreezer() *freezer {
+	f := &freezer{struck: make(chan struct{}), thawed: make(chan struct{})}
+	f.strike, f.thaw = sync.OnceFunc(func() { close(f.struck) }), sync.OnceFunc(func() { close(f.thawed) })
+	w.Cleanup(f.thaw)
+	return f
+}
+
+func (f *freezer) hold() {
+	f.strike()
+	<-f.thawed
+}
+
+func (w *tappedWorld) awaitStrike(f *freezer, a act) {
+	w.Helper()
+	select {
+	case <-f.struck:
+	case <-time.After(patience):
+		require.FailNow(w, "no run was frozen", a)
+	}
+}
+
+// interrupt freezes the run of a at a boundary, and lets another take over. The frozen
+// run thaws once the operation is done or, if early, while its successor is at work.
+func (w *tappedWorld) interrupt(a act, b boundary, early bool) *gatewaytest.Answer {
+	stale, successor := w.newFreezer(), w.newFreezer()
+	var (
+		mu               sync.Mutex
+		frozen, stepOver bool
+	)
+	defer w.listen(func(m moment) {
+		mu.Lock()
+		first, later := !frozen && m.id == path.Base(a.target) && b.at(m, stepOver), frozen
+		frozen, stepOver = frozen || first, stepOver || m.stepOver
+		mu.Unlock()
+		switch {
+		case first:
+			stale.hold()
+		case later && !m.returned:
+			successor.hold()
+		}
+	})()
+	op := a.request().OK()
+	w.awaitStrike(stale, a)
+	if b.lease == 0 {
+		w.query(`UPDATE operations SET lease_time = now(), overdue_time = now() WHERE end_time IS NULL RETURNING verb`)
+	}
+	w.awaitStrike(successor, a)
+	if !early {
+		successor.thaw()
+		done := op.Succeeds()
+		w.thawChangesNothing(stale, a)
+		return done
+	}
+
+	// The successor keeps the operation for as long as it is held.
+	w.query(`UPDATE operations SET overdue_time = now() + interval '1 hour' WHERE end_time IS NULL RETURNING verb`)
+	queued := w.queueBehind(a)
+	w.thawChangesNothing(stale, a)
+	successor.thaw()
+	done := op.Succeeds()
+	if queued != nil {
+		queued.Succeeds()
+	}
+	return done
+}
+
+// queueBehind returns an operation that waits for a and writes nothing upstream, or nil if a deletes the whole family.
+func (w *tappedWorld) queueBehind(a act) *gatewaytest.Answer {
+	root := a.target
+	if root == pool {
+		root = cluster
+	} else if a.verb == "delete" {
+		return nil
+	}
+	queued := w.Post(root+":reconcile", `{"mode": "REFRESH"}`).OK()
+	require.Equal(w, "QUEUED", queued.Text("metadata.phase"), a)
+	return queued
+}
+
+func (w *tappedWorld) thawChangesNothing(stale *freezer, a act) {
+	const (
+		// The frozen run's job is the only one at work that no operation names.
+		staleJobs = `SELECT id::text FROM river_job WHERE state = 'running' AND id NOT IN (SELECT job_id FROM operations WHERE end_time IS NULL)`
+		stored    = `SELECT o::text FROM operations o UNION ALL SELECT r::text FROM resources r UNION ALL SELECT p::text FROM providers p
+			UNION ALL SELECT ((SELECT count(*) FROM events) + (SELECT count(*) FROM new_events))::text ORDER BY 1`
+	)
+	require.NotEmpty(w, w.query(staleJobs), a)
+	rows, writes := w.query(stored), w.writes()
+	stale.thaw()
+	require.Eventually(w, func() bool { return len(w.query(staleJobs)) == 0 }, patience, 20*time.Millisecond, a)
+	assert.Equal(w, rows, w.query(stored), "the stale run of %s changed the store", a)
+	assert.Equal(w, writes, w.writes(), "the stale run of %s wrote upstream", a)
+}
+
+// query runs a statement that returns one column of text.
+func (w *tappedWorld) query(statement string) []string {
+	rows, _ := w.db.Query(w.Context(), statement)
+	column, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	assert.NoError(w, err)
+	return column
+}

@@ -1,0 +1,129 @@
+package platformtest
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+
+	"github.com/fleetgate/fleetgate/internal/cli"
+	"github.com/fleetgate/fleetgate/internal/platform"
+)
+
+// moment is where a run stands: just before or just after a call of its driver.
+type moment struct {
+	// call is observe, start or poll, and id names its object.
+	call, id string
+	returned bool
+	// stepOver says that the call has brought a step's result.
+	stepOver bool
+	err      error
+}
+
+// tap tells a listener of every moment, on the run's own goroutine, so a listener that blocks freezes the run.
+type tap struct{ listener atomic.Pointer[func(moment)] }
+
+func (t *tap) listen(listener func(moment)) (stop func()) {
+	t.listener.Store(&listener)
+	return func() { t.listener.Store(nil) }
+}
+
+func (t *tap) tell(m moment) {
+	if listener := t.listener.Load(); listener != nil {
+		(*listener)(m)
+	}
+}
+
+// drivers returns the program's drivers, tapped.
+func (t *tap) drivers() platform.Registry {
+	registry := cli.Drivers()
+	for i, served := range registry {
+		registry[i].Driver = tappedDriver{served.Driver, t}
+	}
+	return registry
+}
+
+type tappedDriver struct {
+	platform.Driver
+	tap *tap
+}
+
+// usual is what every driver's client can do.
+type usual interface {
+	platform.Client
+	platform.Lister
+	platform.Versioner
+	platform.Connector
+}
+
+// Connect keeps the client's optional interfaces, by which the engine decides what to call.
+func (d tappedDriver) Connect(ctx context.Context, account platform.Account) (platform.Client, error) {
+	inner, err := d.Driver.Connect(ctx, account)
+	if err != nil {
+		return nil, err
+	}
+	type (
+		cancelling interface{ platform.Canceller }
+		installing interface {
+			platform.Canceller
+			platform.Preflighter
+			platform.Installer
+		}
+		keeping interface {
+			platform.Canceller
+			platform.Preflighter
+			platform.PolicyKeeper
+		}
+	)
+	tapped := tappedClient{inner.(usual), d.tap}
+	switch more := inner.(type) {
+	case installing:
+		return struct {
+			tappedClient
+			installing
+		}{tapped, more}, nil
+	case keeping:
+		return struct {
+			tappedClient
+			keeping
+		}{tapped, more}, nil
+	case cancelling:
+		return struct {
+			tappedClient
+			cancelling
+		}{tapped, more}, nil
+	}
+	return tapped, nil
+}
+
+type tappedClient struct {
+	usual
+	tap *tap
+}
+
+func (c tappedClient) Observe(ctx context.Context, ref platform.Ref) (*platform.Observation, error) {
+	c.tap.tell(moment{call: "observe", id: ref.ID})
+	found, err := c.usual.Observe(ctx, ref)
+	c.tap.tell(moment{call: "observe", id: ref.ID, returned: true, err: err})
+	return found, err
+}
+
+func (c tappedClient) Start(ctx context.Context, change *platform.Change, step platform.Step) (platform.Receipt, error) {
+	c.tap.tell(moment{call: "start", id: change.Ref.ID})
+	receipt, err := c.usual.Start(ctx, change, step)
+	c.tap.tell(moment{call: "start", id: change.Ref.ID, returned: true, stepOver: err == nil && receipt.Handle == "", err: err})
+	return receipt, err
+}
+
+func (c tappedClient) Poll(ctx context.Context, ref platform.Ref, handle string) (platform.Progress, error) {
+	c.tap.tell(moment{call: "poll", id: ref.ID})
+	progress, err := c.usual.Poll(ctx, ref, handle)
+	c.tap.tell(moment{call: "poll", id: ref.ID, returned: true, stepOver: progress.Done, err: err})
+	return progress, err
+}
+
+func (c tappedClient) Close() error {
+	if closer, ok := c.usual.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}

@@ -33,7 +33,7 @@ type Outside struct {
 
 	// Busy is how the platform names its own work, which an operation that waits must pass on.
 	Busy string
-	// NoOperations says that only its effect ends a change, so one that is ignored is sent again within the same try.
+	// NoOperations says that only its effect ends a change, so it takes minutes to give up on one that is ignored.
 	NoOperations bool
 	// Meddling changes a field that the Kind's bodies set.
 	Meddling Meddling

@@ -15,12 +15,13 @@ const defaultRateLimit = 2000
 
 // accessFlags say who may reach the server, and how.
 type accessFlags struct {
-	tokenFile       string
-	oidc            iam.OIDCConfig
-	admins          []string
-	tlsCert, tlsKey string
-	corsOrigins     []string
-	rateLimit       int
+	tokenFile          string
+	oidc               iam.OIDCConfig
+	admins             []string
+	tlsCert, tlsKey    string
+	corsOrigins        []string
+	rateLimit          int
+	maxCalls, maxWaits int
 }
 
 func (f *accessFlags) add(flags *pflag.FlagSet) {
@@ -34,6 +35,8 @@ func (f *accessFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.tlsKey, "tls-key", "", "PEM `file` with the certificate's private key")
 	flags.StringSliceVar(&f.corsOrigins, "cors-origin", nil, "`origin` whose pages may call the API, such as https://portal.example.com; repeatable")
 	flags.IntVar(&f.rateLimit, "rate-limit", defaultRateLimit, "requests that one caller may make of this replica in a second; 0 is no limit")
+	flags.IntVar(&f.maxCalls, "max-calls", server.DefaultMaxCalls, "calls that this replica has in progress before it refuses more, not counting waits and watches")
+	flags.IntVar(&f.maxWaits, "max-waits", server.DefaultMaxWaits, "waits and watches that this replica holds open before it refuses more")
 }
 
 func (f *accessFlags) check() error {
@@ -44,6 +47,10 @@ func (f *accessFlags) check() error {
 		return errors.New("--tls-cert and --tls-key go together")
 	case f.rateLimit < 0:
 		return fmt.Errorf("--rate-limit: %d must be 0 or more", f.rateLimit)
+	case f.maxCalls < 1:
+		return fmt.Errorf("--max-calls: %d must be 1 or more", f.maxCalls)
+	case f.maxWaits < 1:
+		return fmt.Errorf("--max-waits: %d must be 1 or more", f.maxWaits)
 	default:
 		return nil
 	}
@@ -51,7 +58,7 @@ func (f *accessFlags) check() error {
 
 // serverConfig returns all of the server's configuration that needs no database.
 func (f *accessFlags) serverConfig(logger *slog.Logger, dev bool) (config server.Config, err error) {
-	config = server.Config{Logger: logger, RateLimit: f.rateLimit, LocalOnly: dev}
+	config = server.Config{Logger: logger, RateLimit: f.rateLimit, MaxCalls: f.maxCalls, MaxWaits: f.maxWaits, LocalOnly: dev}
 	if config.Admins, err = iam.ParseMembers(f.admins); err != nil {
 		return config, fmt.Errorf("--admin: %w", err)
 	}

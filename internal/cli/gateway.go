@@ -111,6 +111,7 @@ func (g *gateway) connect(ctx context.Context, url string) (err error) {
 	if g.store, err = openStore(ctx, url, g.logger); err != nil {
 		return err
 	}
+	g.store.WatchForOutages(ctx)
 	g.engine = engine.New(engine.Config{
 		Store: g.store, Drivers: Drivers(), Logger: g.logger,
 		CredentialsDir: g.flags.credentialsDir, ProjectQueueLimit: g.flags.projectQueueLimit,
@@ -121,7 +122,7 @@ func (g *gateway) connect(ctx context.Context, url string) (err error) {
 
 // run serves until ctx ends, and then drains.
 func (g *gateway) run(ctx context.Context) error {
-	g.config.Ready = g.store.Ping
+	g.config.Ready = g.store.Ready
 	authorizer := iam.NewAuthorizer(g.store)
 	g.config.Guard = service.Guard{Authorizer: authorizer, Logger: g.logger}
 	srv := server.New(g.config)

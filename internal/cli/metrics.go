@@ -16,6 +16,7 @@ func (g *gateway) serveMetrics(ctx context.Context) error {
 		Handler:           telemetry.Handler(g.store.Census, g.logger),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
 	}
+	g.logger.InfoContext(ctx, "serving metrics", "address", g.metrics.Addr().String())
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.Serve(g.metrics); !errors.Is(err, http.ErrServerClosed) {
 		return fmt.Errorf("serving metrics: %w", err)

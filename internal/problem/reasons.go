@@ -56,6 +56,7 @@ var (
 // Reasons that are not the caller's doing.
 var (
 	Unavailable         = Reason{"UNAVAILABLE", codes.Unavailable}
+	Overloaded          = Reason{"OVERLOADED", codes.Unavailable}
 	UpstreamUnavailable = Reason{"UPSTREAM_UNAVAILABLE", codes.Unavailable}
 	DeadlineExceeded    = Reason{"DEADLINE_EXCEEDED", codes.DeadlineExceeded}
 	Internal            = Reason{"INTERNAL", codes.Internal}

@@ -22,6 +22,8 @@ func (s *Server) interceptors() []interceptor {
 		s.endOnDrain,
 		// Above everything that can fail, so that no raw error reaches a caller.
 		s.mapErrors,
+		// Above authentication, which may wait for an issuer, so that nothing piles up anywhere.
+		s.shed,
 		// Before the body is read: strangers get no work from us, and learn nothing of their input.
 		s.authenticate,
 		// As soon as the caller is known, so that a refusal costs next to nothing.

@@ -52,6 +52,9 @@ type Config struct {
 	Admins []iam.Member
 	// RateLimit is how many requests each caller may make in a second. Zero means any number.
 	RateLimit int
+	// MaxCalls bounds the calls in progress, and MaxWaits the waits and watches,
+	// which do not count as calls. They default to DefaultMaxCalls and DefaultMaxWaits.
+	MaxCalls, MaxWaits int
 	// TLS secures both listeners. Nil means plain text.
 	TLS *tls.Config
 	// CORSOrigins are the origins whose pages may call the API, as ParseOrigin returns them.
@@ -81,6 +84,8 @@ type Server struct {
 	routes *rest.Router
 	rates  *rateLimiter
 
+	callRoom, waitRoom capacity
+
 	// calls ends when a drain has waited long enough for the calls under way.
 	calls    context.Context
 	endCalls context.CancelFunc
@@ -100,6 +105,8 @@ func New(config Config) *Server {
 	config.DrainGrace = cmp.Or(config.DrainGrace, defaultDrainGrace)
 
 	s := &Server{config: config, grpc: newGRPCServer(config), rates: newRateLimiter(config.RateLimit)}
+	s.callRoom = newCapacity(cmp.Or(config.MaxCalls, DefaultMaxCalls), "calls")
+	s.waitRoom = newCapacity(cmp.Or(config.MaxWaits, DefaultMaxWaits), "waits and watches")
 	s.routes = rest.NewRouter(config.Logger, config.WriteTimeout)
 	s.calls, s.endCalls = context.WithCancel(context.Background())
 	s.streams, s.endStreams = context.WithCancel(context.Background())

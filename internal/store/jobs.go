@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -55,19 +56,27 @@ func (s *Store) HandleWakeups(ctx context.Context, workers int, grace time.Durat
 	if err != nil {
 		return fmt.Errorf("prepare workers: %w", err)
 	}
-	if err := client.Start(ctx); err != nil {
-		if ctx.Err() != nil {
+	for err := client.Start(ctx); err != nil; err = client.Start(ctx) {
+		if ctx.Err() == nil && !isOutage(err) && !errors.Is(err, context.DeadlineExceeded) {
+			return fmt.Errorf("start workers: %w", err)
+		}
+		select {
+		case <-time.After(pingInterval):
+		case <-ctx.Done():
 			return nil
 		}
-		return fmt.Errorf("start workers: %w", err)
 	}
-	<-client.Stopped()
+	<-ctx.Done()
+	select {
+	case <-client.Stopped():
+	case <-s.watchdog.up().Done(): // Nothing can be handed back, and River would go on trying.
+	}
 	return nil
 }
 
 func (s *Store) jobConfig() *river.Config {
 	return &river.Config{
-		Logger: slog.New(warningsOnly{s.logger.Handler()}),
+		Logger: slog.New(warningsOnly{s.logger.Handler(), s.watchdog}),
 		// The cooldown also throttles NOTIFY. The poll picks up snoozed jobs, and those whose NOTIFY was throttled.
 		FetchCooldown:     20 * time.Millisecond,
 		FetchPollInterval: 100 * time.Millisecond,
@@ -78,9 +87,12 @@ func (s *Store) jobConfig() *river.Config {
 	}
 }
 
-// warningsOnly drops River's routine reports.
-type warningsOnly struct{ slog.Handler }
+// warningsOnly drops River's routine reports, and its ten complaints a second during an outage.
+type warningsOnly struct {
+	slog.Handler
+	watchdog *watchdog
+}
 
 func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+	return level >= slog.LevelWarn && h.watchdog.up().Err() == nil && h.Handler.Enabled(ctx, level)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/exaring/otelpgx"
@@ -28,6 +29,9 @@ type Store struct {
 	pool   *pgxpool.Pool
 	jobs   *river.Client[pgx.Tx]
 	logger *slog.Logger
+
+	watchdog     *watchdog
+	stopWatching func()
 }
 
 // Open prepares connections to the database at url, and makes none yet.
@@ -45,7 +49,8 @@ func Open(ctx context.Context, url string, logger *slog.Logger) (*Store, error) 
 	}
 	// It traces only inside a span that is recorded, and never a query's arguments.
 	config.ConnConfig.Tracer = otelpgx.NewTracer(otelpgx.WithDisableConnectionDetailsInAttributes())
-	s := &Store{logger: logger}
+	s := &Store{logger: logger, watchdog: newWatchdog(config.ConnConfig.Config.Copy(), logger), stopWatching: func() {}}
+	config.ConnConfig.DialFunc = s.watchdog.dial
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
@@ -57,10 +62,25 @@ func Open(ctx context.Context, url string, logger *slog.Logger) (*Store, error) 
 }
 
 // Close waits for the connections in use, and closes them all.
-func (s *Store) Close() { s.pool.Close() }
+func (s *Store) Close() {
+	s.pool.Close()
+	s.stopWatching() // Last, since only it can free a connection that hangs.
+}
 
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
+// WatchForOutages makes queries fail at once, instead of hanging, while the
+// database does not answer. It takes one more connection, until Close. Call it once.
+func (s *Store) WatchForOutages(ctx context.Context) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var watching sync.WaitGroup
+	watching.Go(func() { s.watchdog.run(ctx) })
+	s.stopWatching = func() {
+		cancel()
+		watching.Wait()
+	}
+}
+
+// Ready returns the outage that WatchForOutages has found, or nil. It waits for nothing.
+func (s *Store) Ready(context.Context) error { return context.Cause(s.watchdog.up()) }
 
 // Tx is a transaction. Its reads run at once; its writes are sent together at
 // the end, so their errors come from Write and its own reads do not see them.

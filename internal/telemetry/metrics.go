@@ -22,7 +22,7 @@ var (
 	}, []string{"method", "code"})
 	requestSeconds = metrics.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "fleetgate_request_duration_seconds", Help: "How long calls to the API took. Waits and watches are long by design.",
-		Buckets: prometheus.ExponentialBuckets(0.001, 3, 10),
+		Buckets: []float64{0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30},
 	}, []string{"method"})
 
 	operations = metrics.NewCounterVec(prometheus.CounterOpts{
@@ -38,7 +38,7 @@ var (
 	}, []string{"provider", "call", "result"})
 	upstreamSeconds = metrics.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "fleetgate_upstream_call_duration_seconds", Help: "How long calls to drivers took.",
-		Buckets: prometheus.ExponentialBuckets(0.01, 3, 8),
+		Buckets: []float64{0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30},
 	}, []string{"provider", "call"})
 
 	// Panics counts those that were recovered.
@@ -66,7 +66,7 @@ func Request(ctx context.Context, method string) (_ context.Context, end func(co
 // UpstreamCall measures a call to a driver.
 func UpstreamCall(ctx context.Context, provider, call string) (_ context.Context, end func(result string, failed bool)) {
 	began := time.Now()
-	ctx, span := tracer.Start(ctx, "upstream "+call, trace.WithSpanKind(trace.SpanKindClient),
+	ctx, span := startChild(ctx, "upstream "+call, trace.WithSpanKind(trace.SpanKindClient),
 		trace.WithAttributes(attribute.String("fleetgate.provider", provider)))
 	return ctx, func(result string, failed bool) {
 		upstreamCalls.WithLabelValues(provider, call, result).Inc()

@@ -19,6 +19,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 )
 
 var tracer = otel.Tracer("github.com/fleetgate/fleetgate")
@@ -77,10 +78,18 @@ func Continue(ctx context.Context, traceParent string) context.Context {
 	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": traceParent})
 }
 
-// Span starts a span of the gateway's own work.
+// Span starts a span of the gateway's own work, if that is part of a trace.
 func Span(ctx context.Context, name, resourceName string) (_ context.Context, end func()) {
-	ctx, span := tracer.Start(ctx, name, trace.WithAttributes(attribute.String("fleetgate.resource", resourceName)))
+	ctx, span := startChild(ctx, name, trace.WithAttributes(attribute.String("fleetgate.resource", resourceName)))
 	return ctx, func() { span.End() }
+}
+
+// startChild starts no trace: only a request does, so that background polling exports nothing.
+func startChild(ctx context.Context, name string, options ...trace.SpanStartOption) (context.Context, trace.Span) {
+	if !trace.SpanContextFromContext(ctx).IsValid() {
+		return ctx, noop.Span{}
+	}
+	return tracer.Start(ctx, name, options...) //nolint:spancheck // The caller ends it.
 }
 
 // finish ends a span with a word for its outcome, never an error's text.

@@ -90,6 +90,7 @@ func (g *Gateway) Replica(options Options) *Gateway {
 	s, err := store.Open(tb.Context(), g.DatabaseURL, logger)
 	require.NoError(tb, err)
 	tb.Cleanup(s.Close)
+	s.WatchForOutages(tb.Context())
 
 	if options.Drivers == nil {
 		options.Drivers = cli.Drivers()
@@ -112,7 +113,7 @@ func (g *Gateway) Replica(options Options) *Gateway {
 	authorizer := iam.NewAuthorizer(s)
 	srv := server.New(server.Config{
 		Logger: logger, Authenticator: iam.Dev{Tokens: plainTokens{}}, Guard: service.Guard{Authorizer: authorizer, Logger: logger},
-		Ready: s.Ping, DrainGrace: time.Millisecond,
+		Ready: s.Ready, DrainGrace: time.Millisecond,
 	})
 	service.Register(srv, &service.Backend{Engine: r.engine, Store: s, Authorizer: authorizer, WatchesPerCaller: options.WatchesPerCaller})
 	httpListener, grpcListener := listen(tb), listen(tb)

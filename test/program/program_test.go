@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"os"
@@ -57,6 +56,25 @@ type process struct {
 	// url is its REST address.
 	url  string
 	wait func() error
+	// log is what it has printed since it said where it listens.
+	log transcript
+}
+
+type transcript struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (l *transcript) Write(text []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(text)
+}
+
+func (l *transcript) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
 }
 
 var restAddress = regexp.MustCompile(`(?:REST +http://|"http":")([\d.:]+)`)
@@ -71,14 +89,17 @@ func start(t *testing.T, env []string, args ...string) *process {
 	require.NoError(t, p.cmd.Start())
 
 	var printed bytes.Buffer
-	for lines := bufio.NewScanner(output); p.url == "" && lines.Scan(); {
-		fmt.Fprintln(&printed, lines.Text())
-		if match := restAddress.FindStringSubmatch(lines.Text()); match != nil {
+	lines := bufio.NewReader(output)
+	for p.url == "" && err == nil {
+		var line string
+		line, err = lines.ReadString('\n')
+		printed.WriteString(line)
+		if match := restAddress.FindStringSubmatch(line); match != nil {
 			p.url = "http://" + match[1]
 		}
 	}
 	var copying sync.WaitGroup
-	copying.Go(func() { _, _ = io.Copy(t.Output(), output) })
+	copying.Go(func() { _, _ = io.Copy(io.MultiWriter(t.Output(), &p.log), lines) })
 	p.wait = sync.OnceValue(func() error {
 		copying.Wait()
 		return p.cmd.Wait()

@@ -62,6 +62,8 @@ func TestServeNamesABadFlag(t *testing.T) {
 		"--tls-cert=tls.crt":            "--tls-key",
 		"--cors-origin=*":               "--cors-origin: ",
 		"--rate-limit=-1":               "--rate-limit: ",
+		"--max-calls=0":                 "--max-calls: ",
+		"--max-waits=0":                 "--max-waits: ",
 		"--event-retention=0d":          "such as 90d",
 		"--operation-retention=999999d": "up to 100 years",
 	} {

@@ -8,7 +8,7 @@ SEED     ?= 1
 
 # Steps share .build/, and Go already uses every core.
 .NOTPARALLEL:
-.PHONY: help dev build test fuzz soak soak-mutants postgres generate generate-protos generate-code protodeps \
+.PHONY: help dev build test test-deploy fuzz soak soak-mutants postgres generate generate-protos generate-code protodeps \
 	lint lint-go lint-protos lint-modules lint-generated breaking
 
 help: ## List the targets
@@ -23,6 +23,9 @@ build: ## Build bin/fleetgate
 
 test: postgres ## Run the tests with the race detector (PKGS narrows them)
 	@tools/run-tests -timeout 20m $(PKGS)
+
+test-deploy: postgres ## Check the chart, compose file, alerts and runbook (needs helm, docker-compose and promtool)
+	CI=true go test -count=1 ./test/deploy
 
 fuzz: postgres ## Run every fuzz target for FUZZTIME (10s)
 	@tools/run-fuzz $(FUZZTIME) $(PKGS)

@@ -172,6 +172,17 @@ func TestLists(t *testing.T) {
 	assert.Equal(t, []string{"RegionOne: the list of clustertemplates changed while it was read"}, unreachable)
 }
 
+func TestARateLimitOnPoolsEndsAList(t *testing.T) {
+	w := start(t)
+	w.CreateNamesake("one")
+	w.CreateNamesake("two")
+	limit := w.Sim.Inject(simkit.Fault{Match: simkit.On(http.MethodGet, "/nodegroups$"), Status: http.StatusTooManyRequests, Times: simkit.Always})
+	lister := connect(t, account(magnumsim.CloudsYAML(w.Sim.URL))).(platform.Lister)
+	_, err := lister.List(t.Context(), platform.Query{Type: resource.Cluster, Whole: true}, func(platform.Listed) error { return nil })
+	assert.True(t, platform.Is(err, platform.RateLimited), err)
+	assert.Equal(t, 1, limit.Hits())
+}
+
 func TestAnotherUsersClusterGivesNoKubeconfig(t *testing.T) {
 	w := start(t)
 	name, err := w.Sim.Magnum.Create("clusters", simkit.Object{"name": "theirs", "cluster_template_id": w.made[0]})

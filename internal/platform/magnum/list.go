@@ -100,6 +100,9 @@ func (c *client) listRegion(ctx context.Context, region string, query platform.Q
 		if query.Whole && query.Type == resource.Cluster {
 			listed.Pools, listed.PoolsErr = api.pools(ctx, platform.Ref{UID: r.UUID, Mark: listed.Mark})
 		}
+		if platform.Is(listed.PoolsErr, platform.RateLimited) {
+			return all, listed.PoolsErr
+		}
 		all = append(all, listed)
 	}
 	return all, nil

@@ -109,6 +109,12 @@ func TestList(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, platform.Is(listed["us-east4/east"].PoolsErr, platform.Denied))
 
+	limit := sim.Inject(simkit.Fault{Match: simkit.On("POST", "NodePools$"), Status: http.StatusTooManyRequests, Times: simkit.Always})
+	_, err = list(true)
+	assert.True(t, platform.Is(err, platform.RateLimited), err)
+	assert.Equal(t, 1, limit.Hits())
+	limit.Release()
+
 	_, err = list(false, "europe-west1")
 	assert.True(t, platform.Is(err, platform.Unavailable), "no region answered")
 

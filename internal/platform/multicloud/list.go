@@ -33,6 +33,9 @@ func (c *client) List(ctx context.Context, query platform.Query, yield func(plat
 			if query.Whole {
 				cluster.Pools, cluster.PoolsErr = c.Pools(ctx, platform.Ref{Type: r.Type, Kind: r.Kind, Location: location, ID: cluster.ID})
 			}
+			if platform.Is(cluster.PoolsErr, platform.RateLimited) {
+				return unreachable, cluster.PoolsErr
+			}
 			if err := yield(cluster); err != nil {
 				return unreachable, err
 			}

@@ -73,6 +73,13 @@ func TestList(t *testing.T) {
 		if s.poolCollection != "" {
 			require.Len(t, listed.Pools, 1)
 			assert.Equal(t, []string{"workers", s.upstreamPool("c7", "workers")}, []string{listed.Pools[0].ID, listed.Pools[0].Name})
+
+			limit := sim.Inject(simkit.Fault{Match: simkit.On("", "NodePools"), Status: http.StatusTooManyRequests, Times: simkit.Always})
+			query := platform.Query{Type: resource.Cluster, Kind: s.ref("").Kind, Whole: true}
+			_, err := client.(platform.Lister).List(t.Context(), query, func(platform.Listed) error { return nil })
+			assert.True(t, platform.Is(err, platform.RateLimited), err)
+			assert.Equal(t, 1, limit.Hits())
+			limit.Release()
 		}
 
 		sim.OnPrem.SetUnreachable("us-west1")

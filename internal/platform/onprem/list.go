@@ -17,6 +17,9 @@ func (c *client) List(ctx context.Context, q platform.Query, each func(platform.
 		if q.Whole {
 			cluster.Pools, cluster.PoolsErr = c.Pools(ctx, ref)
 		}
+		if platform.Is(cluster.PoolsErr, platform.RateLimited) {
+			return cluster.PoolsErr
+		}
 		return each(cluster)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -27,19 +28,12 @@ func (s *Store) Migrate(ctx context.Context) (ran int, err error) {
 	}
 	defer ours.Close()
 
-	// One lock covers both migrators. It polls, so a waiter holds no snapshot that an index build would wait for.
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 3600))
-	if err != nil {
-		return 0, err
-	}
-	session := stdlib.OpenDB(*s.pool.Config().ConnConfig)
-	defer session.Close() // Releases the lock.
-	conn, err := session.Conn(ctx)
+	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
 	if err != nil {
 		return 0, fmt.Errorf("connect to the database: %w", err)
 	}
-	defer conn.Close()
-	if err := locker.SessionLock(ctx, conn); err != nil {
+	defer conn.Close(context.WithoutCancel(ctx)) // Releases the lock.
+	if err := takeTurn(ctx, conn); err != nil {
 		return 0, fmt.Errorf("wait for another migration: %w", err)
 	}
 
@@ -52,6 +46,21 @@ func (s *Store) Migrate(ctx context.Context) (ran int, err error) {
 		return 0, fmt.Errorf("migrate: %w", err)
 	}
 	return len(jobs.Versions) + len(results), nil
+}
+
+// takeTurn takes one lock for both migrators, in a transaction that it leaves
+// open: a session's lock would outlive us behind PgBouncer. It polls, so a waiter
+// holds no snapshot that an index build would wait for.
+func takeTurn(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0`)
+	for tick := time.Tick(200 * time.Millisecond); err == nil; <-tick {
+		var locked bool
+		err = conn.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1)`, pgx.QueryExecModeSimpleProtocol, lock.DefaultLockID).Scan(&locked)
+		if locked {
+			break
+		}
+	}
+	return err
 }
 
 // CheckSchema returns ErrSchemaTooOld if a migration is missing. A newer schema

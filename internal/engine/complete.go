@@ -28,10 +28,10 @@ func (r *run) complete(ctx context.Context, o *resource.Object, seen sight) erro
 		if err != nil {
 			return err
 		}
-		end = func(f *family, op *resource.Operation, o *resource.Object) error {
-			f.completeImport(op, o, finding{seen.time, seen.own, pools})
+		return r.commit(ctx, func(f *family, op *resource.Operation) error {
+			f.completeImport(op, f.object(o.UID), finding{seen.time, seen.own, pools})
 			return nil
-		}
+		})
 	case r.op.Work.GetCreates():
 		end = func(f *family, op *resource.Operation, o *resource.Object) error {
 			return f.completeCreate(op, o, seen)

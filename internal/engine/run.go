@@ -51,7 +51,7 @@ type run struct {
 	op *resource.Operation
 	// renewed and committed are when that commit began and ended, by this process's clock.
 	renewed, committed time.Time
-	client  *client
+	client             *client
 	// contradicted says that a write of this run has belied the read before it.
 	contradicted bool
 }

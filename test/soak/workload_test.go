@@ -72,11 +72,12 @@ func (w *workload) run(operations int, length time.Duration) {
 		random := rand.New(rand.NewPCG(*seed, uint64(client+1)))
 		all.Go(func() {
 			for done := w.count(); done < operations && time.Since(began) < length+patience; done = w.count() {
-				if time.Since(began) < length*time.Duration(done)/time.Duration(operations) {
+				switch ahead := time.Since(began) < length*time.Duration(done)/time.Duration(operations); {
+				case ahead:
 					time.Sleep(time.Duration(random.IntN(100)) * time.Millisecond)
-				} else if random.IntN(8) == 0 {
+				case random.IntN(8) == 0:
 					w.useRegister(client, random.IntN(registers))
-				} else {
+				default:
 					w.act(random)
 				}
 			}

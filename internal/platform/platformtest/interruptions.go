@@ -28,7 +28,7 @@ type boundary struct {
 
 var boundaries = []boundary{
 	{name: "before the step is recorded", at: func(m moment, _ bool) bool { return m.call == "observe" && m.returned }},
-	{name: "before the step is sent", at: func(m moment, _ bool) bool { return m.call == "start" }, lease: time.Second},
+	{name: "before the step is sent", at: func(m moment, _ bool) bool { return m.call == "start" }, lease: 3 * time.Second},
 	{name: "after the step is sent", at: func(m moment, _ bool) bool { return m.call == "start" && m.returned }},
 	{name: "before the result is stored", at: func(m moment, _ bool) bool { return m.stepOver }},
 	{name: "after the result is stored", at: func(m moment, stepOver bool) bool { return stepOver && m.returned }},

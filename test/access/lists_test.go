@@ -74,10 +74,10 @@ func fleet(tb testing.TB, size int) (g *gatewaytest.Gateway, db *pgx.Conn, mine 
 	require.NoError(tb, err)
 	tb.Cleanup(func() { db.Close(tb.Context()) })
 	_, err = db.Exec(tb.Context(), `
-		INSERT INTO resources (name, uid, labels, type, project, provider, location, kind, standing, deleting, reconciling,
+		INSERT INTO resources (name, uid, labels, type, project, provider, location, kind, standing, deleting, reconciling, drifted,
 			etag, generation, create_time, update_time, fields, status)
 		SELECT project || '/clusters/c' || lpad(i::text, 6, '0'), gen_random_uuid(), jsonb_build_object('team', 't' || i % 1000),
-			type, project, provider, location, kind, standing, deleting, reconciling, etag, generation, create_time, update_time, fields, status
+			type, project, provider, location, kind, standing, deleting, reconciling, drifted, etag, generation, create_time, update_time, fields, status
 		FROM resources, generate_series(1, $1::int) i WHERE name = $2`, size-4, web)
 	require.NoError(tb, err)
 	_, err = db.Exec(tb.Context(), `VACUUM ANALYZE resources`)

@@ -27,9 +27,9 @@ func TestTheLogShowsOwnWritesNewestFirst(t *testing.T) {
 		list(w.As(ana), "events"))
 
 	events := w.Get("events").Objects("events")
-	assert.Equal(t, demo+"/events/5", events[0].Text("name"))
+	assert.Equal(t, demo+"/events/6", events[0].Text("name"))
 	assert.Equal(t, ana, events[0].Text("actor"))
-	assert.Equal(t, "events/4", events[1].Text("name"))
+	assert.Equal(t, "events/5", events[1].Text("name"))
 	assert.Equal(t, op, events[2].Text("operation"))
 	assert.Equal(t, "POLICY_CHANGED root", line(w.watch(admin, &request{ResumeToken: events[2].Text("resumeToken")}).next()))
 	w.Get("projects/absent/events").Refused("NOT_FOUND")

@@ -1,0 +1,127 @@
+// Package client is fleetgate's Go client: the generated stubs, with waiting,
+// paging, read-modify-write and watching on top.
+//
+// Each write gets a request id if it has none, so a call that meets an outage or
+// a rate limit is safely tried again. Errors are gRPC statuses; see Reason.
+package client
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+)
+
+// maxAnswerBytes leaves room for a full page of whole resources.
+const maxAnswerBytes = 256 << 20
+
+// Client is a connection to one server. It is safe for concurrent use.
+type Client struct {
+	Providers        v1.ProviderServiceClient
+	Projects         v1.ProjectServiceClient
+	Clusters         v1.ClusterServiceClient
+	NodePools        v1.NodePoolServiceClient
+	ClusterTemplates v1.ClusterTemplateServiceClient
+	Operations       v1.OperationServiceClient
+	Policies         v1.PolicyServiceClient
+	Events           v1.EventServiceClient
+
+	conn *grpc.ClientConn
+}
+
+// Option configures a Client.
+type Option func(*options)
+
+type options struct {
+	token     func(context.Context) (string, error)
+	transport credentials.TransportCredentials
+	attempts  int
+	dial      []grpc.DialOption
+}
+
+// WithToken sends a fixed bearer token.
+func WithToken(token string) Option {
+	return WithTokenSource(func(context.Context) (string, error) { return token, nil })
+}
+
+// WithTokenSource asks for a bearer token before each call, with the call's
+// context, so a portal can pass each user's own. An empty token is not sent.
+func WithTokenSource(token func(context.Context) (string, error)) Option {
+	return func(o *options) { o.token = token }
+}
+
+// WithTLS uses TLS with the given settings, which may be nil.
+func WithTLS(config *tls.Config) Option {
+	return func(o *options) { o.transport = credentials.NewTLS(config) }
+}
+
+// WithPlaintext uses no TLS, so the token travels in the clear.
+func WithPlaintext() Option { return func(o *options) { o.transport = insecure.NewCredentials() } }
+
+// WithAttempts sets how often a call that is safe to repeat is tried. The default is 5.
+func WithAttempts(attempts int) Option { return func(o *options) { o.attempts = attempts } }
+
+// WithDialOptions passes options on to gRPC.
+func WithDialOptions(dial ...grpc.DialOption) Option {
+	return func(o *options) { o.dial = append(o.dial, dial...) }
+}
+
+// New returns a client of the server whose gRPC listener is at address, such as
+// 127.0.0.1:9090. It connects at the first call: in plaintext to a loopback
+// address, and with TLS to any other, unless an option says otherwise.
+func New(address string, opts ...Option) (*Client, error) {
+	o := options{transport: credentials.NewTLS(nil), attempts: 5}
+	if host, _, err := net.SplitHostPort(address); err == nil && (host == "localhost" || net.ParseIP(host).IsLoopback()) {
+		o.transport = insecure.NewCredentials()
+	}
+	for _, opt := range opts {
+		opt(&o)
+	}
+	dial := []grpc.DialOption{
+		grpc.WithTransportCredentials(o.transport),
+		grpc.WithChainUnaryInterceptor(retrying(o.attempts)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswerBytes)),
+	}
+	if o.token != nil {
+		dial = append(dial, grpc.WithPerRPCCredentials(bearer(o.token)))
+	}
+	conn, err := grpc.NewClient(address, append(dial, o.dial...)...)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{
+		Providers:        v1.NewProviderServiceClient(conn),
+		Projects:         v1.NewProjectServiceClient(conn),
+		Clusters:         v1.NewClusterServiceClient(conn),
+		NodePools:        v1.NewNodePoolServiceClient(conn),
+		ClusterTemplates: v1.NewClusterTemplateServiceClient(conn),
+		Operations:       v1.NewOperationServiceClient(conn),
+		Policies:         v1.NewPolicyServiceClient(conn),
+		Events:           v1.NewEventServiceClient(conn),
+		conn:             conn,
+	}, nil
+}
+
+// Conn returns the connection, with the token and the retries, for calls by name.
+func (c *Client) Conn() grpc.ClientConnInterface { return c.conn }
+
+// Close closes the connection.
+func (c *Client) Close() error { return c.conn.Close() }
+
+type bearer func(context.Context) (string, error)
+
+func (b bearer) GetRequestMetadata(ctx context.Context, _ ...string) (map[string]string, error) {
+	token, err := b(ctx)
+	if token == "" || err != nil {
+		return nil, err
+	}
+	return map[string]string{"authorization": "Bearer " + token}, nil
+}
+
+// RequireTransportSecurity is false because New has chosen the transport with the token in mind.
+func (bearer) RequireTransportSecurity() bool { return false }

@@ -1,0 +1,99 @@
+package client
+
+import (
+	"context"
+
+	"cloud.google.com/go/iam/apiv1/iampb"
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+)
+
+const maxConflicts = 20
+
+// Only what differs goes upstream, so this lets a change unset fields too.
+func everything() *fieldmaskpb.FieldMask { return &fieldmaskpb.FieldMask{Paths: []string{"*"}} }
+
+// ModifyCluster reads a cluster, lets change edit it, and writes it back under
+// its etag. If another writer was quicker it starts again, so change may run
+// several times. An error from change ends it. The other Modify methods work alike.
+func (c *Client) ModifyCluster(ctx context.Context, name string, change func(*v1.Cluster) error) (*Operation, error) {
+	return modify(ctx, change,
+		func() (*v1.Cluster, error) { return c.Clusters.GetCluster(ctx, &v1.GetClusterRequest{Name: name}) },
+		func(m *v1.Cluster) (*Operation, error) {
+			return c.Clusters.UpdateCluster(ctx, &v1.UpdateClusterRequest{Cluster: m, UpdateMask: everything()})
+		})
+}
+
+// ModifyNodePool is ModifyCluster for a node pool.
+func (c *Client) ModifyNodePool(ctx context.Context, name string, change func(*v1.NodePool) error) (*Operation, error) {
+	return modify(ctx, change,
+		func() (*v1.NodePool, error) { return c.NodePools.GetNodePool(ctx, &v1.GetNodePoolRequest{Name: name}) },
+		func(m *v1.NodePool) (*Operation, error) {
+			return c.NodePools.UpdateNodePool(ctx, &v1.UpdateNodePoolRequest{NodePool: m, UpdateMask: everything()})
+		})
+}
+
+// ModifyClusterTemplate is ModifyCluster for a template.
+func (c *Client) ModifyClusterTemplate(ctx context.Context, name string, change func(*v1.ClusterTemplate) error) (*Operation, error) {
+	return modify(ctx, change,
+		func() (*v1.ClusterTemplate, error) {
+			return c.ClusterTemplates.GetClusterTemplate(ctx, &v1.GetClusterTemplateRequest{Name: name})
+		},
+		func(m *v1.ClusterTemplate) (*Operation, error) {
+			return c.ClusterTemplates.UpdateClusterTemplate(ctx, &v1.UpdateClusterTemplateRequest{ClusterTemplate: m, UpdateMask: everything()})
+		})
+}
+
+// ModifyProvider is ModifyCluster for a provider.
+func (c *Client) ModifyProvider(ctx context.Context, name string, change func(*v1.Provider) error) (*v1.Provider, error) {
+	return modify(ctx, change,
+		func() (*v1.Provider, error) { return c.Providers.GetProvider(ctx, &v1.GetProviderRequest{Name: name}) },
+		func(m *v1.Provider) (*v1.Provider, error) {
+			return c.Providers.UpdateProvider(ctx, &v1.UpdateProviderRequest{Provider: m, UpdateMask: everything()})
+		})
+}
+
+// ModifyProject is ModifyCluster for a project.
+func (c *Client) ModifyProject(ctx context.Context, name string, change func(*v1.Project) error) (*v1.Project, error) {
+	return modify(ctx, change,
+		func() (*v1.Project, error) { return c.Projects.GetProject(ctx, &v1.GetProjectRequest{Name: name}) },
+		func(m *v1.Project) (*v1.Project, error) {
+			return c.Projects.UpdateProject(ctx, &v1.UpdateProjectRequest{Project: m, UpdateMask: everything()})
+		})
+}
+
+// ModifyPolicy is ModifyCluster for the IAM policy of a resource, or of "root". It keeps conditions.
+func (c *Client) ModifyPolicy(ctx context.Context, resource string, change func(*iampb.Policy) error) (*iampb.Policy, error) {
+	return modify(ctx, change,
+		func() (*iampb.Policy, error) { return c.Policy(ctx, resource) },
+		func(policy *iampb.Policy) (*iampb.Policy, error) {
+			policy.Version = withConditions
+			return c.Policies.SetIamPolicy(ctx, &iampb.SetIamPolicyRequest{Resource: resource, Policy: policy})
+		})
+}
+
+const withConditions = 3
+
+// Policy returns the IAM policy of a resource, or of "root", with its conditions.
+func (c *Client) Policy(ctx context.Context, resource string) (*iampb.Policy, error) {
+	return c.Policies.GetIamPolicy(ctx, &iampb.GetIamPolicyRequest{
+		Resource: resource, Options: &iampb.GetPolicyOptions{RequestedPolicyVersion: withConditions},
+	})
+}
+
+func modify[M, Result any](ctx context.Context, change func(M) error, read func() (M, error), write func(M) (*Result, error)) (*Result, error) {
+	for attempt := 1; ; attempt++ {
+		m, err := read()
+		if err == nil {
+			err = change(m)
+		}
+		if err != nil {
+			return nil, err
+		}
+		result, err := write(m)
+		if Reason(err) != "ETAG_MISMATCH" || attempt == maxConflicts || pause(ctx, min(attempt-1, 3), err) != nil {
+			return result, err
+		}
+	}
+}

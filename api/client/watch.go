@@ -1,0 +1,48 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+
+	"google.golang.org/protobuf/proto"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+)
+
+// Watch ranges over events as they happen, each once and in order. It resumes by
+// itself after an outage, falling behind, or an expired token that the token
+// source can renew. It ends when ctx does, or with an error that resuming would
+// not mend, such as the reason RESUME_TOKEN_EXPIRED.
+func (c *Client) Watch(ctx context.Context, request *v1.WatchEventsRequest) iter.Seq2[*v1.Event, error] {
+	return func(yield func(*v1.Event, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		from := &v1.WatchEventsRequest{}
+		proto.Merge(from, request)
+		for failures := 1; ; failures++ {
+			stream, err := c.Events.WatchEvents(ctx, from)
+			heard := false
+			for err == nil {
+				var message *v1.WatchEventsResponse
+				if message, err = stream.Recv(); err != nil {
+					break
+				}
+				from.ResumeToken, heard, failures = message.GetResumeToken(), true, 0
+				if message.GetEvent() != nil && !yield(message.GetEvent(), nil) {
+					return
+				}
+			}
+			switch reason := Reason(err); {
+			case ctx.Err() != nil:
+				return
+			case isOutage(err), errors.Is(err, io.EOF), reason == "WATCH_TOO_SLOW", reason == "RATE_LIMITED", reason == "UNAUTHENTICATED" && heard:
+				_ = pause(ctx, failures, err) // The next call ends at once if ctx has.
+			default:
+				yield(nil, err)
+				return
+			}
+		}
+	}
+}

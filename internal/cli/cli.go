@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/fleetgate/fleetgate/internal/cli/remote"
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/platform/gke"
 	"github.com/fleetgate/fleetgate/internal/platform/magnum"
@@ -42,14 +43,11 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
 	}
 	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), restoredCommand(), simCommand(), versionCommand())
+	root.AddCommand(remote.Commands(flagsFromEnvironment)...)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(stderr, "fleetgate:", err)
-		return 1
-	}
-	return 0
+	return remote.Report(stderr, root.ExecuteContext(ctx))
 }
 
 // flagsFromEnvironment fills each flag that the command line left out from its FLEETGATE_ variable.

@@ -1,0 +1,105 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/fleetgate/fleetgate/api/client"
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+)
+
+// wait shows an operation's progress until it is done, and returns its error if it failed.
+func (s *session) wait(ctx context.Context, op *client.Operation) (*client.Operation, error) {
+	op, err := s.client.Wait(ctx, op, (&progress{terminal: s.log}).show)
+	switch metadata := client.Metadata(op); {
+	case err == nil:
+		return op, nil
+	case op.GetDone():
+		return op, fmt.Errorf("the %s of %s failed: %w", metadata.GetVerb(), metadata.GetTarget(), err)
+	case ctx.Err() != nil:
+		return op, fmt.Errorf("stopped waiting; the operation goes on\nto resume: fleetgate operations wait %s\nto cancel: fleetgate operations cancel %[1]s", op.GetName())
+	}
+	return op, fmt.Errorf("waiting for %s: %w", op.GetName(), err)
+}
+
+// finish ends a command that started an operation: it waits unless --no-wait, and prints the operation.
+func (s *session) finish(ctx context.Context, op *client.Operation) (err error) {
+	if !s.noWait {
+		if op, err = s.wait(ctx, op); err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.format != formatTable:
+		return s.print(op)
+	case s.noWait:
+		s.out.line(plain, "%s", op.GetName())
+	default:
+		s.out.line(green, "%s: %s done", client.Metadata(op).GetTarget(), client.Metadata(op).GetVerb())
+	}
+	return nil
+}
+
+// progress draws an operation's steps in place on a terminal, and writes a line for each change elsewhere.
+type progress struct {
+	*terminal
+	shown []progressLine
+}
+
+type progressLine struct {
+	color color
+	text  string
+}
+
+var stepColors = map[v1.Step_State]color{
+	v1.Step_PENDING: faint, v1.Step_SKIPPED: faint, v1.Step_IN_DOUBT: yellow, v1.Step_RUNNING: yellow,
+	v1.Step_SUCCEEDED: green, v1.Step_FAILED: red, v1.Step_ABANDONED: red,
+}
+
+func (p *progress) show(m *v1.OperationMetadata) {
+	heading := fmt.Sprintf("%s %s: %s", m.GetVerb(), m.GetTarget(), words(m.GetPhase()))
+	if p.live && m.GetPhase() == v1.OperationMetadata_RUNNING {
+		heading += fmt.Sprintf(" %d%%", m.GetProgressPercent())
+	}
+	lines := []progressLine{{bold, heading}}
+	for _, step := range m.GetSteps() {
+		lines = append(lines, progressLine{stepColors[step.GetState()], fmt.Sprintf("  %-9s  %s", words(step.GetState()), step.GetDescription())})
+	}
+	if m.GetPhase() == v1.OperationMetadata_WAITING {
+		lines = append(lines, progressLine{yellow, "  " + m.GetStatusMessage()})
+	}
+	if p.live {
+		p.redraw(lines)
+		return
+	}
+	for _, line := range lines {
+		if !slices.Contains(p.shown, line) {
+			p.line(plain, "%s", line.text)
+		}
+	}
+	p.shown = lines
+}
+
+// redraw keeps within the screen, since the cursor can only go back over rows that it can count.
+func (p *progress) redraw(lines []progressLine) {
+	if _, height, _ := term.GetSize(int(p.Writer.(*os.File).Fd())); height > 2 && len(lines) >= height {
+		lines = slices.Delete(lines, 1, len(lines)-height+2)
+	}
+	const up, eraseBelow, noWrap, wrap = "\x1b[A", "\r\x1b[J", "\x1b[?7l", "\x1b[?7h"
+	frame := strings.Repeat(up, len(p.shown)) + eraseBelow + noWrap
+	for _, line := range lines {
+		frame += p.paint(line.color, line.text) + "\n"
+	}
+	fmt.Fprint(p, frame, wrap)
+	p.shown = lines
+}
+
+// words spells an enum's value for people: IN_DOUBT is "in doubt".
+func words(value fmt.Stringer) string {
+	return strings.ToLower(strings.ReplaceAll(value.String(), "_", " "))
+}

@@ -1,0 +1,236 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/yamlfile"
+)
+
+const (
+	// maxValues bounds a file, since aliases let a few lines stand for billions of values.
+	maxValues = 500_000
+	maxFaults = 100
+)
+
+// decoder reads nodes by the proto descriptor, so a field's type, and not a
+// value's look, decides what the value means. It goes on after an error.
+type decoder struct {
+	manifests []*Manifest
+	faults    []error
+	current   *Manifest
+	spent     int
+}
+
+// position is where in a resource a value goes.
+type position struct {
+	text string
+	// path means nothing inside a list, which is replaced as a whole.
+	path   fieldpath.Path
+	inList bool
+}
+
+func (p position) field(field protoreflect.FieldDescriptor) position {
+	text := strings.TrimPrefix(p.text+"."+string(field.Name()), ".")
+	return position{text, p.path.Child(fieldpath.Segment{Field: field}), p.inList}
+}
+
+func (p position) key(key string) position {
+	segment := fieldpath.Segment{Field: p.path.Last().Field, Key: key, Keyed: true}
+	return position{p.text + "." + fieldpath.QuoteKey(key), p.path[:len(p.path)-1].Child(segment), p.inList}
+}
+
+func (p position) index(i int) position {
+	return position{fmt.Sprintf("%s[%d]", p.text, i), p.path, true}
+}
+
+func (d *decoder) fail(err error) {
+	switch {
+	case err == nil:
+	case len(d.faults) < maxFaults:
+		d.faults = append(d.faults, err)
+	case len(d.faults) == maxFaults:
+		d.faults = append(d.faults, fmt.Errorf("there are more errors than these %d", maxFaults))
+	}
+}
+
+// afford counts the values in n, and reports whether the file may have that many.
+func (d *decoder) afford(n yamlfile.Node, values int) bool {
+	if d.spent <= maxValues && d.spent+values > maxValues {
+		d.fail(n.Errorf("the file has more than %d values, counting what its aliases repeat", maxValues))
+	}
+	d.spent += values
+	return d.spent <= maxValues
+}
+
+func (d *decoder) entries(n yamlfile.Node) []yamlfile.Entry {
+	if d.spent > maxValues {
+		return nil
+	}
+	entries, err := n.Entries()
+	if d.fail(err); !d.afford(n, len(entries)) {
+		return nil
+	}
+	return entries
+}
+
+func (d *decoder) manifest(n yamlfile.Node) {
+	entries := d.entries(n)
+	if !n.IsMapping() || d.spent > maxValues {
+		return
+	}
+	i := slices.IndexFunc(entries, func(entry yamlfile.Entry) bool { return entry.Key == "name" })
+	if i < 0 {
+		d.fail(n.Errorf("a manifest needs a name, such as projects/demo/clusters/web"))
+		return
+	}
+	name, err := entries[i].Text()
+	if err != nil {
+		d.fail(err)
+		return
+	}
+	t := typeIndex(resource.Name(name))
+	if t < 0 {
+		d.fail(entries[i].Errorf("%s must have the form providers/*, projects/*, projects/*/clusterTemplates/*, projects/*/clusters/* "+
+			"or projects/*/clusters/*/nodePools/*, with ids of lowercase letters, digits and hyphens", problem.Quote(name)))
+		return
+	}
+	message := types[t].zero.ProtoReflect().New()
+	d.current = &Manifest{
+		Name: resource.Name(name), Collection: types[t].collection, Resource: message.Interface().(resource.Message),
+		nodes: map[string]yamlfile.Node{"": n},
+	}
+	d.message(message, entries, position{})
+	d.manifests = append(d.manifests, d.current)
+}
+
+func (d *decoder) message(m protoreflect.Message, entries []yamlfile.Entry, at position) {
+	spelled := map[protoreflect.FieldDescriptor]string{}
+	for _, entry := range entries {
+		field := m.Descriptor().Fields().ByJSONName(entry.Key)
+		if field == nil {
+			field = m.Descriptor().Fields().ByName(protoreflect.Name(entry.Key))
+		}
+		switch {
+		case field == nil:
+			d.fail(entry.Errorf("unknown field%s", suggestion(m.Descriptor(), entry.Key)))
+		case spelled[field] != "":
+			d.fail(entry.Errorf("is given twice, first as %s", spelled[field]))
+		case resource.OutputOnly(field):
+		case !entry.IsNull() && field.ContainingOneof() != nil && m.WhichOneof(field.ContainingOneof()) != nil:
+			d.fail(entry.Errorf("cannot be given together with %s", m.WhichOneof(field.ContainingOneof()).JSONName()))
+		default:
+			spelled[field] = entry.Key
+			d.field(m, field, entry.Node, at.field(field))
+		}
+	}
+}
+
+func (d *decoder) field(m protoreflect.Message, field protoreflect.FieldDescriptor, n yamlfile.Node, at position) {
+	d.current.nodes[at.text] = n
+	switch {
+	case n.IsBlank() && (field.Message() != nil || field.IsList()):
+		// What is left when the lines beneath a key are commented out. It must not unset anything.
+	case n.IsNull():
+		d.null(n, at)
+	case field.IsMap():
+		d.mapping(m.Mutable(field).Map(), field.MapValue(), n, at)
+	case field.IsList():
+		d.list(m.Mutable(field).List(), field, n, at)
+	default:
+		if value, ok := d.value(m.NewField(field), field, n, at); ok {
+			m.Set(field, value)
+		}
+	}
+}
+
+func (d *decoder) null(n yamlfile.Node, at position) {
+	if n.IsBlank() {
+		d.fail(n.Errorf("has no value; give one, or write null to unset it"))
+	} else if !at.inList {
+		d.current.Unset = append(d.current.Unset, at.path)
+	}
+}
+
+func (d *decoder) mapping(into protoreflect.Map, values protoreflect.FieldDescriptor, n yamlfile.Node, at position) {
+	for _, entry := range d.entries(n) {
+		at := at.key(entry.Key)
+		d.current.nodes[at.text] = entry.Node
+		if entry.IsNull() {
+			d.null(entry.Node, at)
+		} else if value, ok := d.value(into.NewValue(), values, entry.Node, at); ok {
+			into.Set(protoreflect.ValueOfString(entry.Key).MapKey(), value)
+		}
+	}
+}
+
+func (d *decoder) list(into protoreflect.List, field protoreflect.FieldDescriptor, n yamlfile.Node, at position) {
+	if d.spent > maxValues {
+		return
+	}
+	items, err := n.List()
+	if d.fail(err); err != nil || !d.afford(n, len(items)) {
+		return
+	}
+	if len(items) == 0 {
+		d.null(n, at)
+	}
+	for i, item := range items {
+		at := at.index(i)
+		d.current.nodes[at.text] = item
+		if value, ok := d.value(into.NewElement(), field, item, at); ok {
+			into.Append(value)
+		}
+	}
+}
+
+// value reads a scalar, or a message into empty.
+func (d *decoder) value(empty protoreflect.Value, field protoreflect.FieldDescriptor, n yamlfile.Node, at position) (protoreflect.Value, bool) {
+	if field.Message() != nil {
+		d.message(empty.Message(), d.entries(n), at)
+		return empty, true
+	}
+	value, err := scalar(field, n)
+	d.fail(err)
+	return value, err == nil
+}
+
+// suggestion names the field that key most likely misspells, if one is close.
+func suggestion(message protoreflect.MessageDescriptor, key string) string {
+	best, least := "", min(3, len(key)/2+1)
+	for i := range message.Fields().Len() {
+		name := message.Fields().Get(i).JSONName()
+		if len(key) > len(name)+least {
+			continue
+		}
+		if edits := distance(strings.ToLower(key), strings.ToLower(name)); edits < least {
+			best, least = "; did you mean "+name+"?", edits
+		}
+	}
+	return best
+}
+
+// distance is Levenshtein's.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

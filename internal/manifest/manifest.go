@@ -1,0 +1,78 @@
+// Package manifest reads resources from the files that people keep them in. A
+// manifest is a resource's own JSON or YAML, and its name tells its type.
+package manifest
+
+import (
+	"fmt"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/yamlfile"
+)
+
+type resourceType struct {
+	collection *resource.Collection
+	zero       resource.Message
+}
+
+// types has each type before those that may refer to it.
+var types = []resourceType{
+	{resource.Providers, &v1.Provider{}},
+	{resource.Projects, &v1.Project{}},
+	{resource.Templates, &v1.ClusterTemplate{}},
+	{resource.Clusters, &v1.Cluster{}},
+	{resource.NodePools, &v1.NodePool{}},
+}
+
+// Manifest is what a file says of one resource.
+type Manifest struct {
+	Name       resource.Name
+	Collection *resource.Collection
+	// Resource has the fields that the file sets, less the output-only ones.
+	Resource resource.Message
+	// Unset has the fields and map keys that the file gives as null or [].
+	Unset []fieldpath.Path
+
+	// nodes is keyed by path, spelled as the server's violations spell it. "" is the whole.
+	nodes map[string]yamlfile.Node
+}
+
+// Over returns what current becomes under m. What m leaves out stays as it is,
+// and so does the etag, so that a write fails if current is out of date.
+func (m *Manifest) Over(current resource.Message) resource.Message {
+	merged, given := proto.CloneOf(current), resource.Writable(m.Resource)
+	fieldpath.Prune(merged, resource.OutputOnly)
+	if cluster, ok := given.(*v1.Cluster); ok {
+		cluster.InitialNodePools = nil
+	}
+	fieldpath.Merge(merged, given)
+	for _, path := range m.Unset {
+		path.Clear(merged)
+	}
+	return merged
+}
+
+// Place returns the file and line at which m starts.
+func (m *Manifest) Place() string { return m.nodes[""].Place() }
+
+// Errorf returns an error that starts with the file and line of a field, such as
+// gke.config.taints[0].effect. For a field that the file lacks, the line is that
+// of the nearest thing around it. With no field, the error is about the resource.
+func (m *Manifest) Errorf(field, format string, args ...any) error {
+	if field == "" {
+		return fmt.Errorf("%s: %s: %s", m.Place(), m.Name, fmt.Sprintf(format, args...))
+	}
+	if node, ok := m.nodes[field]; ok {
+		return node.Errorf(format, args...)
+	}
+	for around := field; ; {
+		around = around[:max(0, strings.LastIndexAny(around, ".["))]
+		if node, ok := m.nodes[around]; ok {
+			return fmt.Errorf("%s: %s: %s", node.Place(), field, fmt.Sprintf(format, args...))
+		}
+	}
+}

@@ -100,9 +100,13 @@ func TestBadFiles(t *testing.T) {
 	bomb := "[&p {name: projects/a/clusters/b/nodePools/c, gke: {config: {taints: " + taints + "}}}" + strings.Repeat(", *p", 999) + "]"
 	for text, want := range map[string]string{
 		"# nothing\n":                         "found no manifest",
+		"labels:\n\ta: b":                     "line 2 is indented with a tab",
+		"a: b\nc:\u00a0d\ne: f":               "line 2 has a no-break space",
+		"```yaml\na: b\n```":                  "line 1 is a Markdown fence",
+		"// note\n{\n\"a\": 1}":               "line 1 starts with //",
 		"name: web":                           `<stdin>:1: name: "web" must have the form`,
 		"name: projects/a\ndescription: \xe9": "<stdin>:2: is not UTF-8",
-		"name: projects/a\n  b: c":            "<stdin>:2: mapping values are not allowed",
+		"name: projects/a\n  b: c":            "<stdin>: yaml: line 2: mapping values are not allowed",
 		"{\"name\": \"projects/a\"}\n{\"name\":\n\"projects/a\"}": "<stdin>:2: name: projects/a is given twice, first at <stdin>:1",
 		`{"name": "projects/a"`:                                   "<stdin>",
 	} {

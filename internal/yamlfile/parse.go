@@ -14,8 +14,6 @@ import (
 	"golang.org/x/text/transform"
 )
 
-var linePrefix = regexp.MustCompile(`^yaml: line (\d+): `)
-
 // Parse returns the documents in content, leaving out empty ones. The content
 // is UTF-8, or UTF-16 with a byte-order mark. Errors call the file name.
 func Parse(name string, content []byte) ([]Node, error) {
@@ -31,10 +29,7 @@ func Parse(name string, content []byte) ([]Node, error) {
 	values, isJSON := parseJSON(content)
 	if !isJSON {
 		if values, err = parseYAML(content); err != nil {
-			if found := linePrefix.FindStringSubmatch(err.Error()); found != nil {
-				return nil, fmt.Errorf("%s:%s: %s", name, found[1], err.Error()[len(found[0]):])
-			}
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, fmt.Errorf("%s: %w%s", name, err, hint(content))
 		}
 	}
 	var documents []Node
@@ -44,6 +39,26 @@ func Parse(name string, content []byte) ([]Node, error) {
 		}
 	}
 	return documents, nil
+}
+
+// slips are the causes of syntax errors that the parser's own words do not give away.
+var slips = []struct {
+	pattern *regexp.Regexp
+	says    string
+}{
+	{regexp.MustCompile("(?m)^```"), "is a Markdown fence"},
+	{regexp.MustCompile(`(?m)^\s*?//`), "starts with //, and a comment starts with #"},
+	{regexp.MustCompile(`(?m)(^ *|:)\x{a0}`), "has a no-break space"},
+	{regexp.MustCompile(`(?m)^ *\t *[\w-]`), "is indented with a tab"},
+}
+
+func hint(content []byte) string {
+	for _, slip := range slips {
+		if at := slip.pattern.FindIndex(content); at != nil {
+			return fmt.Sprintf(" (line %d %s)", 1+bytes.Count(content[:at[1]], []byte("\n")), slip.says)
+		}
+	}
+	return ""
 }
 
 func parseYAML(content []byte) (values []*yaml.Node, err error) {

@@ -36,18 +36,30 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		Use:   "fleetgate",
 		Short: "One API for the life of Kubernetes clusters on many platforms",
 		Long: "fleetgate is one gRPC and REST API for the life of Kubernetes clusters on many platforms.\n\n" +
-			"Every flag is also a variable: --database-url is FLEETGATE_DATABASE_URL.",
-		Example:           "  fleetgate dev",
+			"Every flag of the server is also a variable: --database-url is FLEETGATE_DATABASE_URL.\n" +
+			"So are those that the client's commands share, such as --server, --token and --project.",
+		Example:           "  fleetgate dev\n  fleetgate clusters list",
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
 	}
-	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), restoredCommand(), simCommand(), versionCommand())
+	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), restoredCommand(), simCommand(), tokensCommand(), versionCommand())
 	root.AddCommand(remote.Commands(flagsFromEnvironment)...)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCompletion(root)
 	return remote.Report(stderr, root.ExecuteContext(ctx))
+}
+
+// addCompletion adds cobra's completion commands, with an example each.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = "  source <(fleetgate completion bash)"
+	for _, shell := range completion.Commands() {
+		shell.Example = "  fleetgate completion " + shell.Name()
+	}
 }
 
 // flagsFromEnvironment fills each flag that the command line left out from its FLEETGATE_ variable.

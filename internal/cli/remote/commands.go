@@ -2,4 +2,23 @@ package remote
 
 import "github.com/spf13/cobra"
 
-func (s *session) commands() []*cobra.Command { return nil }
+// commands returns the commands that work on what the server already holds.
+func (s *session) commands() []*cobra.Command {
+	return []*cobra.Command{
+		s.resourceCommand(providerType), s.resourceCommand(projectType), s.resourceCommand(templateType),
+		s.resourceCommand(clusterType, s.upgradeCommand(clusterType)),
+		s.resourceCommand(poolType, s.upgradeCommand(poolType), s.resizeCommand()),
+		s.reconcileCommand(), s.driftCommand(), s.versionsCommand(), s.discoverCommand(), s.importCommand(),
+		s.operationsCommand(), s.eventsCommand(), s.iamCommand(), s.kubeconfigCommand(),
+	}
+}
+
+// Group makes a command that only holds others, and refuses a word that names none of them.
+func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Example: commands[0].Example, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}

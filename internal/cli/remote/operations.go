@@ -1,0 +1,110 @@
+package remote
+
+import (
+	"context"
+	"iter"
+
+	"cloud.google.com/go/longrunning/autogen/longrunningpb"
+	"github.com/spf13/cobra"
+	"google.golang.org/genproto/googleapis/rpc/code"
+
+	"github.com/fleetgate/fleetgate/api/client"
+)
+
+var operationPattern = pattern{"operation", []string{"projects", "operations"}}
+
+const operationHeader = "NAME VERB TARGET STATE STARTED"
+
+func operationRow(op *client.Operation) []string {
+	m := client.Metadata(op)
+	state := m.GetPhase().String()
+	if op.GetError() != nil {
+		state = "FAILED (" + code.Code(op.GetError().GetCode()).String() + ")"
+	}
+	return []string{op.GetName(), m.GetVerb(), m.GetTarget(), state, timeCell(m.GetCreateTime())}
+}
+
+func (s *session) operationsCommand() *cobra.Command {
+	cancel := s.onOperation("cancel", "Ask an operation to stop; a second cancel abandons its step", func(ctx context.Context, op *client.Operation) error {
+		if op.GetDone() {
+			s.log.line(yellow, "It had already ended.")
+			return s.printOperation(op)
+		}
+		_, err := s.client.Operations.CancelOperation(ctx, &longrunningpb.CancelOperationRequest{Name: op.GetName()})
+		if err == nil {
+			op, err = s.client.Operations.GetOperation(ctx, &longrunningpb.GetOperationRequest{Name: op.GetName()})
+		}
+		if err != nil {
+			return err
+		}
+		if !op.GetDone() {
+			s.log.line(yellow, "Asked it to stop. To see it end: fleetgate operations wait %s", op.GetName())
+		}
+		return s.printOperation(op)
+	})
+	return Group("operations", "Follow and cancel changes", s.listOperationsCommand(), cancel,
+		s.onOperation("get", "Show an operation", func(_ context.Context, op *client.Operation) error { return s.printOperation(op) }),
+		s.onOperation("wait", "Show an operation's progress until it ends", s.finish))
+}
+
+func (s *session) printOperation(op *client.Operation) error {
+	if s.format != formatTable {
+		return s.print(op)
+	}
+	return s.out.table(operationHeader, [][]string{operationRow(op)})
+}
+
+func (s *session) onOperation(verb, short string, body func(context.Context, *client.Operation) error) *cobra.Command {
+	cmd := s.named(resourceType{pattern: operationPattern}, &cobra.Command{
+		Use: verb + " NAME", Short: short, Example: "  fleetgate operations " + verb + " projects/demo/operations/ID",
+	}, func(ctx context.Context, name string, _ []string) error {
+		op, err := s.client.Operations.GetOperation(ctx, &longrunningpb.GetOperationRequest{Name: name})
+		if err != nil {
+			return err
+		}
+		return body(ctx, op)
+	})
+	cmd.ValidArgsFunction = s.complete(func(ctx context.Context, _ string) (names []string) {
+		unfinished, _ := s.operations(ctx, "done=false", pageSize) // A shell has no place for an error.
+		for _, op := range unfinished {
+			names = append(names, op.GetName())
+		}
+		return names
+	})
+	return cmd
+}
+
+func (s *session) listOperationsCommand() *cobra.Command {
+	var filter string
+	var limit uint
+	cmd := &cobra.Command{
+		Use: "list", Short: "List operations, newest first", Args: takes,
+		Example: "  fleetgate operations list --project demo --filter done=false",
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			all, err := s.operations(ctx, filter, limit)
+			if err != nil {
+				return err
+			}
+			return printList(s, all, operationHeader, operationRow)
+		}),
+	}
+	addFilterFlag(cmd, &filter)
+	cmd.Flags().UintVar(&limit, "limit", 50, "at most this many")
+	return cmd
+}
+
+func (s *session) operations(ctx context.Context, filter string, limit uint) ([]*client.Operation, error) {
+	return firstOf(limit, s.client.AllOperations(ctx, &longrunningpb.ListOperationsRequest{
+		Name: s.everywhere(operationPattern), Filter: filter, PageSize: int32(min(limit, pageSize)),
+	}))
+}
+
+func firstOf[T any](limit uint, items iter.Seq2[T, error]) (first []T, _ error) {
+	for item, err := range items {
+		if err != nil || uint(len(first)) == limit {
+			return first, err
+		}
+		first = append(first, item)
+	}
+	return first, nil
+}

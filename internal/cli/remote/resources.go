@@ -1,0 +1,185 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
+	"github.com/fleetgate/fleetgate/api/client"
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+)
+
+func (s *session) resourceCommand(t resourceType, more ...*cobra.Command) *cobra.Command {
+	commands := append([]*cobra.Command{s.listCommand(t), s.getCommand(t), s.deleteCommand(t)}, more...)
+	return Group(t.command, "Work with "+t.noun+"s", commands...)
+}
+
+// printList writes messages as a table, or whole in JSON or YAML.
+func printList[M proto.Message](s *session, messages []M, header string, row func(M) []string) error {
+	if s.format != formatTable {
+		return printAll(s, messages)
+	}
+	var rows [][]string
+	for _, m := range messages {
+		rows = append(rows, row(m))
+	}
+	return s.out.table(header, rows)
+}
+
+func (s *session) listCommand(t resourceType) *cobra.Command {
+	var filter string
+	cmd := &cobra.Command{
+		Use: "list", Short: "List " + t.noun + "s", Args: takes,
+		Example: fmt.Sprintf("  fleetgate %s list --filter %s", t.command, t.filter),
+		RunE: s.run(func(ctx context.Context, args []string) (err error) {
+			parent := s.everywhere(t.pattern)
+			if len(args) > 0 {
+				if parent, err = s.fullName(clusterType.pattern, args[0]); err != nil {
+					return err
+				}
+			}
+			all, err := s.listAll(ctx, t, parent, filter)
+			if err != nil {
+				return err
+			}
+			return printList(s, all, t.header, t.row)
+		}),
+	}
+	if t.noun == poolType.noun {
+		cmd.Use, cmd.ValidArgsFunction = "list [CLUSTER]", s.completeNames(clusterType)
+	}
+	addFilterFlag(cmd, &filter)
+	return cmd
+}
+
+func addFilterFlag(cmd *cobra.Command, filter *string) {
+	cmd.Flags().StringVar(filter, "filter", "", "only those that match an AIP-160 `expression`")
+}
+
+// named makes a command whose first argument is a resource. body gets its full name, and the other arguments.
+func (s *session) named(t resourceType, cmd *cobra.Command, body func(ctx context.Context, name string, args []string) error) *cobra.Command {
+	cmd.Args, cmd.ValidArgsFunction = takes, s.completeNames(t)
+	cmd.RunE = s.run(func(ctx context.Context, args []string) error {
+		name, err := s.fullName(t.pattern, args[0])
+		if err != nil {
+			return err
+		}
+		return body(ctx, name, args[1:])
+	})
+	return cmd
+}
+
+func (s *session) getCommand(t resourceType) *cobra.Command {
+	return s.named(t, &cobra.Command{
+		Use: "get NAME", Short: "Show a " + t.noun,
+		Example: fmt.Sprintf("  fleetgate %s get %s -o yaml", t.command, t.sample),
+	}, func(ctx context.Context, name string, _ []string) error {
+		m, err := s.invoke(ctx, t, "Get", members{"name": name})
+		switch {
+		case err != nil:
+			return err
+		case s.format != formatTable:
+			return s.print(m)
+		}
+		return s.out.table(t.header, [][]string{t.row(m)})
+	})
+}
+
+func (s *session) deleteCommand(t resourceType) *cobra.Command {
+	var force bool
+	cmd := s.named(t, &cobra.Command{
+		Use: "delete NAME", Short: "Delete a " + t.noun,
+		Example: fmt.Sprintf("  fleetgate %s delete %s", t.command, t.sample),
+	}, func(ctx context.Context, name string, _ []string) error {
+		m, err := s.invoke(ctx, t, "Get", members{"name": name})
+		if err != nil {
+			return err
+		}
+		// The etag holds the answer to the resource as it was when the question was asked.
+		request, question := members{"name": name, "etag": m.(stored).GetEtag()}, "Delete "+name
+		if force {
+			request["force"], question = true, question+" and its node pools"
+		}
+		if err := s.confirm(ctx, question+"?"); err != nil {
+			return err
+		}
+		answer, err := s.invoke(ctx, t, "Delete", request)
+		if err != nil {
+			return err
+		}
+		if op, ok := answer.(*client.Operation); ok {
+			return s.finish(ctx, op)
+		}
+		if s.format != formatTable {
+			return s.print(answer)
+		}
+		s.out.line(green, "%s: delete done", name)
+		return nil
+	})
+	s.addYesFlag(cmd)
+	if t.inProject() {
+		s.addNoWaitFlag(cmd)
+	}
+	if t.noun == clusterType.noun {
+		cmd.Flags().BoolVar(&force, "force", false, "delete its node pools with it")
+	}
+	return cmd
+}
+
+// start invokes a method that returns an operation, and sees that through.
+func (s *session) start(ctx context.Context, t resourceType, verb string, request members) error {
+	op, err := s.invoke(ctx, t, verb, request)
+	if err != nil {
+		return err
+	}
+	return s.finish(ctx, op.(*client.Operation))
+}
+
+func (s *session) upgradeCommand(t resourceType) *cobra.Command {
+	cmd := s.named(t, &cobra.Command{
+		Use: "upgrade NAME VERSION", Short: "Move a " + t.noun + " to another version",
+		Example: fmt.Sprintf("  fleetgate %s upgrade %s", t.command, strings.Replace(t.sample, " ", " 1.34 ", 1)),
+	}, func(ctx context.Context, name string, args []string) error {
+		if args[0] == "" {
+			return fmt.Errorf("VERSION is empty; `fleetgate versions` lists those that a %s can have", t.noun)
+		}
+		field := strings.TrimSuffix(t.collection(), "s")
+		return s.start(ctx, t, "Update", members{field: members{"name": name, "version": args[0]}, "updateMask": "version"})
+	})
+	s.addNoWaitFlag(cmd)
+	return cmd
+}
+
+func (s *session) resizeCommand() *cobra.Command {
+	cmd := s.named(poolType, &cobra.Command{
+		Use: "resize NAME NODES", Short: "Set the number of nodes, in all zones together",
+		Example: "  fleetgate nodepools resize web/general 4 --project demo",
+	}, func(ctx context.Context, name string, args []string) error {
+		count, err := strconv.ParseUint(args[0], 10, 31)
+		if err != nil {
+			return fmt.Errorf("NODES must be a whole number, not %q", args[0])
+		}
+		pool, err := s.client.NodePools.GetNodePool(ctx, &v1.GetNodePoolRequest{Name: name})
+		if err != nil {
+			return err
+		}
+		if pool.GetAutoscaling() != nil {
+			return fmt.Errorf("the autoscaler sizes %s; change its autoscaling with `fleetgate apply`", name)
+		}
+		op, err := s.client.NodePools.UpdateNodePool(ctx, &v1.UpdateNodePoolRequest{
+			NodePool:   &v1.NodePool{Name: name, Etag: pool.GetEtag(), NodeCount: new(int32(count))},
+			UpdateMask: &fieldmaskpb.FieldMask{Paths: []string{"node_count"}},
+		})
+		if err != nil {
+			return err
+		}
+		return s.finish(ctx, op)
+	})
+	s.addNoWaitFlag(cmd)
+	return cmd
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/fleetgate/fleetgate/internal/cli/remote"
+	"github.com/fleetgate/fleetgate/internal/iam"
+)
+
+func tokensCommand() *cobra.Command {
+	var groups []string
+	var file string
+	create := &cobra.Command{
+		Use:   "create PRINCIPAL",
+		Short: "Make a static token and print it, once",
+		Long: "Make a static token and print it, once. It calls no server.\n" +
+			"The token file holds only its hash: that entry goes to --append-to, or else to standard error.",
+		Example: "  fleetgate tokens create serviceAccount:portal --group platform --append-to tokens.yaml",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			token := "fg_" + rand.Text() + rand.Text()
+			entry, err := tokenEntry(token, args[0], groups)
+			if err != nil {
+				return err
+			}
+			if file == "" {
+				fmt.Fprintf(cmd.ErrOrStderr(), "# Add this to the server's token file.\n%s", entry)
+			} else if err := appendToken(file, entry); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
+			return err
+		},
+	}
+	create.Flags().StringSliceVar(&groups, "group", nil, "a `group` that the principal is in; may be repeated")
+	create.Flags().StringVar(&file, "append-to", "", "the token `file` to add it to, which is made if need be")
+	return remote.Group("tokens", "Make static tokens", create)
+}
+
+func tokenEntry(token, principal string, groups []string) ([]byte, error) {
+	if !strings.HasPrefix(principal, "user:") && !strings.HasPrefix(principal, "serviceAccount:") {
+		return nil, fmt.Errorf("the principal %q must start with user: or serviceAccount:", principal)
+	}
+	members := []string{principal}
+	for _, group := range groups {
+		members = append(members, "group:"+strings.TrimPrefix(group, "group:"))
+	}
+	for _, member := range members {
+		if _, err := iam.ParseMember(member); err != nil {
+			return nil, fmt.Errorf("%q: %w", member, err)
+		}
+	}
+	entry := map[string]any{"principal": principal, "sha256": fmt.Sprintf("%x", sha256.Sum256([]byte(token)))}
+	if len(groups) > 0 {
+		entry["groups"] = groups
+	}
+	return yaml.Marshal([]any{entry})
+}
+
+// appendToken adds a YAML document in one write, which suits a file in any style and keeps its owner and mode.
+func appendToken(path string, entry []byte) error {
+	if _, err := iam.OpenTokenFile(path, nil); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	start := make([]byte, 2)
+	if n, _ := file.ReadAt(start, 0); n > 0 {
+		entry = append([]byte("\n---\n"), entry...)
+	}
+	for mark, order := range map[string]unicode.Endianness{"\xff\xfe": unicode.LittleEndian, "\xfe\xff": unicode.BigEndian} {
+		if bytes.Equal(start, []byte(mark)) {
+			entry, _ = unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().Bytes(entry) // UTF-16 has every character.
+		}
+	}
+	_, err = file.Write(entry)
+	return errors.Join(err, file.Close())
+}

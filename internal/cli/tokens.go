@@ -50,7 +50,7 @@ func tokensCommand() *cobra.Command {
 
 func tokenEntry(token, principal string, groups []string) ([]byte, error) {
 	if !strings.HasPrefix(principal, "user:") && !strings.HasPrefix(principal, "serviceAccount:") {
-		return nil, fmt.Errorf("the principal %q must start with user: or serviceAccount:", principal)
+		return nil, fmt.Errorf("the principal %q must be user:NAME or serviceAccount:NAME", principal)
 	}
 	members := []string{principal}
 	for _, group := range groups {
@@ -58,7 +58,7 @@ func tokenEntry(token, principal string, groups []string) ([]byte, error) {
 	}
 	for _, member := range members {
 		if _, err := iam.ParseMember(member); err != nil {
-			return nil, fmt.Errorf("%q: %w", member, err)
+			return nil, err
 		}
 	}
 	entry := map[string]any{"principal": principal, "sha256": fmt.Sprintf("%x", sha256.Sum256([]byte(token)))}

@@ -68,11 +68,13 @@ func describe(err error) []string {
 	return lines
 }
 
-// explain adds what to try to the errors that the shared flags can mend.
+// explain adds what to try to the errors that say too little themselves.
 func (s *session) explain(err error) error {
 	switch code := status.Code(err); {
 	case code == codes.Unavailable && client.Reason(err) == "":
 		return fmt.Errorf("cannot reach %s: %w\n--server is the gRPC address, and `fleetgate dev` runs a server here", s.server, err)
+	case code == codes.Canceled && client.Reason(err) == "":
+		return fmt.Errorf("%w\na change that was already sent goes on; see `fleetgate operations list`", err)
 	case code == codes.Unauthenticated && s.token == "":
 		return fmt.Errorf("%w\nset FLEETGATE_TOKEN or --token", err)
 	}

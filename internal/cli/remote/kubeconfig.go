@@ -137,14 +137,12 @@ func mergedKubeconfig(old, config []byte) ([]byte, error) {
 			return nil, err
 		}
 	}
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(&theirs), encoder.Close()); err != nil {
+	text, err := encodeYAML(&theirs)
+	if err != nil {
 		return nil, err
 	}
 	// A replaced entry may have held an anchor that the rest needs.
-	return text.Bytes(), yaml.Unmarshal(text.Bytes(), new(any))
+	return text, yaml.Unmarshal(text, new(any))
 }
 
 // mergeMember sets a member that is unset. In a list, it replaces the entries of the same name and adds the others.

@@ -94,9 +94,25 @@ func (s *session) printJSON(data []byte) error {
 	if err := restyle(&document); err != nil {
 		return err
 	}
-	encoder := yaml.NewEncoder(s.out)
+	encoded, err := encodeYAML(&document)
+	if err != nil {
+		return err
+	}
+	// YAML leaves bidirectional controls as they are. restyle kept them in double quotes, where JSON's escapes hold.
+	lines := bytes.Split(encoded, []byte("\n"))
+	for i, line := range lines {
+		lines[i] = safeJSON(line)
+	}
+	_, err = s.out.Write(bytes.Join(lines, []byte("\n")))
+	return err
+}
+
+func encodeYAML(document *yaml.Node) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	return errors.Join(encoder.Encode(&document), encoder.Close())
+	err := errors.Join(encoder.Encode(document), encoder.Close())
+	return text.Bytes(), err
 }
 
 // safeJSON escapes the control characters that JSON allows in strings. data must be on one line.

@@ -138,7 +138,7 @@ func TestMistakesGetOneMessage(t *testing.T) {
 		"nodepools get general -p demo":       "CLUSTER/ID",
 		"nodepools resize web/a many -p demo": "NODES",
 		"clusters list -o xml":                "table, json or yaml",
-		"clusters list --filter shape=round":   "filter: ",
+		"clusters list --filter shape=round":  "filter: ",
 		"clusters list --token wrong":         "UNAUTHENTICATED",
 		"clusters list --tls":                 "cannot reach",
 		"clusters list --tls --plaintext":     "--plaintext",

@@ -2,14 +2,15 @@ package remote
 
 import "github.com/spf13/cobra"
 
-// commands returns the commands that work on what the server already holds.
+// commands lists every top-level command.
 func (s *session) commands() []*cobra.Command {
 	return []*cobra.Command{
+		s.planCommand(), s.applyCommand(),
 		s.resourceCommand(providerType), s.resourceCommand(projectType), s.resourceCommand(templateType),
 		s.resourceCommand(clusterType, s.upgradeCommand(clusterType)),
 		s.resourceCommand(poolType, s.upgradeCommand(poolType), s.resizeCommand()),
 		s.reconcileCommand(), s.driftCommand(), s.versionsCommand(), s.discoverCommand(), s.importCommand(),
-		s.operationsCommand(), s.eventsCommand(), s.iamCommand(), s.kubeconfigCommand(),
+		s.operationsCommand(), s.eventsCommand(), s.iamCommand(), s.kubeconfigCommand(), s.convertCommand(),
 	}
 }
 

@@ -1,0 +1,65 @@
+package convert
+
+import (
+	"cmp"
+	"regexp"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/yamlfile"
+)
+
+var googleName = regexp.MustCompile(`(?:^|/)projects/([^/]+)/(?:locations|zones)/([^/]+)/(\w*[cC]lusters)/([^/]+)(?:/(\w*[nN]odePools)/([^/]+))?$`)
+
+// placeholderPool is what a GKE cluster has only while fleetgate creates it without pools.
+const placeholderPool = "fleetgate-placeholder"
+
+// described converts what `gcloud … describe` prints.
+func (c *converter) described(n yamlfile.Node) {
+	match := googleName.FindStringSubmatch(cmp.Or(c.text(n, "selfLink"), c.text(n, "name")))
+	if match == nil || kinds[cmp.Or(match[5], match[3])].of == nil {
+		c.fail(n.Errorf("is not a manifest, a Crossplane resource, or gcloud's description of a cluster or a pool with its selfLink or full name"))
+		return
+	}
+	k, o := kinds[cmp.Or(match[5], match[3])], origin{match[1], match[2], match[4], match[6]}
+	if k.of == resource.NodePool {
+		c.describedPool(n, k, o, 0)
+		return
+	}
+	cluster := k.read(reader{converter: c}, n).(*v1.Cluster)
+	if setText(cluster, "provider", c.provider); c.provider == "" {
+		c.warn(n, "names no provider, which a new cluster needs; --provider gives one")
+	}
+	c.addAt(n, cluster, o)
+	if gke := cluster.GetGke(); gke != nil && !gke.GetAutopilot().GetEnabled() {
+		for _, pool := range c.list(c.at(n, "nodePools")) {
+			o.pool = c.text(pool, "name")
+			c.describedPool(pool, kinds["nodePools"], o, len(gke.GetLocations()))
+		}
+	}
+}
+
+// describedPool converts a pool. clusterZones is 0 if it is not known.
+func (c *converter) describedPool(n yamlfile.Node, k kind, o origin, clusterZones int) {
+	pool := k.read(reader{converter: c}, n).(*v1.NodePool)
+	limits := pool.GetGke().GetAutoscaling()
+	if limits.GetAutoprovisioned() {
+		c.warn(n, "is a pool that GKE makes and removes by itself, and is left out")
+		return
+	}
+	if pool.GetGke() != nil && o.pool == placeholderPool {
+		return
+	}
+	if pool.GetGke() != nil && !limits.GetEnabled() {
+		pool.Autoscaling = nil // Totals that are switched off.
+	}
+	switch {
+	case pool.GetAutoscaling() != nil || limits.GetEnabled():
+		pool.NodeCount = nil // The size is the autoscaler's.
+	case pool.GetGke() != nil && pool.NodeCount != nil:
+		zones := cmp.Or(len(pool.GetGke().GetLocations()), clusterZones, len(c.list(c.at(n, "instanceGroupUrls"))), 1)
+		*pool.NodeCount *= int32(zones)
+		c.warn(c.at(n, "initialNodeCount"), "gives nodeCount %d over all zones, but the pool may have been resized since; check it", pool.GetNodeCount())
+	}
+	c.addAt(n, pool, o)
+}

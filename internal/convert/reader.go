@@ -1,0 +1,165 @@
+package convert
+
+import (
+	"encoding/json"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/yamlfile"
+)
+
+// moves has the paths in a source that do not keep their place, each with its path in our resource.
+type moves map[string]string
+
+// What a move may have in place of a path.
+const (
+	dropped = "(dropped)" // It is read elsewhere, or only the platform sets it.
+	secret  = "(secret)"
+	opened  = "(opened)" // A block that we lack, and whose fields all move.
+)
+
+// reader fills in a resource by its descriptor, and warns of what has no place in it.
+type reader struct {
+	*converter
+	root  resource.Message
+	moves moves
+	// ours says that null means something. terraform allows that tool's shapes.
+	ours, terraform bool
+}
+
+// message reads n into m, which is nil for an opened block.
+func (r reader) message(m protoreflect.Message, n yamlfile.Node, at string) {
+	if r.terraform && n.IsList() {
+		items := r.list(n)
+		if len(items) != 1 {
+			r.fail(n.Errorf("must be a mapping, or a list of one"))
+			return
+		}
+		n = items[0]
+	}
+	for _, entry := range r.entries(n) {
+		path := strings.TrimPrefix(at+"."+entry.Key, ".")
+		switch target, field := r.moves[path], fieldOf(m, entry.Key); {
+		case target == dropped, target == "" && field != nil && resource.OutputOnly(field):
+		case r.empty(entry.Node):
+		case target == secret:
+			r.warn(entry.Node, "is a secret, and is left out")
+		case target == opened:
+			r.message(nil, entry.Node, path)
+		case target != "":
+			r.move(target, entry.Node, path)
+		case field != nil:
+			r.field(m, field, entry.Node, path)
+		case r.terraform && isReference(entry.Key):
+			r.warn(entry.Node, "is a reference that cannot be resolved, and is left out; write its value in")
+		default:
+			r.warn(entry.Node, "is an unknown field, and is left out")
+		}
+	}
+}
+
+func fieldOf(m protoreflect.Message, key string) protoreflect.FieldDescriptor {
+	if m == nil {
+		return nil
+	}
+	if field := m.Descriptor().Fields().ByJSONName(key); field != nil {
+		return field
+	}
+	return m.Descriptor().Fields().ByName(protoreflect.Name(key))
+}
+
+func isReference(key string) bool {
+	return strings.HasSuffix(key, "Ref") || strings.HasSuffix(key, "Refs") || strings.HasSuffix(key, "Selector")
+}
+
+// empty reports whether n is null or []. In our manifests these unset a field, which the output cannot say.
+func (r reader) empty(n yamlfile.Node) bool {
+	empty := n.IsNull() || n.IsList() && len(r.list(n)) == 0
+	if empty && r.ours && !n.IsBlank() {
+		r.warn(n, "unsets a field, and is left out; write it in again to keep that effect")
+	}
+	return empty
+}
+
+func (r reader) move(target string, n yamlfile.Node, at string) {
+	m := r.root.ProtoReflect()
+	path := fieldpath.MustParse(m.Descriptor(), target)
+	for _, segment := range path[:len(path)-1] {
+		m = m.Mutable(segment.Field).Message()
+	}
+	r.field(m, path.Last().Field, n, at)
+}
+
+func (r reader) field(m protoreflect.Message, field protoreflect.FieldDescriptor, n yamlfile.Node, at string) {
+	switch oneof := field.ContainingOneof(); {
+	case oneof != nil && m.WhichOneof(oneof) != nil && m.WhichOneof(oneof) != field:
+		r.fail(n.Errorf("cannot be given together with %s", m.WhichOneof(oneof).JSONName()))
+	case field.IsMap():
+		r.mapping(m, field, n, at)
+	case field.IsList():
+		for _, item := range r.list(n) {
+			r.element(m, field, item, at)
+		}
+	case field.Message() != nil:
+		r.message(m.Mutable(field).Message(), n, at)
+	default:
+		r.scalar(m, field, n, func(value any) any { return value })
+	}
+}
+
+func (r reader) mapping(m protoreflect.Message, field protoreflect.FieldDescriptor, n yamlfile.Node, at string) {
+	for _, entry := range r.entries(n) {
+		switch {
+		case entry.Key == resource.MarkKey, r.empty(entry.Node):
+		case field.MapValue().Message() != nil:
+			r.message(m.Mutable(field).Map().Mutable(protoreflect.ValueOfString(entry.Key).MapKey()).Message(), entry.Node, at+".*")
+		default:
+			r.scalar(m, field, entry.Node, func(value any) any { return map[string]any{entry.Key: value} })
+		}
+	}
+}
+
+func (r reader) element(m protoreflect.Message, field protoreflect.FieldDescriptor, n yamlfile.Node, at string) {
+	switch message := field.Message(); {
+	case message == nil:
+		r.scalar(m, field, n, func(value any) any { return []any{value} })
+	case r.terraform && !n.IsMapping() && message.Fields().Len() == 1: // Such as adminUsers, given as bare names.
+		r.scalar(m, field, n, func(value any) any { return []any{map[string]any{message.Fields().Get(0).JSONName(): value}} })
+	default:
+		r.message(m.Mutable(field).List().AppendMutable().Message(), n, at)
+	}
+}
+
+var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+
+// scalar merges n into field, in the shape that wrap gives it. protojson reads
+// every type but bool from a string, so a value's look never decides its type.
+func (r reader) scalar(m protoreflect.Message, field protoreflect.FieldDescriptor, n yamlfile.Node, wrap func(any) any) {
+	text, err := n.Text()
+	if r.fail(err); err != nil {
+		return
+	}
+	if r.terraform && strings.Contains(text, "${") {
+		r.warn(n, "holds a ${…} expression that cannot be resolved, and is left out; write its value in")
+		return
+	}
+	var value any = text
+	if b, ok := booleans[strings.ToLower(text)]; ok && field.Kind() == protoreflect.BoolKind {
+		value = b
+	} else if field.Kind() == protoreflect.EnumKind {
+		value = strings.ToUpper(text)
+	}
+	one := m.New().Interface()
+	data, err := json.Marshal(map[string]any{field.JSONName(): wrap(value)})
+	if err != nil || protojson.Unmarshal(data, one) != nil {
+		r.fail(n.Errorf("%s is not a valid %s", problem.Quote(text), field.Kind()))
+		return
+	}
+	proto.Merge(m.Interface(), one)
+}

@@ -10,8 +10,7 @@ import (
 // share, and no others: a stray variable must never say --yes or --force.
 func Commands(fromEnvironment func(*pflag.FlagSet) error) []*cobra.Command {
 	s := newSession(fromEnvironment)
-	commands := []*cobra.Command{}
-	commands = append(commands, s.commands()...)
+	commands := s.commands()
 	for _, cmd := range commands {
 		s.addFlags(cmd)
 	}

@@ -1,0 +1,136 @@
+package client_test
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"cloud.google.com/go/iam/apiv1/iampb"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/fleetgate/fleetgate/api/client"
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+)
+
+var errLost = status.Error(codes.Unavailable, "the connection broke")
+
+func connect(t *testing.T, dial ...grpc.DialOption) *client.Client {
+	t.Helper()
+	c, err := client.New(address, client.WithDialOptions(dial...))
+	require.NoError(t, err)
+	t.Cleanup(func() { c.Close() })
+	return c
+}
+
+func newProject(t *testing.T, c *client.Client) string {
+	t.Helper()
+	project, err := c.Projects.CreateProject(t.Context(), &v1.CreateProjectRequest{Project: &v1.Project{}})
+	require.NoError(t, err)
+	return project.GetName()
+}
+
+func TestAWriteWhoseAnswerIsLostHappensOnce(t *testing.T) {
+	t.Parallel()
+	var calls atomic.Int32
+	c := connect(t, grpc.WithChainUnaryInterceptor(
+		func(ctx context.Context, method string, in, out any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+			if err := invoke(ctx, method, in, out, conn, opts...); err != nil || calls.Add(1) > 1 {
+				return err
+			}
+			return errLost
+		}))
+	request := &v1.CreateProjectRequest{ProjectId: "once", Project: &v1.Project{}}
+	_, err := c.Projects.CreateProject(t.Context(), request)
+	require.NoError(t, err)
+	assert.EqualValues(t, 2, calls.Load())
+
+	_, err = c.Projects.CreateProject(t.Context(), request)
+	assert.Equal(t, "ALREADY_EXISTS", client.Reason(err), "sending the same message again is a new request")
+}
+
+func TestConcurrentModificationsAllLand(t *testing.T) {
+	t.Parallel()
+	const writers = 8
+	c := connect(t)
+	name := newProject(t, c)
+	var all sync.WaitGroup
+	for i := range writers {
+		all.Go(func() {
+			_, err := c.ModifyProject(t.Context(), name, func(project *v1.Project) error {
+				project.Description = new(project.GetDescription() + "x")
+				return nil
+			})
+			assert.NoError(t, err)
+			_, err = c.ModifyPolicy(t.Context(), name, func(policy *iampb.Policy) error {
+				policy.Bindings = append(policy.Bindings, &iampb.Binding{Role: "roles/fleetgate.viewer", Members: []string{fmt.Sprint("group:", i)}})
+				return nil
+			})
+			assert.NoError(t, err)
+		})
+	}
+	all.Wait()
+
+	project, err := c.Projects.GetProject(t.Context(), &v1.GetProjectRequest{Name: name})
+	require.NoError(t, err)
+	assert.Len(t, project.GetDescription(), writers)
+	policy, err := c.Policy(t.Context(), name)
+	require.NoError(t, err)
+	assert.Len(t, policy.GetBindings()[0].GetMembers(), writers)
+}
+
+// brittle is a stream that breaks after a bookmark and one more message.
+type brittle struct {
+	grpc.ClientStream
+	received int
+}
+
+func (s *brittle) RecvMsg(m any) error {
+	if s.received++; s.received > 2 {
+		return errLost
+	}
+	return s.ClientStream.RecvMsg(m)
+}
+
+func TestAWatchResumesWhereItBroke(t *testing.T) {
+	t.Parallel()
+	c := connect(t, grpc.WithChainStreamInterceptor(
+		func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+			stream, err := open(ctx, desc, conn, method, opts...)
+			return &brittle{ClientStream: stream}, err
+		}))
+	name := newProject(t, c)
+	list, err := c.Events.ListEvents(t.Context(), &v1.ListEventsRequest{Parent: name})
+	require.NoError(t, err)
+	want := []string{"a", "b", "c", "d"}
+	for _, description := range want {
+		_, err := c.Projects.UpdateProject(t.Context(), &v1.UpdateProjectRequest{Project: &v1.Project{Name: name, Description: &description}})
+		require.NoError(t, err)
+	}
+
+	var got []string
+	for event, err := range c.Watch(t.Context(), &v1.WatchEventsRequest{Parent: name, ResumeToken: list.GetResumeToken()}) {
+		require.NoError(t, err)
+		if got = append(got, event.GetChanges()[0].GetTo().GetStringValue()); len(got) == len(want) {
+			break
+		}
+	}
+	assert.Equal(t, want, got)
+}
+
+func TestImportingItLinksNoServer(t *testing.T) {
+	t.Parallel()
+	output, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(output), "google.golang.org/grpc\n")
+	for dependency := range strings.FieldsSeq(string(output)) {
+		assert.NotRegexp(t, `fleetgate/internal|pgx|riverqueue|gophercloud|google.golang.org/api|gkemulticloud|cloud.google.com/go/auth`, dependency)
+	}
+}

@@ -203,34 +203,12 @@ func (d *decoder) value(empty protoreflect.Value, field protoreflect.FieldDescri
 
 // suggestion names the field that key most likely misspells, if one is close.
 func suggestion(message protoreflect.MessageDescriptor, key string) string {
-	best, least := "", min(3, len(key)/2+1)
-	for i := range message.Fields().Len() {
-		name := message.Fields().Get(i).JSONName()
-		if len(key) > len(name)+least {
-			continue
-		}
-		if edits := distance(strings.ToLower(key), strings.ToLower(name)); edits < least {
-			best, least = "; did you mean "+name+"?", edits
-		}
+	names := make([]string, message.Fields().Len())
+	for i := range names {
+		names[i] = message.Fields().Get(i).JSONName()
 	}
-	return best
-}
-
-// distance is Levenshtein's.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+	if best := problem.Nearest(key, names); best != "" {
+		return "; did you mean " + best + "?"
 	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return ""
 }

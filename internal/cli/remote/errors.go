@@ -43,11 +43,11 @@ func Report(stderr io.Writer, err error) int {
 // describe returns an error as escaped lines, with the server's reason and field violations.
 func describe(err error) []string {
 	text := err.Error()
-	var refusal interface {
+	type withStatus interface {
 		error
 		GRPCStatus() *status.Status
 	}
-	if errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[withStatus](err); ok {
 		message := refusal.GRPCStatus().Message()
 		if reason := client.Reason(err); reason != "" {
 			message += " (" + reason + ")"

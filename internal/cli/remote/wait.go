@@ -91,11 +91,11 @@ func (p *progress) redraw(lines []progressLine) {
 		lines = slices.Delete(lines, 1, len(lines)-height+2)
 	}
 	const up, eraseBelow, noWrap, wrap = "\x1b[A", "\r\x1b[J", "\x1b[?7l", "\x1b[?7h"
-	frame := strings.Repeat(up, len(p.shown)) + eraseBelow + noWrap
+	var frame strings.Builder
 	for _, line := range lines {
-		frame += p.paint(line.color, line.text) + "\n"
+		frame.WriteString(p.paint(line.color, line.text) + "\n")
 	}
-	fmt.Fprint(p, frame, wrap)
+	fmt.Fprint(p, strings.Repeat(up, len(p.shown)), eraseBelow, noWrap, frame.String(), wrap)
 	p.shown = lines
 }
 

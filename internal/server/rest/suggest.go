@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/server/rpc"
 )
 
@@ -35,7 +36,7 @@ func jsonNames(message protoreflect.MessageDescriptor) []string {
 
 // suggest offers the choice that name is a misspelling of, or else the choices.
 func suggest(name string, choices []string) string {
-	switch best := nearest(name, choices); {
+	switch best := problem.Nearest(name, choices); {
 	case best != "":
 		return fmt.Sprintf("did you mean %q?", best)
 	case len(choices) == 0:
@@ -45,38 +46,4 @@ func suggest(name string, choices []string) string {
 	default:
 		return "the choices are " + strings.Join(choices, ", ")
 	}
-}
-
-// nearest returns the closest choice within a slip or two, or "".
-func nearest(name string, choices []string) string {
-	if !nameLike.MatchString(name) {
-		return ""
-	}
-	name = strings.ToLower(strings.ReplaceAll(name, "_", ""))
-	best, tooFar := "", 1+min(2, len(name)/2)
-	for _, choice := range choices {
-		if distance := editDistance(name, strings.ToLower(choice)); distance < tooFar {
-			best, tooFar = choice, distance
-		}
-	}
-	return best
-}
-
-// editDistance counts the insertions, deletions and replacements that turn a into b.
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

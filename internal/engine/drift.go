@@ -21,7 +21,11 @@ func (f *family) drift(o *resource.Object) (drift []*v1.Drift) {
 		return nil
 	}
 	for _, path := range o.Managed(f.e.row(o).Drifted(o.Applied, o.Observed)) {
-		drift = append(drift, &v1.Drift{Field: path.String(), Want: path.JSON(o.Applied), Got: path.JSON(o.Observed)})
+		got := path.JSON(o.Observed)
+		if got == nil { // Platforms leave out a false or a zero.
+			got = path.JSON(f.e.row(o).Accept(o.Applied, o.Observed, []fieldpath.Path{path}))
+		}
+		drift = append(drift, &v1.Drift{Field: path.String(), Want: path.JSON(o.Applied), Got: got})
 	}
 	return drift
 }

@@ -152,6 +152,21 @@ func TestRecordedObjectsAreReadWhole(t *testing.T) {
 	}
 }
 
+// These recordings have no answers, so their clusters and pools are those of the create requests.
+func TestRequestedObjectsAreReadWhole(t *testing.T) {
+	t.Parallel()
+	for _, file := range sharedFiles(t, "recordings/gke/kcc-mock-requests/*/*-create-*.request.json") {
+		request := load(t, file)
+		ref, object := webRef, request.Object("cluster")
+		if object == nil {
+			ref, object = batchRef, request.Object("nodePool")
+		}
+		text, err := protojson.Marshal(observeRecorded(t, ref, object).Spec)
+		require.NoError(t, err)
+		assert.JSONEq(t, string(native(t, object).JSON()), string(decode(t, text).Object("gke").JSON()), file)
+	}
+}
+
 func TestRecordedOperations(t *testing.T) {
 	t.Parallel()
 	for _, file := range recorded(t, "operation") {

@@ -8,7 +8,7 @@ SEED     ?= 1
 
 # Steps share .build/, and Go already uses every core.
 .NOTPARALLEL:
-.PHONY: help dev build test test-deploy fuzz soak soak-mutants postgres generate generate-protos generate-code protodeps \
+.PHONY: help dev build dist test-dist test test-deploy fuzz soak soak-mutants postgres generate generate-protos generate-code protodeps \
 	lint lint-go lint-protos lint-modules lint-generated breaking
 
 help: ## List the targets
@@ -21,11 +21,17 @@ dev: postgres build ## Run fleetgate with a local Postgres and the simulator (fl
 build: ## Build bin/fleetgate
 	go build -o bin/fleetgate ./cmd/fleetgate
 
+dist: protodeps ## Write the release archives to dist/ (PLATFORMS=linux/amd64 narrows them, VERSION names them)
+	@tools/dist
+
 test: postgres ## Run the tests with the race detector (PKGS narrows them)
 	@tools/run-tests -timeout 20m $(PKGS)
 
 test-deploy: postgres ## Check the chart, compose file, alerts and runbook (needs helm, docker-compose and promtool)
 	CI=true go test -count=1 ./test/deploy
+
+test-dist: postgres protodeps ## Check that this machine's archive, and go install, give a working program
+	@tools/test-dist
 
 fuzz: postgres ## Run every fuzz target for FUZZTIME (10s)
 	@tools/run-fuzz $(FUZZTIME) $(PKGS)

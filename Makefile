@@ -45,7 +45,7 @@ soak-mutants: postgres ## Show that the soak catches a build without the fence, 
 postgres: ## Install PostgreSQL's programs if they are missing
 	@tools/ensure-postgres
 
-generate: generate-protos generate-code ## Regenerate the platform specs and the Go code
+generate: generate-protos generate-code ## Regenerate the platform specs, the Go code and the OpenAPI document
 
 generate-protos: protodeps
 	go run ./tools/specgen
@@ -53,6 +53,8 @@ generate-protos: protodeps
 
 generate-code:
 	$(BUF) generate
+	$(BUF) build --as-file-descriptor-set --output .build/descriptors.binpb
+	go run ./tools/openapigen .build/descriptors.binpb api/openapi/openapi.json
 
 protodeps:
 	go run ./tools/protodeps .build/protodeps

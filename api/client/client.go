@@ -8,11 +8,16 @@ package client
 import (
 	"context"
 	"crypto/tls"
+	"fmt"
 	"net"
+	"strings"
+	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 )
@@ -75,6 +80,9 @@ func WithDialOptions(dial ...grpc.DialOption) Option {
 // 127.0.0.1:9090. It connects at the first call: in plaintext to a loopback
 // address, and with TLS to any other, unless an option says otherwise.
 func New(address string, opts ...Option) (*Client, error) {
+	if strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://") {
+		return nil, fmt.Errorf("%q is a URL; give the gRPC listener as host:port, such as 127.0.0.1:9090", address)
+	}
 	o := options{transport: credentials.NewTLS(nil), attempts: 5}
 	if host, _, err := net.SplitHostPort(address); err == nil && (host == "localhost" || net.ParseIP(host).IsLoopback()) {
 		o.transport = insecure.NewCredentials()
@@ -82,10 +90,16 @@ func New(address string, opts ...Option) (*Client, error) {
 	for _, opt := range opts {
 		opt(&o)
 	}
+	reconnect := backoff.DefaultConfig
+	reconnect.MaxDelay = maxPause
 	dial := []grpc.DialOption{
 		grpc.WithTransportCredentials(o.transport),
 		grpc.WithChainUnaryInterceptor(retrying(o.attempts)),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswerBytes)),
+		// Without pings, a wait or a watch hangs for good on a connection that died in silence.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: time.Minute}),
+		// By default gRPC would stay away for up to two minutes after a long outage.
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 20 * time.Second}),
 	}
 	if o.token != nil {
 		dial = append(dial, grpc.WithPerRPCCredentials(bearer(o.token)))

@@ -10,8 +10,10 @@ import (
 	"testing"
 
 	"cloud.google.com/go/iam/apiv1/iampb"
+	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -84,6 +86,83 @@ func TestConcurrentModificationsAllLand(t *testing.T) {
 	policy, err := c.Policy(t.Context(), name)
 	require.NoError(t, err)
 	assert.Len(t, policy.GetBindings()[0].GetMembers(), writers)
+}
+
+func TestAChangeThatDropsTheEtagStillLosesNoUpdate(t *testing.T) {
+	t.Parallel()
+	c := connect(t)
+	name := newProject(t, c)
+	meddle := sync.OnceFunc(func() {
+		_, err := c.Projects.UpdateProject(t.Context(), &v1.UpdateProjectRequest{Project: &v1.Project{Name: name, Description: new("theirs")}})
+		require.NoError(t, err)
+	})
+	project, err := c.ModifyProject(t.Context(), name, func(project *v1.Project) error {
+		meddle()
+		*project = v1.Project{Name: name, Description: new(project.GetDescription() + "+ours")}
+		return nil
+	})
+	require.NoError(t, err)
+	assert.Equal(t, "theirs+ours", project.GetDescription())
+}
+
+func TestWaitSitsOutAnOutageAndTellsFailureFromGivingUp(t *testing.T) {
+	t.Parallel()
+	limited, err := status.New(codes.ResourceExhausted, "slow down").WithDetails(&errdetails.ErrorInfo{Reason: "RATE_LIMITED"})
+	require.NoError(t, err)
+	answers := []error{errLost, limited.Err(), errLost}
+	c, err := client.New(address, client.WithAttempts(1), client.WithDialOptions(grpc.WithChainUnaryInterceptor(
+		func(ctx context.Context, _ string, _, out any, _ *grpc.ClientConn, _ grpc.UnaryInvoker, _ ...grpc.CallOption) (err error) {
+			if len(answers) > 0 {
+				err, answers = answers[0], answers[1:]
+				return err
+			}
+			*out.(*client.Operation) = client.Operation{
+				Name: "op", Done: true, Result: &longrunningpb.Operation_Error{Error: status.New(codes.Canceled, "cancelled").Proto()},
+			}
+			return status.FromContextError(ctx.Err()).Err()
+		})))
+	require.NoError(t, err)
+	defer c.Close()
+
+	var told []error
+	_, err = client.Result[*v1.Cluster](t.Context(), c, &client.Operation{Name: "op"}, client.OnOutage(func(cause error) { told = append(told, cause) }))
+	assert.Equal(t, []error{errLost, nil}, told)
+	assert.ErrorAs(t, err, new(*client.OperationError))
+	assert.Equal(t, codes.Canceled, status.Code(err))
+
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err = c.Wait(ended, &client.Operation{Name: "op"})
+	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestAWatchTellsOfAnOutage(t *testing.T) {
+	t.Parallel()
+	failures := 2
+	c := connect(t, grpc.WithChainStreamInterceptor(
+		func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+			if failures--; failures >= 0 {
+				return nil, errLost
+			}
+			return open(ctx, desc, conn, method, opts...)
+		}))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var told []error
+	for _, err := range c.Watch(ctx, &v1.WatchEventsRequest{}, client.OnOutage(func(cause error) {
+		if told = append(told, cause); cause == nil {
+			cancel()
+		}
+	})) {
+		require.NoError(t, err)
+	}
+	assert.Equal(t, []error{errLost, nil}, told)
+}
+
+func TestAURLIsNoAddress(t *testing.T) {
+	t.Parallel()
+	_, err := client.New("http://127.0.0.1:8080")
+	assert.ErrorContains(t, err, "host:port")
 }
 
 // brittle is a stream that breaks after a bookmark and one more message.

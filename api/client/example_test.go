@@ -34,7 +34,7 @@ func Example() {
 		return nil
 	})
 	check(err)
-	op, err = c.Wait(ctx, op, nil)
+	op, err = c.Wait(ctx, op)
 	check(err)
 	for _, step := range client.Metadata(op).GetSteps() {
 		fmt.Println(step.GetState(), step.GetImpact(), step.GetDescription())

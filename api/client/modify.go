@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"cloud.google.com/go/iam/apiv1/iampb"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -16,7 +17,8 @@ func everything() *fieldmaskpb.FieldMask { return &fieldmaskpb.FieldMask{Paths: 
 
 // ModifyCluster reads a cluster, lets change edit it, and writes it back under
 // its etag. If another writer was quicker it starts again, so change may run
-// several times. An error from change ends it. The other Modify methods work alike.
+// several times. An error from change ends it, and so does the twentieth conflict.
+// What change unsets is unset. The other Modify methods work alike.
 func (c *Client) ModifyCluster(ctx context.Context, name string, change func(*v1.Cluster) error) (*Operation, error) {
 	return modify(ctx, change,
 		func() (*v1.Cluster, error) { return c.Clusters.GetCluster(ctx, &v1.GetClusterRequest{Name: name}) },
@@ -82,15 +84,18 @@ func (c *Client) Policy(ctx context.Context, resource string) (*iampb.Policy, er
 	})
 }
 
-func modify[M, Result any](ctx context.Context, change func(M) error, read func() (M, error), write func(M) (*Result, error)) (*Result, error) {
+func modify[M proto.Message, Result any](ctx context.Context, change func(M) error, read func() (M, error), write func(M) (*Result, error)) (*Result, error) {
 	for attempt := 1; ; attempt++ {
 		m, err := read()
-		if err == nil {
-			err = change(m)
-		}
 		if err != nil {
 			return nil, err
 		}
+		etag := m.ProtoReflect().Descriptor().Fields().ByName("etag")
+		asRead := m.ProtoReflect().Get(etag)
+		if err := change(m); err != nil {
+			return nil, err
+		}
+		m.ProtoReflect().Set(etag, asRead) // A change that rebuilds m must not make the write unconditional.
 		result, err := write(m)
 		if Reason(err) != "ETAG_MISMATCH" || attempt == maxConflicts || pause(ctx, min(attempt-1, 3), err) != nil {
 			return result, err

@@ -22,40 +22,51 @@ func Metadata(op *Operation) *v1.OperationMetadata {
 	return metadata
 }
 
-// Wait returns op once it is done, and its error if it failed. It outlasts
-// restarts of the server. If ctx ends first, the operation goes on.
-//
-// progress, unless nil, is called at the start and whenever the metadata changes.
-func (c *Client) Wait(ctx context.Context, op *Operation, progress func(*v1.OperationMetadata)) (*Operation, error) {
+// OperationError says that an operation ended and failed, as opposed to the waiting
+// for it. Reason, Violations and gRPC's status package all read it.
+type OperationError struct{ Operation *Operation }
+
+func (e *OperationError) Error() string {
+	return e.Operation.GetName() + " failed: " + e.Operation.GetError().GetMessage()
+}
+
+// GRPCStatus returns the operation's error.
+func (e *OperationError) GRPCStatus() *status.Status { return status.FromProto(e.Operation.GetError()) }
+
+// Wait returns op once it is done, with an *OperationError if it failed. It outlasts
+// restarts of the server. After any other error, such as ctx's, the operation goes
+// on, and Wait returns it as it last saw it.
+func (c *Client) Wait(ctx context.Context, op *Operation, opts ...WaitOption) (*Operation, error) {
+	o := newObserver(opts)
 	request := &longrunningpb.WaitOperationRequest{Name: op.GetName(), Timeout: durationpb.New(30 * time.Second)}
-	if progress != nil {
+	if o.onProgress != nil || o.onOutage != nil {
 		request.Timeout = durationpb.New(500 * time.Millisecond)
 	}
-	var shown *v1.OperationMetadata
-	for outages := 0; ; {
-		if metadata := Metadata(op); progress != nil && op.GetMetadata() != nil && !proto.Equal(metadata, shown) {
-			shown = metadata
-			progress(metadata)
-		}
-		if op.GetDone() {
-			return op, status.ErrorProto(op.GetError())
-		}
+	for failures := 0; !op.GetDone(); {
+		o.progress(op)
 		switch latest, err := c.Operations.WaitOperation(ctx, request); {
 		case err == nil:
-			op, outages = latest, 0
-		case !isOutage(err):
+			op, failures = latest, 0
+			o.outage(nil)
+		case ctx.Err() != nil:
+			return op, ctx.Err()
+		case !passes(err):
 			return op, err
 		default:
-			if outages++; pause(ctx, outages, err) != nil {
-				return op, ctx.Err()
-			}
+			failures++
+			o.outage(err)
+			_ = pause(ctx, failures, err) // The next call ends at once if ctx has.
 		}
 	}
+	if o.progress(op); op.GetError() != nil {
+		return op, &OperationError{op}
+	}
+	return op, nil
 }
 
 // Result waits for op, and returns its response, such as a *v1.Cluster.
-func Result[M proto.Message](ctx context.Context, c *Client, op *Operation) (response M, err error) {
-	if op, err = c.Wait(ctx, op, nil); err != nil {
+func Result[M proto.Message](ctx context.Context, c *Client, op *Operation, opts ...WaitOption) (response M, err error) {
+	if op, err = c.Wait(ctx, op, opts...); err != nil {
 		return response, err
 	}
 	response = response.ProtoReflect().New().Interface().(M)

@@ -16,6 +16,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
+const maxPause = 5 * time.Second
+
 // retrying gives each write a request id, and repeats the calls that are safe to.
 func retrying(attempts int) grpc.UnaryClientInterceptor {
 	return func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
@@ -55,9 +57,12 @@ func isOutage(err error) bool {
 	return status.Code(err) == codes.Unavailable && Reason(err) != "UPSTREAM_UNAVAILABLE"
 }
 
+// passes is true of the errors that a wait or a watch sits out.
+func passes(err error) bool { return isOutage(err) || Reason(err) == "RATE_LIMITED" }
+
 // pause waits longer after each attempt, and at least as long as cause asks.
 func pause(ctx context.Context, attempt int, cause error) error {
-	backoff := min(50*time.Millisecond<<min(attempt, 8), 5*time.Second)
+	backoff := min(50*time.Millisecond<<min(attempt, 8), maxPause)
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

@@ -15,11 +15,11 @@ import (
 // itself after an outage, falling behind, or an expired token that the token
 // source can renew. It ends when ctx does, or with an error that resuming would
 // not mend, such as the reason RESUME_TOKEN_EXPIRED.
-func (c *Client) Watch(ctx context.Context, request *v1.WatchEventsRequest) iter.Seq2[*v1.Event, error] {
+func (c *Client) Watch(ctx context.Context, request *v1.WatchEventsRequest, opts ...WaitOption) iter.Seq2[*v1.Event, error] {
 	return func(yield func(*v1.Event, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		from := &v1.WatchEventsRequest{}
+		o, from := newObserver(opts), &v1.WatchEventsRequest{}
 		proto.Merge(from, request)
 		for failures := 1; ; failures++ {
 			stream, err := c.Events.WatchEvents(ctx, from)
@@ -30,6 +30,7 @@ func (c *Client) Watch(ctx context.Context, request *v1.WatchEventsRequest) iter
 					break
 				}
 				from.ResumeToken, heard, failures = message.GetResumeToken(), true, 0
+				o.outage(nil)
 				if message.GetEvent() != nil && !yield(message.GetEvent(), nil) {
 					return
 				}
@@ -37,12 +38,14 @@ func (c *Client) Watch(ctx context.Context, request *v1.WatchEventsRequest) iter
 			switch reason := Reason(err); {
 			case ctx.Err() != nil:
 				return
-			case isOutage(err), errors.Is(err, io.EOF), reason == "WATCH_TOO_SLOW", reason == "RATE_LIMITED", reason == "UNAUTHENTICATED" && heard:
-				_ = pause(ctx, failures, err) // The next call ends at once if ctx has.
-			default:
+			case errors.Is(err, io.EOF), reason == "WATCH_TOO_SLOW", reason == "UNAUTHENTICATED" && heard:
+			case !passes(err):
 				yield(nil, err)
 				return
+			case !heard: // A stream that breaks and resumes at once is no news.
+				o.outage(err)
 			}
+			_ = pause(ctx, failures, err) // The next call ends at once if ctx has.
 		}
 	}
 }

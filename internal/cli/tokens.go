@@ -16,6 +16,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/cli/remote"
 	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/yamlfile"
 )
 
 func tokensCommand() *cobra.Command {
@@ -28,6 +29,8 @@ func tokensCommand() *cobra.Command {
 			"The token file holds only its hash: that entry goes to --append-to, or else to standard error.",
 		Example: "  fleetgate tokens create serviceAccount:portal --group platform --append-to tokens.yaml",
 		Args:    cobra.ExactArgs(1),
+		// In place of the root's, so that a stray variable never puts a token in a group.
+		PersistentPreRunE: func(*cobra.Command, []string) error { return nil },
 		RunE: func(cmd *cobra.Command, args []string) error {
 			token := "fg_" + rand.Text() + rand.Text()
 			entry, err := tokenEntry(token, args[0], groups)
@@ -68,23 +71,29 @@ func tokenEntry(token, principal string, groups []string) ([]byte, error) {
 	return yaml.Marshal([]any{entry})
 }
 
-// appendToken adds a YAML document in one write, which suits a file in any style and keeps its owner and mode.
+// appendToken adds a YAML document in one write, which keeps the file's style, owner and mode.
 func appendToken(path string, entry []byte) error {
 	if _, err := iam.OpenTokenFile(path, nil); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
+	old, err := os.ReadFile(path) //nolint:gosec // The user names the file.
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	start := make([]byte, 2)
-	if n, _ := file.ReadAt(start, 0); n > 0 {
+	if len(old) > 0 {
 		entry = append([]byte("\n---\n"), entry...)
 	}
 	for mark, order := range map[string]unicode.Endianness{"\xff\xfe": unicode.LittleEndian, "\xfe\xff": unicode.BigEndian} {
-		if bytes.Equal(start, []byte(mark)) {
+		if bytes.HasPrefix(old, []byte(mark)) {
 			entry, _ = unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().Bytes(entry) // UTF-16 has every character.
 		}
+	}
+	if _, err := yamlfile.Parse(path, append(old, entry...)); err != nil {
+		return fmt.Errorf("%s is JSON that cannot go on in YAML; leave out --append-to and add the entry by hand", path)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
 	}
 	_, err = file.Write(entry)
 	return errors.Join(err, file.Close())

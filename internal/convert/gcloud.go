@@ -11,9 +11,6 @@ import (
 
 var googleName = regexp.MustCompile(`(?:^|/)projects/([^/]+)/(?:locations|zones)/([^/]+)/(\w*[cC]lusters)/([^/]+)(?:/(\w*[nN]odePools)/([^/]+))?$`)
 
-// placeholderPool is what a GKE cluster has only while fleetgate creates it without pools.
-const placeholderPool = "fleetgate-placeholder"
-
 // described converts what `gcloud … describe` prints.
 func (c *converter) described(n yamlfile.Node) {
 	match := googleName.FindStringSubmatch(cmp.Or(c.text(n, "selfLink"), c.text(n, "name")))
@@ -32,7 +29,11 @@ func (c *converter) described(n yamlfile.Node) {
 	}
 	c.addAt(n, cluster, o)
 	if gke := cluster.GetGke(); gke != nil && !gke.GetAutopilot().GetEnabled() {
+		mark := c.text(n, "resourceLabels", resource.MarkKey)
 		for _, pool := range c.list(c.at(n, "nodePools")) {
+			if mark != "" && mark == c.text(pool, "config", "resourceLabels", resource.MarkKey) {
+				continue // The pool with its cluster's mark is there only while fleetgate creates the cluster.
+			}
 			o.pool = c.text(pool, "name")
 			c.describedPool(pool, kinds["nodePools"], o, len(gke.GetLocations()))
 		}
@@ -45,9 +46,6 @@ func (c *converter) describedPool(n yamlfile.Node, k kind, o origin, clusterZone
 	limits := pool.GetGke().GetAutoscaling()
 	if limits.GetAutoprovisioned() {
 		c.warn(n, "is a pool that GKE makes and removes by itself, and is left out")
-		return
-	}
-	if pool.GetGke() != nil && o.pool == placeholderPool {
 		return
 	}
 	if pool.GetGke() != nil && !limits.GetEnabled() {

@@ -1,15 +1,12 @@
 package convert
 
 import (
-	"encoding/json"
 	"strings"
 
-	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
-	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/manifest"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/yamlfile"
 )
@@ -68,10 +65,7 @@ func fieldOf(m protoreflect.Message, key string) protoreflect.FieldDescriptor {
 	if m == nil {
 		return nil
 	}
-	if field := m.Descriptor().Fields().ByJSONName(key); field != nil {
-		return field
-	}
-	return m.Descriptor().Fields().ByName(protoreflect.Name(key))
+	return manifest.Field(m.Descriptor(), key)
 }
 
 func isReference(key string) bool {
@@ -109,18 +103,22 @@ func (r reader) field(m protoreflect.Message, field protoreflect.FieldDescriptor
 	case field.Message() != nil:
 		r.message(m.Mutable(field).Message(), n, at)
 	default:
-		r.scalar(m, field, n, func(value any) any { return value })
+		if value, ok := r.scalar(field, n); ok {
+			m.Set(field, value)
+		}
 	}
 }
 
 func (r reader) mapping(m protoreflect.Message, field protoreflect.FieldDescriptor, n yamlfile.Node, at string) {
 	for _, entry := range r.entries(n) {
-		switch {
+		switch key := protoreflect.ValueOfString(entry.Key).MapKey(); {
 		case entry.Key == resource.MarkKey, r.empty(entry.Node):
 		case field.MapValue().Message() != nil:
-			r.message(m.Mutable(field).Map().Mutable(protoreflect.ValueOfString(entry.Key).MapKey()).Message(), entry.Node, at+".*")
+			r.message(m.Mutable(field).Map().Mutable(key).Message(), entry.Node, at+".*")
 		default:
-			r.scalar(m, field, entry.Node, func(value any) any { return map[string]any{entry.Key: value} })
+			if value, ok := r.scalar(field.MapValue(), entry.Node); ok {
+				m.Mutable(field).Map().Set(key, value)
+			}
 		}
 	}
 }
@@ -128,38 +126,28 @@ func (r reader) mapping(m protoreflect.Message, field protoreflect.FieldDescript
 func (r reader) element(m protoreflect.Message, field protoreflect.FieldDescriptor, n yamlfile.Node, at string) {
 	switch message := field.Message(); {
 	case message == nil:
-		r.scalar(m, field, n, func(value any) any { return []any{value} })
-	case r.terraform && !n.IsMapping() && message.Fields().Len() == 1: // Such as adminUsers, given as bare names.
-		r.scalar(m, field, n, func(value any) any { return []any{map[string]any{message.Fields().Get(0).JSONName(): value}} })
+		if value, ok := r.scalar(field, n); ok {
+			m.Mutable(field).List().Append(value)
+		}
+	case r.terraform && !n.IsMapping() && wrapsScalar(message): // Such as adminUsers, given as bare names.
+		if value, ok := r.scalar(message.Fields().Get(0), n); ok {
+			m.Mutable(field).List().AppendMutable().Message().Set(message.Fields().Get(0), value)
+		}
 	default:
 		r.message(m.Mutable(field).List().AppendMutable().Message(), n, at)
 	}
 }
 
-var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+func wrapsScalar(message protoreflect.MessageDescriptor) bool {
+	return message.Fields().Len() == 1 && message.Fields().Get(0).Message() == nil && !message.Fields().Get(0).IsList()
+}
 
-// scalar merges n into field, in the shape that wrap gives it. protojson reads
-// every type but bool from a string, so a value's look never decides its type.
-func (r reader) scalar(m protoreflect.Message, field protoreflect.FieldDescriptor, n yamlfile.Node, wrap func(any) any) {
-	text, err := n.Text()
-	if r.fail(err); err != nil {
-		return
-	}
-	if r.terraform && strings.Contains(text, "${") {
+func (r reader) scalar(field protoreflect.FieldDescriptor, n yamlfile.Node) (_ protoreflect.Value, ok bool) {
+	if r.terraform && strings.Contains(r.text(n), "${") {
 		r.warn(n, "holds a ${…} expression that cannot be resolved, and is left out; write its value in")
-		return
+		return protoreflect.Value{}, false
 	}
-	var value any = text
-	if b, ok := booleans[strings.ToLower(text)]; ok && field.Kind() == protoreflect.BoolKind {
-		value = b
-	} else if field.Kind() == protoreflect.EnumKind {
-		value = strings.ToUpper(text)
-	}
-	one := m.New().Interface()
-	data, err := json.Marshal(map[string]any{field.JSONName(): wrap(value)})
-	if err != nil || protojson.Unmarshal(data, one) != nil {
-		r.fail(n.Errorf("%s is not a valid %s", problem.Quote(text), field.Kind()))
-		return
-	}
-	proto.Merge(m.Interface(), one)
+	value, err := manifest.Scalar(field, n)
+	r.fail(err)
+	return value, err == nil
 }

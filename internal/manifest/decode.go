@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -113,11 +114,7 @@ func (d *decoder) manifest(n yamlfile.Node) {
 func (d *decoder) message(m protoreflect.Message, entries []yamlfile.Entry, at position) {
 	spelled := map[protoreflect.FieldDescriptor]string{}
 	for _, entry := range entries {
-		field := m.Descriptor().Fields().ByJSONName(entry.Key)
-		if field == nil {
-			field = m.Descriptor().Fields().ByName(protoreflect.Name(entry.Key))
-		}
-		switch {
+		switch field := Field(m.Descriptor(), entry.Key); {
 		case field == nil:
 			d.fail(entry.Errorf("unknown field%s", suggestion(m.Descriptor(), entry.Key)))
 		case spelled[field] != "":
@@ -132,11 +129,20 @@ func (d *decoder) message(m protoreflect.Message, entries []yamlfile.Entry, at p
 	}
 }
 
+// Field returns the field that key names in camelCase or snake_case, or nil.
+func Field(message protoreflect.MessageDescriptor, key string) protoreflect.FieldDescriptor {
+	return cmp.Or(message.Fields().ByJSONName(key), message.Fields().ByName(protoreflect.Name(key)))
+}
+
 func (d *decoder) field(m protoreflect.Message, field protoreflect.FieldDescriptor, n yamlfile.Node, at position) {
 	d.current.nodes[at.text] = n
 	switch {
 	case n.IsBlank() && (field.Message() != nil || field.IsList()):
-		// What is left when the lines beneath a key are commented out. It must not unset anything.
+		// What is left when the lines beneath a key are commented out. It must not unset anything,
+		// but a bare "gke:" still tells the kind.
+		if oneof := field.ContainingOneof(); oneof != nil && !oneof.IsSynthetic() && m.WhichOneof(oneof) == nil {
+			m.Mutable(field)
+		}
 	case n.IsNull():
 		d.null(n, at)
 	case field.IsMap():
@@ -196,7 +202,7 @@ func (d *decoder) value(empty protoreflect.Value, field protoreflect.FieldDescri
 		d.message(empty.Message(), d.entries(n), at)
 		return empty, true
 	}
-	value, err := scalar(field, n)
+	value, err := Scalar(field, n)
 	d.fail(err)
 	return value, err == nil
 }

@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,25 +15,13 @@ import (
 	"github.com/fleetgate/fleetgate/internal/yamlfile"
 )
 
-// Stdin is the path that stands for standard input.
-const Stdin = "-"
-
 // Load reads files, folders and standard input. It returns providers, projects,
 // templates, clusters and pools, in that order, or every error that it finds.
 func Load(paths []string, stdin io.Reader) ([]*Manifest, error) {
 	var d decoder
-	for _, path := range paths {
-		if path == Stdin {
-			content, err := io.ReadAll(stdin)
-			d.file("<stdin>", content, err)
-			continue
-		}
-		files, err := filesIn(path)
+	for documents, err := range yamlfile.Read(paths, stdin) {
 		d.fail(err)
-		for _, file := range files {
-			content, err := os.ReadFile(file) //nolint:gosec // The user names the file.
-			d.file(file, content, err)
-		}
+		d.file(documents)
 	}
 	d.checkNames()
 	if len(d.faults) == 0 && len(d.manifests) == 0 {
@@ -55,36 +40,7 @@ func typeIndex(name resource.Name) int {
 	return slices.IndexFunc(types, func(t resourceType) bool { return t.collection.Holds(name) })
 }
 
-// filesIn returns path if it is a file, else the JSON and YAML files beneath it that are not hidden.
-func filesIn(path string) (files []string, err error) {
-	if info, err := os.Stat(path); err != nil {
-		return nil, err
-	} else if !info.IsDir() {
-		return []string{path}, nil
-	}
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		switch hidden := name != "." && strings.HasPrefix(entry.Name(), "."); {
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case hidden || entry.IsDir():
-		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
-			files = append(files, filepath.Join(path, name))
-		}
-		return nil
-	})
-	return files, err
-}
-
-func (d *decoder) file(name string, content []byte, readErr error) {
-	if readErr != nil {
-		d.fail(readErr)
-		return
-	}
-	documents, err := yamlfile.Parse(name, content)
-	d.fail(err)
+func (d *decoder) file(documents []yamlfile.Node) {
 	d.spent = 0
 	for _, document := range documents {
 		items := []yamlfile.Node{document}

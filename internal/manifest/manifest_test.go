@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fleetgate/fleetgate/internal/manifest"
+	"github.com/fleetgate/fleetgate/internal/yamlfile"
 )
 
 const (
@@ -27,7 +28,7 @@ gke: {resourceLabels: {a: no, b: on, c: 007}}
 )
 
 func load(text string) ([]*manifest.Manifest, error) {
-	return manifest.Load([]string{manifest.Stdin}, strings.NewReader(text))
+	return manifest.Load([]string{yamlfile.Stdin}, strings.NewReader(text))
 }
 
 func one(t *testing.T, text string) *manifest.Manifest {
@@ -106,7 +107,7 @@ func TestBadFiles(t *testing.T) {
 		"// note\n{\n\"a\": 1}":               "line 1 starts with //",
 		"name: web":                           `<stdin>:1: name: "web" must have the form`,
 		"name: projects/a\ndescription: \xe9": "<stdin>:2: is not UTF-8",
-		"name: projects/a\n  b: c":            "<stdin>: yaml: line 2: mapping values are not allowed",
+		"name: projects/a\n  b: c":            "<stdin>:2: mapping values are not allowed",
 		"{\"name\": \"projects/a\"}\n{\"name\":\n\"projects/a\"}": "<stdin>:2: name: projects/a is given twice, first at <stdin>:1",
 		`{"name": "projects/a"`:                                   "<stdin>",
 	} {
@@ -115,6 +116,32 @@ func TestBadFiles(t *testing.T) {
 	}
 	_, err := load(bomb)
 	assert.ErrorContains(t, err, "counting what its aliases repeat")
+}
+
+func TestASyntaxErrorNamesTheLineToMend(t *testing.T) {
+	t.Parallel()
+	const start = "name: projects/a\nlabels:\n  a: b\n"
+	for text, want := range map[string]string{
+		"a: b: c":                                "<stdin>:1: mapping values are not allowed in this context",
+		start + " c: d\ne: f\n":                  "<stdin>:4: did not find expected key",
+		start + "  - c\ne: f\n":                  "<stdin>:4: did not find expected key",
+		start + "c: *d\ne: f\n":                  "<stdin>:4: unknown anchor 'd' referenced",
+		start + "c: \x1b\ne: f\n":                "<stdin>:4: control characters are not allowed",
+		start + "c: \"d\ne: f\n":                 "<stdin>:4: found unexpected end of stream",
+		start + "---\nc: [d\ne: f\n":             "<stdin>:5: did not find expected ',' or ']'",
+		"{\n\"a\": 1,\n\"b\": \"\"\n\"c\": 3\n}": "<stdin>:3: did not find expected ',' or '}'",
+	} {
+		_, err := load(text)
+		assert.EqualError(t, err, want, text)
+	}
+}
+
+func TestABareSpecTellsTheKind(t *testing.T) {
+	t.Parallel()
+	const name = "name: projects/p/clusters/c\n"
+	for _, text := range []string{"gke:\nmanagement:", "gke: {}\naws:"} {
+		assert.JSONEq(t, `{"name": "projects/p/clusters/c", "gke": {}}`, protojson.Format(one(t, name+text).Resource))
+	}
 }
 
 func TestFoldersAreReadInOrderOfDependence(t *testing.T) {
@@ -129,7 +156,7 @@ func TestFoldersAreReadInOrderOfDependence(t *testing.T) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, file)), 0o700))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600))
 	}
-	manifests, err := manifest.Load([]string{dir}, nil)
+	manifests, err := manifest.Load([]string{dir, dir + "/./a.yaml"}, nil)
 	require.NoError(t, err)
 	var ids []string
 	for _, m := range manifests {

@@ -14,7 +14,8 @@ import (
 
 var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
-func scalar(field protoreflect.FieldDescriptor, n yamlfile.Node) (protoreflect.Value, error) {
+// Scalar reads n as the type of field, whatever it looks like.
+func Scalar(field protoreflect.FieldDescriptor, n yamlfile.Node) (protoreflect.Value, error) {
 	text, err := n.Text()
 	if err != nil {
 		return protoreflect.Value{}, err

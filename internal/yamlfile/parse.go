@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"sort"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -29,7 +30,7 @@ func Parse(name string, content []byte) ([]Node, error) {
 	values, isJSON := parseJSON(content)
 	if !isJSON {
 		if values, err = parseYAML(content); err != nil {
-			return nil, fmt.Errorf("%s: %w%s", name, err, hint(content))
+			return nil, syntaxError(name, content, err)
 		}
 	}
 	var documents []Node
@@ -39,6 +40,19 @@ func Parse(name string, content []byte) ([]Node, error) {
 		}
 	}
 	return documents, nil
+}
+
+var parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+// syntaxError finds the line itself, as the first up to which the file fails in
+// the same way. The parser names none, or the one where the enclosing block starts.
+func syntaxError(name string, content []byte, cause error) error {
+	lines := bytes.SplitAfter(content, []byte("\n"))
+	sound := sort.Search(len(lines), func(i int) bool {
+		_, err := parseYAML(bytes.Join(lines[:i+1], nil))
+		return err != nil && err.Error() == cause.Error()
+	})
+	return fmt.Errorf("%s:%d: %s%s", name, sound+1, parserPrefix.ReplaceAllString(cause.Error(), ""), hint(content))
 }
 
 // slips are the causes of syntax errors that the parser's own words do not give away.

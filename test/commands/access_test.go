@@ -4,10 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
-	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,7 +24,7 @@ func TestGrantAndRevoke(t *testing.T) {
 	w.run("iam grant projects/demo viewer", ana, "--condition", "").fails()
 	assert.Contains(t, w.run("projects get demo --token", ana).fails(), "PERMISSION_DENIED")
 	w.run("iam grant projects/demo viewer", ana).ok()
-	w.run("projects get demo --token", ana).ok()
+	w.run("projects get demo --token", ana+"\r\n").ok()
 
 	var racing []*command
 	for i := range 5 {
@@ -66,6 +63,14 @@ func TestCreatedTokensAuthenticate(t *testing.T) {
 		}
 	}
 	assert.Contains(t, run(t, "tokens create group:a").fails(), "user:")
+}
+
+func TestAppendingNeverBreaksATokenFile(t *testing.T) {
+	t.Parallel()
+	path, onlyJSON := filepath.Join(t.TempDir(), "tokens.json"), `[{"principal": "user:a\/b", "sha256": "`+strings.Repeat("a", 64)+`"}]`
+	require.NoError(t, os.WriteFile(path, []byte(onlyJSON), 0o600))
+	assert.Contains(t, run(t, "tokens create user:c --append-to", path).fails(), "by hand")
+	assert.Equal(t, onlyJSON, contentOf(t, path))
 }
 
 func contentOf(t *testing.T, path string) string {
@@ -109,14 +114,17 @@ func TestKubeconfig(t *testing.T) {
 	}
 }
 
+func TestMagnumsKubeconfigNeedsAdmin(t *testing.T) {
+	w := start(t)
+	const lab = "projects/research/clusters/lab"
+	w.run("apply -f ../../examples/manifests/magnum.yaml").ok()
+	assert.Contains(t, w.run("kubeconfig", lab).fails(), "admin")
+	assert.Contains(t, w.run("kubeconfig --admin", lab).ok(), "client-key-data: ")
+}
+
 func TestTLS(t *testing.T) {
 	w := start(t)
-	transport := &http.Transport{Protocols: new(http.Protocols)}
-	transport.Protocols.SetUnencryptedHTTP2(true)
-	defer transport.CloseIdleConnections()
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: w.Conn.Target()})
-	proxy.Transport = transport
-	front := httptest.NewUnstartedServer(proxy)
+	front := httptest.NewUnstartedServer(w.proxy())
 	front.EnableHTTP2 = true
 	front.StartTLS()
 	defer front.Close()

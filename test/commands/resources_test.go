@@ -1,10 +1,14 @@
 package commands_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,7 +38,7 @@ func TestListGetAndDeleteEveryType(t *testing.T) {
 		assert.Equal(t, w.Get(c.name).OK().Text("uid"), simkit.MustParse(w.run(c.command+" get -o json", c.name).ok()).Text("uid"))
 		assert.Contains(t, run(t, "__complete "+c.command+" get -p demo --server "+w.Conn.Target(), "").ok(), c.short+"\n")
 
-		assert.Contains(t, w.run(c.command+" delete", c.name).fails(), "--yes")
+		assert.Contains(t, w.run(c.command+" delete"+c.flags, c.name).fails(), "--yes")
 		w.Get(c.name).OK()
 		assert.Equal(t, c.name+": delete done\n", w.run(c.command+" delete --yes"+c.flags, c.name).ok())
 		assert.Contains(t, w.run(c.command+" get", c.name).fails(), "NOT_FOUND")
@@ -81,6 +85,7 @@ func TestInterruptLeavesTheOperationRunning(t *testing.T) {
 	release()
 	assert.Contains(t, w.run("operations wait", queued).fails(), "CANCEL")
 	w.run(resume[1]).ok()
+	assert.Regexp(t, `FAILED \(CANCELLED\).*\n(.*\n)*  .*cancel`, w.run("operations get", queued).ok())
 	assert.Regexp(t, `general +4 `, w.run("nodepools list").ok())
 }
 
@@ -95,6 +100,71 @@ func TestDriftAndReconcile(t *testing.T) {
 	w.run("reconcile --mode accept", web).ok()
 	assert.Empty(t, w.run("drift -o json").objects())
 	assert.Equal(t, "other", w.Get(web).OK().Text("gke.resourceLabels.owner"))
+
+	require.NoError(t, w.Sim.GKE.Delete(upstreamWeb))
+	w.run("reconcile web -p demo").ok()
+	assert.Regexp(t, web+` +state +"ACTIVE" +"MISSING"`, w.run("drift", web).exits(2))
+	assert.Contains(t, w.run("apply -f", w.file("name: "+web)).fails(), "--mode recreate")
+	assert.Contains(t, w.run("drift gone -p demo").fails(), "NOT_FOUND")
+}
+
+func TestGetSaysWhyACreateFailed(t *testing.T) {
+	w := start(t)
+	require.NoError(t, w.Sim.GKE.Create(upstreamWeb, simkit.MustParse(`{"nodePools": [{"name": "main", "initialNodeCount": 1}]}`)))
+	apply := w.run("apply -o json -f", w.file("{name: "+web+", provider: providers/sim-gcp, location: europe-west4, gke: {}}"))
+	var plan []struct{ Operation string }
+	require.NoError(t, json.Unmarshal([]byte(apply.exits(1)), &plan))
+	assert.Contains(t, w.run("operations get", plan[0].Operation).ok(), w.Get(plan[0].Operation).Text("error.message"))
+	assert.Contains(t, w.run("clusters get", web).ok(), ": "+w.Get(web).Objects("status.conditions")[0].Text("message"))
+}
+
+func TestWaitingSaysWhenTheServerIsAway(t *testing.T) {
+	w := start(t).withWeb()
+	var away atomic.Bool
+	proxy := w.proxy()
+	front := httptest.NewUnstartedServer(http.HandlerFunc(func(answer http.ResponseWriter, request *http.Request) {
+		if away.Load() {
+			answer.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		proxy.ServeHTTP(answer, request)
+	}))
+	front.Config.Protocols = new(http.Protocols)
+	front.Config.Protocols.SetUnencryptedHTTP2(true)
+	front.Start()
+	defer front.Close()
+
+	release := w.Sim.Hold()
+	resize := run(t, "nodepools resize", general, "4", "--server", front.Listener.Addr().String())
+	resize.stderr.await(t, "  running")
+	away.Store(true)
+	resize.stderr.await(t, "is not answering")
+	away.Store(false)
+	release()
+	resize.ok()
+	assert.Equal(t, 1, strings.Count(resize.stderr.String(), "is not answering"))
+}
+
+func TestImportATemplate(t *testing.T) {
+	w := start(t)
+	const small = "projects/demo/clusterTemplates/small"
+	w.create("projects/demo/clusterTemplates?clusterTemplateId=small", "magnum-template")
+	id := w.Get(small).Text("upstreamId")
+	w.Patch(small, `{"management": {"deletionPolicy": "ORPHAN"}}`).Succeeds()
+	w.run("templates delete --yes", small).ok()
+	w.run("import sim-openstack --template --location RegionOne --id again -p demo", id).ok()
+	assert.Equal(t, id, w.Get("projects/demo/clusterTemplates/again").OK().Text("upstreamId"))
+}
+
+func TestImportEnrollsFirst(t *testing.T) {
+	w := start(t)
+	const enroll = " --location us-west1 -p demo --enroll projects/sim-project/locations/global/memberships/far"
+	w.run("import sim-gcp rack --kind bare-metal" + enroll).ok()
+	assert.Equal(t, "ACTIVE", w.Get("projects/demo/clusters/rack").OK().Text("state"))
+	w.run("import sim-gcp far --kind attached --enroll-version 1.33 --enroll-distribution eks" + enroll).ok()
+	far := w.Get("projects/demo/clusters/far").OK()
+	assert.Equal(t, "eks", far.Text("status.observed.attached.distribution"))
+	assert.Contains(t, far.Text("status.version"), "1.33.")
 }
 
 func TestImport(t *testing.T) {
@@ -144,6 +214,7 @@ func TestMistakesGetOneMessage(t *testing.T) {
 		"clusters list --tls --plaintext":     "--plaintext",
 		"reconcile projects/demo":             "is a project",
 		"discover sim-gcp --kind eks":         "bare-metal",
+		"apply web.yaml":                      "-f web.yaml",
 		"import sim-gcp -p demo":              "--all",
 	} {
 		message := w.run(line).fails()
@@ -155,11 +226,14 @@ func TestMistakesGetOneMessage(t *testing.T) {
 
 func TestOnlySharedFlagsAreVariables(t *testing.T) {
 	w := startAlone(t)
-	for name, value := range map[string]string{"SERVER": w.Conn.Target(), "OUTPUT": "json", "YES": "true"} {
+	for name, value := range map[string]string{"SERVER": w.Conn.Target(), "OUTPUT": "json", "YES": "true", "GROUP": "admins"} {
 		t.Setenv("FLEETGATE_"+name, value)
 	}
 	assert.Len(t, run(t, "projects list").objects(), 1)
 	assert.Contains(t, run(t, "projects delete demo").fails(), "--yes")
+	token := run(t, "tokens create user:a")
+	token.ok()
+	assert.NotContains(t, token.stderr.String(), "admins")
 }
 
 func TestEveryHelpTextHasAnExample(t *testing.T) {

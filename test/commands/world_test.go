@@ -4,7 +4,11 @@ package commands_test
 import (
 	"bytes"
 	"encoding/json"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -18,7 +22,12 @@ import (
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+	}
+	pgtest.Main(m)
+}
 
 const (
 	web         = "projects/demo/clusters/web"
@@ -49,6 +58,22 @@ func (w world) create(path, example string) {
 func (w world) withWeb() world {
 	w.create("projects/demo/clusters?clusterId=web", "gke")
 	return w
+}
+
+func (w world) file(text string) string {
+	path := filepath.Join(w.t.TempDir(), "m.yaml")
+	require.NoError(w.t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+// proxy passes gRPC calls on to the gateway.
+func (w world) proxy() http.Handler {
+	transport := &http.Transport{Protocols: new(http.Protocols)}
+	transport.Protocols.SetUnencryptedHTTP2(true)
+	w.t.Cleanup(transport.CloseIdleConnections)
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: w.Conn.Target()})
+	proxy.Transport = transport
+	return proxy
 }
 
 // run starts a command line, which is split at spaces, with more arguments, which are not.

@@ -143,3 +143,47 @@ func TestAnImportedClusterTakesItsDescription(t *testing.T) {
 	require.Zero(t, code, log)
 	assert.Len(t, g.Sim.Writes(), writes, "it already is as described")
 }
+
+// describe prints what the simulator has as gcloud does: in YAML, with sorted keys.
+func describe(t *testing.T, g *gatewaytest.Gateway, name string) string {
+	var object any
+	require.NoError(t, yaml.Unmarshal(g.Sim.OnPrem.Get(name).JSON(), &object))
+	text, err := yaml.Marshal(object)
+	require.NoError(t, err)
+	return string(text) + "---\n"
+}
+
+func TestImportedOnPremClustersTakeTheirDescriptions(t *testing.T) {
+	t.Parallel()
+	for _, example := range []string{"bare-metal", "bare-metal-admin", "vmware", "vmware-admin"} {
+		t.Run(example, func(t *testing.T) {
+			t.Parallel()
+			g := gatewaytest.Start(t, gatewaytest.Options{})
+			const site = "projects/demo/clusters/site"
+			body, err := os.ReadFile("../../examples/" + example + ".json")
+			require.NoError(t, err)
+			g.Post("projects/demo/clusters?clusterId=site", string(body)).Succeeds()
+			g.Patch(site, `{"management": {"deletionPolicy": "ORPHAN"}}`).Succeeds()
+			before := g.Get(site).OK()
+			upstream := before.Text("status.upstreamName")
+			described := describe(t, g, upstream)
+			for _, pool := range g.Sim.OnPrem.Pools(upstream) {
+				described += describe(t, g, pool)
+			}
+			g.Delete(site + "?force=true").Succeeds()
+			server := "--server=" + g.Conn.Target()
+			code, _, log := run("import", "sim-gcp", "site", "--kind", example, "--location", before.Text("location"), "--mode", "manage", "-p", "demo", server)
+			require.Zero(t, code, log)
+
+			code, out, log := run("convert", "-f", save(t, described), "-p", "demo", "--provider", "sim-gcp")
+			require.Zero(t, code, log)
+			assert.Empty(t, log)
+			assert.Equal(t, strings.Count(described, "---\n"), strings.Count(out, "---\n"))
+			writes := len(g.Sim.Writes())
+			code, _, log = run("apply", "-f", save(t, out), server)
+			require.Zero(t, code, log)
+			assert.Len(t, g.Sim.Writes(), writes, "it already is as described")
+			assert.Equal(t, before.Text("status.version"), g.Get(site).Text("version"))
+		})
+	}
+}

@@ -199,3 +199,27 @@ func TestAFailedCreateNeverPassesForApplied(t *testing.T) {
 	assert.Contains(t, u.run(1, "apply", examples+"/gke.yaml"), "UPSTREAM_NAMESAKE")
 	assert.Contains(t, u.run(1, "apply", examples+"/gke.yaml"), "its create failed")
 }
+
+func TestAnExportOfADeletedResourceDoesNotMakeItAnew(t *testing.T) {
+	u := startWithShop(t)
+	exported, err := json.Marshal(u.Get(general).OK().Object)
+	require.NoError(t, err)
+	u.Delete(general).Succeeds()
+	assert.Contains(t, u.run(1, "apply", u.file(string(exported))), "remove the etag to create it")
+	u.Get(general).Refused("NOT_FOUND")
+}
+
+func TestAPlanTellsWhatTheDiffDoesNot(t *testing.T) {
+	u := startWithShop(t)
+	u.run(0, "apply", u.file("name: "+general+"\nnodeCount: null"))
+	none := u.file("name: " + general + "\nnodeCount: 0")
+	out := u.run(2, "plan", none, "-p", "demo")
+	assert.Contains(t, out, "note: it removes 2 of the pool's 2 nodes")
+	assert.NotContains(t, out, "warning")
+	assert.Contains(t, u.run(2, "plan", none, "-p", "staging"), "warning: --project does not move")
+}
+
+func TestAPlatformsRefusalPointsAtItsLine(t *testing.T) {
+	u := startWithShop(t)
+	assert.Contains(t, u.run(1, "plan", u.file("name: "+shop+"\ngke:\n  locations: []")), "m.yaml:3: gke.locations: ")
+}

@@ -79,10 +79,12 @@ func (s *session) discover(ctx context.Context, provider string, kind v1.Kind) (
 // adoption is the import command's flags.
 type adoption struct {
 	*session
-	all, template            bool
-	kind                     v1.Kind
-	mode                     v1.Management_Mode
-	location, id, membership string
+	all, template bool
+	kind          v1.Kind
+	mode          v1.Management_Mode
+	location, id  string
+	// membership, version and distribution are an enrollment.
+	membership, version, distribution string
 }
 
 func (s *session) importCommand() *cobra.Command {
@@ -97,6 +99,8 @@ func (s *session) importCommand() *cobra.Command {
 			return errors.New("set --project to the project to import into")
 		case a.all == (len(args) > 0):
 			return errors.New("give either one UPSTREAM_ID or --all; `fleetgate discover` lists the ids")
+		case a.membership == "" && a.version+a.distribution != "":
+			return errors.New("--enroll-version and --enroll-distribution go with --enroll")
 		case a.all:
 			return a.importAll(ctx, provider)
 		}
@@ -107,7 +111,7 @@ func (s *session) importCommand() *cobra.Command {
 			request["kind"], request["clusterId"] = a.kind, a.id
 		}
 		if a.membership != "" {
-			request["enroll"] = members{"membership": a.membership}
+			request["enroll"] = members{"membership": a.membership, "version": a.version, "distribution": a.distribution}
 		}
 		return s.start(ctx, t, "Import", request)
 	})
@@ -115,11 +119,14 @@ func (s *session) importCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&a.template, "template", false, "import a cluster template")
 	cmd.Flags().StringVar(&a.location, "location", "", "the region or zone")
 	cmd.Flags().StringVar(&a.id, "id", "", "the record's id (default: its name on the platform)")
-	cmd.Flags().StringVar(&a.membership, "enroll", "", "first enroll an on-prem cluster with this fleet `membership`")
+	cmd.Flags().StringVar(&a.membership, "enroll", "", "first enroll an on-prem or attached cluster with this fleet `membership`")
+	cmd.Flags().StringVar(&a.version, "enroll-version", "", "an attached cluster's platform `version`")
+	cmd.Flags().StringVar(&a.distribution, "enroll-distribution", "", "an attached cluster's `distribution`: eks, aks or generic")
 	addEnumFlag(cmd, &a.kind, "kind", "the kind of cluster")
 	addEnumFlag(cmd, &a.mode, "mode", "how far fleetgate may go with it")
 	cmd.MarkFlagsMutuallyExclusive("all", "template", "enroll")
 	cmd.MarkFlagsMutuallyExclusive("all", "id")
+	cmd.MarkFlagsMutuallyExclusive("template", "kind")
 	s.addNoWaitFlag(cmd)
 	return cmd
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
@@ -36,17 +37,20 @@ func (s *session) applyPlan(ctx context.Context, p manifestPlan) error {
 	if err := s.confirmPlan(ctx, p); err != nil {
 		return err
 	}
-	stages := p.stages()
+	err := s.applyStages(ctx, p.stages(), report)
+	if s.format != formatTable {
+		// After a failure too, since it names the operations that were started.
+		return errors.Join(err, s.printPlan(p))
+	}
+	return err
+}
+
+func (s *session) applyStages(ctx context.Context, stages []manifestPlan, report *terminal) error {
 	for i, stage := range stages {
 		if err := s.applyStage(ctx, stage, report); err != nil {
-			for _, later := range stages[i+1:] {
-				reportSkipped(later, report)
-			}
+			reportSkipped(slices.Concat(stages[i+1:]...), report)
 			return err
 		}
-	}
-	if s.format != formatTable {
-		return s.printPlan(p)
 	}
 	return nil
 }

@@ -2,6 +2,8 @@ package remote
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -60,13 +62,17 @@ func (in *intent) show(t *terminal) {
 			t.line(yellow, "  ~ %s: %s -> %s", field, diffValue(from), diffValue(to))
 		}
 	}
-	for i, step := range in.steps {
-		t.line(impactColors[step.GetImpact()], "  step %d: %s [%s]", i+1, step.GetDescription(), step.GetImpact())
-	}
+	showSteps(t, in.steps)
 	for _, note := range notes {
 		t.line(faint, "  note: %s", note)
 	}
 	t.line(plain, "")
+}
+
+func showSteps(t *terminal, steps []*v1.Step) {
+	for i, step := range steps {
+		t.line(impactColors[step.GetImpact()], "  step %d: %s [%s]", i+1, step.GetDescription(), step.GetImpact())
+	}
 }
 
 // notes says what the changes and steps do not.
@@ -80,23 +86,32 @@ func (in *intent) notes() (notes []string) {
 	if cluster, _ := in.Resource.(*v1.Cluster); in.current != nil && len(cluster.GetInitialNodePools()) > 0 {
 		notes = append(notes, "initialNodePools is read only at creation; to change a pool, move it to a manifest of its own")
 	}
+	if running, wanted := in.nodeCounts(); wanted < running {
+		notes = append(notes, fmt.Sprintf("it removes %d of the pool's %d nodes", running-wanted, running))
+	}
 	for _, drift := range in.drift() {
 		notes = append(notes, in.spell(drift.GetField())+" has drifted to "+diffValue(drift.GetGot())+" on the platform; see fleetgate reconcile")
 	}
 	return notes
 }
 
-func (in *intent) drift() []*v1.Drift {
-	switch current := in.current.(type) {
-	case *v1.Cluster:
-		return current.GetStatus().GetDrift()
-	case *v1.NodePool:
-		return current.GetStatus().GetDrift()
-	case *v1.ClusterTemplate:
-		return current.GetStatus().GetDrift()
-	default:
-		return nil
+// nodeCounts returns a pool's size and the one that it is resized to, or zeros. The
+// diff is of the spec, which lacks the size of a pool that was imported or autoscaled.
+func (in *intent) nodeCounts() (running, wanted int32) {
+	pool, _ := in.current.(*v1.NodePool)
+	if pool == nil || !slices.ContainsFunc(in.steps, func(step *v1.Step) bool { return slices.Contains(step.GetFields(), "node_count") }) {
+		return 0, 0
 	}
+	return pool.GetStatus().GetNodeCount(), in.desired.(*v1.NodePool).GetNodeCount()
+}
+
+func (in *intent) drift() []*v1.Drift {
+	if in.current != nil {
+		if status, ok := statusOf(in.current).(interface{ GetDrift() []*v1.Drift }); ok {
+			return status.GetDrift()
+		}
+	}
+	return nil
 }
 
 // spell turns the API's snake_case path into the camelCase of manifests.

@@ -3,7 +3,6 @@ package remote
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
@@ -93,7 +92,7 @@ func (s *session) printDrift(resources []proto.Message) error {
 	}
 	err := printList(s, found, "NAME FIELD WANT GOT", func(drift *structpb.Struct) []string {
 		f := drift.GetFields()
-		return []string{f["name"].GetStringValue(), f["field"].GetStringValue(), valueCell(f["want"]), valueCell(f["got"])}
+		return []string{f["name"].GetStringValue(), f["field"].GetStringValue(), diffValue(f["want"]), diffValue(f["got"])}
 	})
 	if err == nil && len(found) > 0 {
 		return errDiffers
@@ -106,11 +105,5 @@ func driftOf(m proto.Message) []*v1.Drift {
 	if m.(interface{ GetState() v1.State }).GetState() == v1.State_MISSING {
 		return []*v1.Drift{{Field: "state", Want: structpb.NewStringValue("ACTIVE"), Got: structpb.NewStringValue("MISSING")}}
 	}
-	status := m.ProtoReflect().Get(m.ProtoReflect().Descriptor().Fields().ByName("status"))
-	return status.Message().Interface().(interface{ GetDrift() []*v1.Drift }).GetDrift()
-}
-
-func valueCell(value *structpb.Value) string {
-	text, _ := json.Marshal(value.AsInterface()) // AsInterface returns only what JSON can hold.
-	return string(text)
+	return statusOf(m).(interface{ GetDrift() []*v1.Drift }).GetDrift()
 }

@@ -52,7 +52,7 @@ func describe(err error) []string {
 		if reason := client.Reason(err); reason != "" {
 			message += " (" + reason + ")"
 		}
-		text = strings.Replace(text, refusal.Error(), escape(message), 1)
+		text = strings.ReplaceAll(text, refusal.Error(), escape(message))
 	}
 	for _, violation := range client.Violations(err) {
 		if line := escape(violation.GetField() + ": " + violation.GetDescription()); !strings.Contains(text, line) {

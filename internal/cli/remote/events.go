@@ -65,7 +65,14 @@ func (s *session) follow(ctx context.Context, past []*v1.Event, request *v1.Watc
 			return err
 		}
 	}
-	for event, err := range s.client.Watch(ctx, request) {
+	noteOutage := func(cause error) {
+		if cause != nil {
+			s.log.line(yellow, "%s", outageNotice(s.server))
+		} else {
+			s.log.line(green, "%s is back", s.server)
+		}
+	}
+	for event, err := range s.client.Watch(ctx, request, client.OnOutage(noteOutage)) {
 		if err == nil {
 			err = s.printEvent(event)
 		}

@@ -38,12 +38,12 @@ func (s *session) operationsCommand() *cobra.Command {
 			return err
 		}
 		if !op.GetDone() {
-			s.log.line(yellow, "Asked it to stop. To see it end: fleetgate operations wait %s", op.GetName())
+			s.log.line(yellow, "Asked it to stop. To see it end: %s", s.commandLine("operations wait", op.GetName()))
 		}
 		return s.printOperation(op)
 	})
 	return Group("operations", "Follow and cancel changes", s.listOperationsCommand(), cancel,
-		s.onOperation("get", "Show an operation", func(_ context.Context, op *client.Operation) error { return s.printOperation(op) }),
+		s.onOperation("get", "Show an operation, its steps and why it failed", func(_ context.Context, op *client.Operation) error { return s.printOperation(op) }),
 		s.onOperation("wait", "Show an operation's progress until it ends", s.finish))
 }
 
@@ -51,7 +51,16 @@ func (s *session) printOperation(op *client.Operation) error {
 	if s.format != formatTable {
 		return s.print(op)
 	}
-	return s.out.table(operationHeader, [][]string{operationRow(op)})
+	if err := s.out.table(operationHeader, [][]string{operationRow(op)}); err != nil {
+		return err
+	}
+	for _, line := range stepLines(client.Metadata(op)) {
+		s.out.line(line.color, "%s", line.text)
+	}
+	if op.GetError() != nil {
+		s.out.line(red, "  %s", op.GetError().GetMessage())
+	}
+	return nil
 }
 
 func (s *session) onOperation(verb, short string, body func(context.Context, *client.Operation) error) *cobra.Command {

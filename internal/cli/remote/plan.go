@@ -43,14 +43,13 @@ func (s *session) planCommand() *cobra.Command {
 
 // withPlan makes cmd plan the manifests that -f names, and go on only if all are sound.
 func (s *session) withPlan(cmd *cobra.Command, then func(context.Context, manifestPlan) error) *cobra.Command {
-	paths := cmd.Flags().StringArrayP("filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
-	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
-	cmd.Args = cobra.NoArgs
+	paths := addFilenameFlag(cmd)
 	cmd.RunE = s.run(func(ctx context.Context, _ []string) error {
-		manifests, err := manifest.Load(*paths, s.in)
+		manifests, err := manifest.Load(*paths, interruptible{ctx, s.in})
 		if err != nil {
 			return err
 		}
+		s.warnOfOtherProjects(manifests)
 		p, err := s.planManifests(ctx, manifests)
 		if err != nil {
 			return err
@@ -58,6 +57,16 @@ func (s *session) withPlan(cmd *cobra.Command, then func(context.Context, manife
 		return then(ctx, p)
 	})
 	return cmd
+}
+
+// warnOfOtherProjects is for those who expect --project to say where manifests go.
+func (s *session) warnOfOtherProjects(manifests []*manifest.Manifest) {
+	i := slices.IndexFunc(manifests, func(m *manifest.Manifest) bool {
+		return m.Collection != resource.Providers && m.Name.Project().ID() != s.projectID()
+	})
+	if i >= 0 && s.typed["project"] {
+		s.log.line(yellow, "warning: --project does not move or narrow manifests; %s names %s", manifests[i].Place(), manifests[i].Name)
+	}
 }
 
 // manifestPlan is in the order in which it is carried out.
@@ -158,6 +167,8 @@ func (s *session) checkIntent(ctx context.Context, p manifestPlan, in *intent) e
 		}
 	}
 	switch etag := in.Resource.GetEtag(); {
+	case in.current == nil && etag != "":
+		return in.Errorf("etag", "is that of an existing resource, and %s does not exist; remove the etag to create it", in.Name)
 	case in.current == nil:
 	case !in.differs():
 		return in.checkStanding()
@@ -175,9 +186,9 @@ func (in *intent) checkStanding() error {
 	}
 	switch stateful.GetState() {
 	case v1.State_FAILED:
-		return in.Errorf("", "its create failed; to try again: fleetgate reconcile %s --mode APPLY", in.Name)
+		return in.Errorf("", "its create failed; to try again: fleetgate reconcile %s --mode apply", in.Name)
 	case v1.State_MISSING:
-		return in.Errorf("", "the platform no longer has it; to make it anew: fleetgate reconcile %s --mode RECREATE", in.Name)
+		return in.Errorf("", "the platform no longer has it; to make it anew: fleetgate reconcile %s --mode recreate", in.Name)
 	case v1.State_DELETING:
 		return in.Errorf("", "it is being deleted")
 	default:
@@ -204,7 +215,7 @@ func (in *intent) locate(err error) error {
 
 // source turns a path in the request into a manifest and a path in it.
 func (in *intent) source(path string) (*intent, string) {
-	_, field, _ := strings.Cut(path, ".")
+	field := strings.TrimPrefix(path, in.Collection.Field()+".")
 	if path == in.Collection.Field()+"_id" {
 		return in, "name"
 	}

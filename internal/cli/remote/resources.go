@@ -86,49 +86,16 @@ func (s *session) getCommand(t resourceType) *cobra.Command {
 		case s.format != formatTable:
 			return s.print(m)
 		}
-		return s.out.table(t.header, [][]string{t.row(m)})
-	})
-}
-
-func (s *session) deleteCommand(t resourceType) *cobra.Command {
-	var force bool
-	cmd := s.named(t, &cobra.Command{
-		Use: "delete NAME", Short: "Delete a " + t.noun,
-		Example: fmt.Sprintf("  fleetgate %s delete %s", t.command, t.sample),
-	}, func(ctx context.Context, name string, _ []string) error {
-		m, err := s.invoke(ctx, t, "Get", members{"name": name})
-		if err != nil {
+		if err := s.out.table(t.header, [][]string{t.row(m)}); err != nil {
 			return err
 		}
-		// The etag holds the answer to the resource as it was when the question was asked.
-		request, question := members{"name": name, "etag": m.(stored).GetEtag()}, "Delete "+name
-		if force {
-			request["force"], question = true, question+" and its node pools"
+		if status, ok := statusOf(m).(interface{ GetConditions() []*v1.Condition }); ok {
+			for _, condition := range status.GetConditions() {
+				s.out.line(yellow, "  %s: %s", condition.GetType(), condition.GetMessage())
+			}
 		}
-		if err := s.confirm(ctx, question+"?"); err != nil {
-			return err
-		}
-		answer, err := s.invoke(ctx, t, "Delete", request)
-		if err != nil {
-			return err
-		}
-		if op, ok := answer.(*client.Operation); ok {
-			return s.finish(ctx, op)
-		}
-		if s.format != formatTable {
-			return s.print(answer)
-		}
-		s.out.line(green, "%s: delete done", name)
 		return nil
 	})
-	s.addYesFlag(cmd)
-	if t.inProject() {
-		s.addNoWaitFlag(cmd)
-	}
-	if t.noun == clusterType.noun {
-		cmd.Flags().BoolVar(&force, "force", false, "delete its node pools with it")
-	}
-	return cmd
 }
 
 // start invokes a method that returns an operation, and sees that through.

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -24,6 +26,8 @@ type session struct {
 	transport              transport
 	format                 format
 	noWait, yes            bool
+	// typed has the shared flags that the command line gave, and not a variable.
+	typed map[string]bool
 
 	client *client.Client
 	in     io.Reader
@@ -61,6 +65,8 @@ func (s *session) addYesFlag(cmd *cobra.Command) {
 // run makes a command's RunE, in which the client and the terminals are ready.
 func (s *session) run(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		s.typed = map[string]bool{}
+		s.flags.VisitAll(func(flag *pflag.Flag) { s.typed[flag.Name] = flag.Changed })
 		if err := s.fromEnvironment(s.flags); err != nil {
 			return err
 		}
@@ -69,12 +75,30 @@ func (s *session) run(body func(ctx context.Context, args []string) error) func(
 		if err != nil {
 			return err
 		}
-		if s.client, err = client.New(s.server, append(options, client.WithToken(s.token))...); err != nil {
+		if s.client, err = client.New(s.server, append(options, client.WithToken(strings.TrimSpace(s.token)))...); err != nil {
 			return fmt.Errorf("--server: %w", err)
 		}
 		defer s.client.Close()
 		return s.explain(body(cmd.Context(), args))
 	}
+}
+
+var shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// commandLine spells a command for the user to run next, with the flags that took
+// this one to its server. It leaves out the token.
+func (s *session) commandLine(words ...string) string {
+	for _, name := range []string{"server", "tls", "plaintext", "server-ca", "server-name"} {
+		if !s.typed[name] {
+			continue
+		}
+		value := s.flags.Lookup(name).Value.String()
+		if !shellWord.MatchString(value) {
+			value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+		}
+		words = append(words, "--"+name+"="+value)
+	}
+	return "fleetgate " + strings.Join(words, " ")
 }
 
 // transport is the TLS flags. With none set, the client chooses by the address.

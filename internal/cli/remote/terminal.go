@@ -84,18 +84,13 @@ func (s *session) confirm(ctx context.Context, question string) error {
 		return fmt.Errorf("there is no terminal to ask %q on; --yes answers it", question)
 	}
 	fmt.Fprint(s.log, s.log.paint(bold, question), " [y/N] ")
-	answered := make(chan string, 1)
-	go func() {
-		answer, _ := bufio.NewReader(s.in).ReadString('\n') // No answer is no.
-		answered <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case <-ctx.Done():
-		fmt.Fprintln(s.log)
-	case answer := <-answered:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
+	answer, err := bufio.NewReader(interruptible{ctx, s.in}).ReadString('\n')
+	if err != nil {
+		fmt.Fprintln(s.log) // Ctrl-C and Ctrl-D end no line.
+		return errDeclined
 	}
-	return errDeclined
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errDeclined
+	}
+	return nil
 }

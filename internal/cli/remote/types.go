@@ -169,3 +169,12 @@ type stored interface {
 	GetName() string
 	GetEtag() string
 }
+
+// statusOf returns a resource's status, or nil if its type has none.
+func statusOf(m proto.Message) proto.Message {
+	field := m.ProtoReflect().Descriptor().Fields().ByName("status")
+	if field == nil {
+		return nil
+	}
+	return m.ProtoReflect().Get(field).Message().Interface()
+}

@@ -15,14 +15,16 @@ import (
 
 // wait shows an operation's progress until it is done, and returns its error if it failed.
 func (s *session) wait(ctx context.Context, op *client.Operation) (*client.Operation, error) {
-	op, err := s.client.Wait(ctx, op, (&progress{terminal: s.log}).show)
+	p := &progress{terminal: s.log, server: s.server}
+	op, err := s.client.Wait(ctx, op, client.OnProgress(p.advance), client.OnOutage(p.noteOutage))
 	switch metadata := client.Metadata(op); {
 	case err == nil:
 		return op, nil
 	case op.GetDone():
 		return op, fmt.Errorf("the %s of %s failed: %w", metadata.GetVerb(), metadata.GetTarget(), err)
 	case ctx.Err() != nil:
-		return op, fmt.Errorf("stopped waiting; the operation goes on\nto resume: fleetgate operations wait %s\nto cancel: fleetgate operations cancel %[1]s", op.GetName())
+		return op, fmt.Errorf("stopped waiting; the operation goes on\nto resume: %s\nto cancel: %s",
+			s.commandLine("operations wait", op.GetName()), s.commandLine("operations cancel", op.GetName()))
 	}
 	return op, fmt.Errorf("waiting for %s: %w", op.GetName(), err)
 }
@@ -48,7 +50,10 @@ func (s *session) finish(ctx context.Context, op *client.Operation) (err error) 
 // progress draws an operation's steps in place on a terminal, and writes a line for each change elsewhere.
 type progress struct {
 	*terminal
-	shown []progressLine
+	server string
+	latest *v1.OperationMetadata
+	away   bool
+	shown  []progressLine
 }
 
 type progressLine struct {
@@ -61,17 +66,29 @@ var stepColors = map[v1.Step_State]color{
 	v1.Step_SUCCEEDED: green, v1.Step_FAILED: red, v1.Step_ABANDONED: red,
 }
 
-func (p *progress) show(m *v1.OperationMetadata) {
+func (p *progress) advance(m *v1.OperationMetadata) {
+	p.latest = m
+	p.show()
+}
+
+func (p *progress) noteOutage(cause error) {
+	p.away = cause != nil
+	p.show()
+}
+
+func outageNotice(server string) string {
+	return server + " is not answering; trying again until it does"
+}
+
+func (p *progress) show() {
+	m := p.latest
 	heading := fmt.Sprintf("%s %s: %s", m.GetVerb(), m.GetTarget(), words(m.GetPhase()))
 	if p.live && m.GetPhase() == v1.OperationMetadata_RUNNING {
 		heading += fmt.Sprintf(" %d%%", m.GetProgressPercent())
 	}
-	lines := []progressLine{{bold, heading}}
-	for _, step := range m.GetSteps() {
-		lines = append(lines, progressLine{stepColors[step.GetState()], fmt.Sprintf("  %-9s  %s", words(step.GetState()), step.GetDescription())})
-	}
-	if m.GetPhase() == v1.OperationMetadata_WAITING {
-		lines = append(lines, progressLine{yellow, "  " + m.GetStatusMessage()})
+	lines := append([]progressLine{{bold, heading}}, stepLines(m)...)
+	if p.away {
+		lines = append(lines, progressLine{yellow, "  " + outageNotice(p.server)})
 	}
 	if p.live {
 		p.redraw(lines)
@@ -83,6 +100,17 @@ func (p *progress) show(m *v1.OperationMetadata) {
 		}
 	}
 	p.shown = lines
+}
+
+// stepLines has each step's state, and what the operation waits for.
+func stepLines(m *v1.OperationMetadata) (lines []progressLine) {
+	for _, step := range m.GetSteps() {
+		lines = append(lines, progressLine{stepColors[step.GetState()], fmt.Sprintf("  %-9s  %s", words(step.GetState()), step.GetDescription())})
+	}
+	if m.GetPhase() == v1.OperationMetadata_WAITING {
+		lines = append(lines, progressLine{yellow, "  " + m.GetStatusMessage()})
+	}
+	return lines
 }
 
 // redraw keeps within the screen, since the cursor can only go back over rows that it can count.

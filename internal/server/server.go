@@ -20,6 +20,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/server/reference"
 	"github.com/fleetgate/fleetgate/internal/server/rest"
 )
 
@@ -118,6 +119,7 @@ func New(config Config) *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/healthz", probes.serveHealthz)
 	mux.HandleFunc("/readyz", probes.serveReadyz)
+	reference.Mount(mux, config.WriteTimeout)
 	mux.Handle("/", s.routes)
 	s.http = &http.Server{
 		Handler:           s.keepLocal(s.allowOrigins(mux)),

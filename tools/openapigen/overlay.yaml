@@ -9,7 +9,7 @@ description: |
   - **Retries.** A write with a `requestId` is safe to repeat. One with an `etag` fails if someone else has changed the resource.
   - **JSON.** An answer leaves out what is unset, and may leave out what is false, zero or empty. 64-bit integers are strings. Unknown fields and parameters in a request are errors; expect new fields and enum values in answers.
 
-  The examples work as they are against `fleetgate dev`, which needs no token.
+  The examples are written for `fleetgate dev`, which needs no token. Start with *Create cluster*.
 
 # A tag for each service, in the order shown.
 tags:
@@ -117,11 +117,15 @@ examples:
     clusterId: web
     nodePool: general
     nodePoolId: batch
-    clusterTemplate: small
-    clusterTemplateId: small
+    clusterTemplate: standard
+    clusterTemplateId: standard
+    operation: o-k3x7q2m5t4wb
     projectId: storefront
     provider: sim-gcp
     providerId: production
+    kind: GKE
+    location: europe-west4
+    version: "1.33"
 
   # By the operation's id, or by the name of a method for all its routes.
   requests:
@@ -163,3 +167,56 @@ examples:
       policy:
         bindings: [{role: roles/gkeonprem.viewer, members: ["group:oncall@example.com"]}]
     TestIamPermissions: {permissions: [fleetgate.clusters.get, fleetgate.clusters.delete]}
+
+  # By the schema's name. Without these, viewers make one up from every field of every platform.
+  schemas:
+    Cluster:
+      name: projects/demo/clusters/web
+      uid: 6f1c2a9e-3b47-4d85-a0c6-52e8b7d91f34
+      etag: Zm9yLWV4YW1wbGU
+      generation: "1"
+      provider: providers/sim-gcp
+      location: europe-west4-a
+      upstreamId: web
+      version: "1.33"
+      labels: {team: storefront}
+      management: &managed {mode: MANAGE, deletionPolicy: DELETE, driftPolicy: REPORT}
+      gke: {releaseChannel: {channel: REGULAR}}
+      kind: GKE
+      state: ACTIVE
+      status: {version: 1.33.5-gke.1000, nodeCount: 2, endpoint: "https://203.0.113.10"}
+    NodePool:
+      name: projects/demo/clusters/web/nodePools/general
+      etag: Zm9yLWV4YW1wbGU
+      nodeCount: 2
+      management: *managed
+      gke: {config: {machineType: e2-standard-2}}
+      kind: GKE
+      state: ACTIVE
+      status: {version: 1.33.5-gke.1000, nodeCount: 2}
+    ClusterTemplate:
+      name: projects/demo/clusterTemplates/standard
+      etag: Zm9yLWV4YW1wbGU
+      provider: providers/sim-openstack
+      location: RegionOne
+      management: *managed
+      magnum: {coe: kubernetes, imageId: fedora-coreos}
+      state: ACTIVE
+    Operation:
+      name: projects/demo/operations/o-k3x7q2m5t4wb
+      metadata:
+        "@type": type.googleapis.com/fleetgate.v1.OperationMetadata
+        target: projects/demo/clusters/web
+        verb: update
+        requester: user:oncall@example.com
+        createTime: "2030-01-31T09:00:00Z"
+        phase: RUNNING
+        progressPercent: 40
+        changes: [{field: version, from: "1.33", to: "1.34"}]
+        steps: [{description: Upgrade the control plane, fields: [version], impact: RESTARTS_CONTROL_PLANE, state: RUNNING}]
+    ErrorResponse:
+      error:
+        code: 404
+        status: NOT_FOUND
+        message: projects/demo/clusters/web does not exist
+        details: [{"@type": type.googleapis.com/google.rpc.ErrorInfo, reason: NOT_FOUND, domain: fleetgate.dev}]

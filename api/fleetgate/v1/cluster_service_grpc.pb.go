@@ -37,7 +37,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Manages clusters.
+// Kubernetes clusters, on any platform.
 type ClusterServiceClient interface {
 	// Creates a cluster.
 	CreateCluster(ctx context.Context, in *CreateClusterRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
@@ -175,7 +175,7 @@ func (c *clusterServiceClient) ImportCluster(ctx context.Context, in *ImportClus
 // All implementations must embed UnimplementedClusterServiceServer
 // for forward compatibility.
 //
-// Manages clusters.
+// Kubernetes clusters, on any platform.
 type ClusterServiceServer interface {
 	// Creates a cluster.
 	CreateCluster(context.Context, *CreateClusterRequest) (*longrunningpb.Operation, error)

@@ -33,7 +33,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Manages cluster templates.
+// What OpenStack Magnum makes clusters from.
 type ClusterTemplateServiceClient interface {
 	// Creates a cluster template.
 	CreateClusterTemplate(ctx context.Context, in *CreateClusterTemplateRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
@@ -134,7 +134,7 @@ func (c *clusterTemplateServiceClient) ImportClusterTemplate(ctx context.Context
 // All implementations must embed UnimplementedClusterTemplateServiceServer
 // for forward compatibility.
 //
-// Manages cluster templates.
+// What OpenStack Magnum makes clusters from.
 type ClusterTemplateServiceServer interface {
 	// Creates a cluster template.
 	CreateClusterTemplate(context.Context, *CreateClusterTemplateRequest) (*longrunningpb.Operation, error)

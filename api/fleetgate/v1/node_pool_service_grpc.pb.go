@@ -35,7 +35,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Manages node pools.
+// Groups of like nodes in a cluster.
 type NodePoolServiceClient interface {
 	// Creates a node pool.
 	CreateNodePool(ctx context.Context, in *CreateNodePoolRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
@@ -148,7 +148,7 @@ func (c *nodePoolServiceClient) SetUpstreamIamPolicy(ctx context.Context, in *Se
 // All implementations must embed UnimplementedNodePoolServiceServer
 // for forward compatibility.
 //
-// Manages node pools.
+// Groups of like nodes in a cluster.
 type NodePoolServiceServer interface {
 	// Creates a node pool.
 	CreateNodePool(context.Context, *CreateNodePoolRequest) (*longrunningpb.Operation, error)

@@ -32,7 +32,8 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// The routes for `google.longrunning.Operations`, which is served as well.
+// Changes that are queued, under way or finished. Over gRPC, these calls are
+// also served as `google.longrunning.Operations`.
 type OperationServiceClient interface {
 	// Returns an operation.
 	GetOperation(ctx context.Context, in *longrunningpb.GetOperationRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
@@ -111,7 +112,8 @@ func (c *operationServiceClient) DeleteOperation(ctx context.Context, in *longru
 // All implementations must embed UnimplementedOperationServiceServer
 // for forward compatibility.
 //
-// The routes for `google.longrunning.Operations`, which is served as well.
+// Changes that are queued, under way or finished. Over gRPC, these calls are
+// also served as `google.longrunning.Operations`.
 type OperationServiceServer interface {
 	// Returns an operation.
 	GetOperation(context.Context, *longrunningpb.GetOperationRequest) (*longrunningpb.Operation, error)

@@ -29,8 +29,8 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// The routes for `google.iam.v1.IAMPolicy`, which is served as well. Policies
-// attach to `root` and to each resource, and inherit downward.
+// Who may do what. Policies attach to `root` and to each resource, and inherit
+// downward. Over gRPC, these calls are also served as `google.iam.v1.IAMPolicy`.
 type PolicyServiceClient interface {
 	// Returns a resource's own policy. One with conditions needs version 3.
 	GetIamPolicy(ctx context.Context, in *iampb.GetIamPolicyRequest, opts ...grpc.CallOption) (*iampb.Policy, error)
@@ -82,8 +82,8 @@ func (c *policyServiceClient) TestIamPermissions(ctx context.Context, in *iampb.
 // All implementations must embed UnimplementedPolicyServiceServer
 // for forward compatibility.
 //
-// The routes for `google.iam.v1.IAMPolicy`, which is served as well. Policies
-// attach to `root` and to each resource, and inherit downward.
+// Who may do what. Policies attach to `root` and to each resource, and inherit
+// downward. Over gRPC, these calls are also served as `google.iam.v1.IAMPolicy`.
 type PolicyServiceServer interface {
 	// Returns a resource's own policy. One with conditions needs version 3.
 	GetIamPolicy(context.Context, *iampb.GetIamPolicyRequest) (*iampb.Policy, error)

@@ -31,7 +31,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Manages projects.
+// Tenants. A project holds one team's clusters.
 type ProjectServiceClient interface {
 	// Creates a project.
 	CreateProject(ctx context.Context, in *CreateProjectRequest, opts ...grpc.CallOption) (*Project, error)
@@ -107,7 +107,7 @@ func (c *projectServiceClient) DeleteProject(ctx context.Context, in *DeleteProj
 // All implementations must embed UnimplementedProjectServiceServer
 // for forward compatibility.
 //
-// Manages projects.
+// Tenants. A project holds one team's clusters.
 type ProjectServiceServer interface {
 	// Creates a project.
 	CreateProject(context.Context, *CreateProjectRequest) (*Project, error)

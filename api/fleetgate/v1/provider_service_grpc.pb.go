@@ -35,7 +35,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Manages providers.
+// Accounts on the platforms, and what can be asked of them.
 type ProviderServiceClient interface {
 	// Creates a provider.
 	CreateProvider(ctx context.Context, in *CreateProviderRequest, opts ...grpc.CallOption) (*Provider, error)
@@ -159,7 +159,7 @@ func (c *providerServiceClient) DiscoverClusters(ctx context.Context, in *Discov
 // All implementations must embed UnimplementedProviderServiceServer
 // for forward compatibility.
 //
-// Manages providers.
+// Accounts on the platforms, and what can be asked of them.
 type ProviderServiceServer interface {
 	// Creates a provider.
 	CreateProvider(context.Context, *CreateProviderRequest) (*Provider, error)

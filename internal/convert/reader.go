@@ -75,7 +75,9 @@ func isReference(key string) bool {
 // empty reports whether n is null or []. In our manifests these unset a field, which the output cannot say.
 func (r reader) empty(n yamlfile.Node) bool {
 	empty := n.IsNull() || n.IsList() && len(r.list(n)) == 0
-	if empty && r.ours && !n.IsBlank() {
+	if r.ours && n.IsBlank() {
+		r.warn(n, "has no value, and is left out")
+	} else if r.ours && empty {
 		r.warn(n, "unsets a field, and is left out; write it in again to keep that effect")
 	}
 	return empty

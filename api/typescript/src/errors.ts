@@ -1,0 +1,76 @@
+/** One entry of an error's details, such as a `google.rpc.ErrorInfo`. */
+export interface Detail {
+  "@type"?: string;
+  [field: string]: unknown;
+}
+
+/** One thing that a request had wrong. The field's path is in snake_case. */
+export interface Violation {
+  field: string;
+  description: string;
+}
+
+/** `google.rpc.Code`, each at its number. */
+const statuses = [
+  "OK",
+  "CANCELLED",
+  "UNKNOWN",
+  "INVALID_ARGUMENT",
+  "DEADLINE_EXCEEDED",
+  "NOT_FOUND",
+  "ALREADY_EXISTS",
+  "PERMISSION_DENIED",
+  "RESOURCE_EXHAUSTED",
+  "FAILED_PRECONDITION",
+  "ABORTED",
+  "OUT_OF_RANGE",
+  "UNIMPLEMENTED",
+  "INTERNAL",
+  "UNAVAILABLE",
+  "DATA_LOSS",
+  "UNAUTHENTICATED",
+] as const;
+
+/** The broad kind of an error. */
+export type Status = (typeof statuses)[number];
+
+/** A refused call, a failed operation, or a server out of reach (`UNAVAILABLE`). */
+export class FleetgateError extends Error {
+  override readonly name = "FleetgateError";
+  readonly status: Status;
+  /** The stable reason, such as `ETAG_MISMATCH`. Only an error from the server has one. */
+  readonly reason: string | undefined;
+  /** Each field that the request had wrong. */
+  readonly violations: Violation[];
+  readonly details: Detail[];
+
+  constructor(status: Status, message: string, details: Detail[] = [], options?: ErrorOptions) {
+    super(message, options);
+    this.status = status;
+    this.details = details;
+    this.reason = detail(details, "ErrorInfo").reason as string | undefined;
+    this.violations = (detail(details, "BadRequest").fieldViolations ?? []) as Violation[];
+  }
+}
+
+/** An error as the server writes it: with a `status` in an envelope, and only a `code` in an operation. */
+export interface Failure {
+  status?: string;
+  code?: number;
+  message?: string;
+  details?: Detail[];
+}
+
+export function fromFailure({ status, code, message = "", details }: Failure): FleetgateError {
+  const known = statuses.find((name, number) => (status === undefined ? number === code : name === status));
+  return new FleetgateError(known ?? "UNKNOWN", message, details);
+}
+
+/** Returns the `google.rpc` detail of that type, or an empty one. */
+export function detail(details: Detail[], type: string): Detail {
+  return details.find((each) => each["@type"] === `type.googleapis.com/google.rpc.${type}`) ?? {};
+}
+
+export function hasReason(error: unknown, reason: string): boolean {
+  return error instanceof FleetgateError && error.reason === reason;
+}

@@ -1,0 +1,9 @@
+export { type All, Client, type ModifyOptions } from "./client.js";
+export { type Detail, FleetgateError, type Status, type Violation } from "./errors.js";
+export type * from "./generated/schema.js";
+export { pages } from "./lists.js";
+export type { Edit } from "./modify.js";
+export type { WaitOptions } from "./operations.js";
+export type { CallOptions, ClientOptions } from "./transport.js";
+export type { Body, Operation, Options, Stored } from "./types.js";
+export type { WatchOptions } from "./watch.js";

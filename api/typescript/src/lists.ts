@@ -1,0 +1,12 @@
+/** Iterates over the answers of any paged call, for those who need more of them than their items. */
+export async function* pages<Page extends { nextPageToken?: string }>(
+  list: (pageToken: string) => Promise<Page>,
+  pageToken = "",
+): AsyncGenerator<Page, void> {
+  // A page may be short or empty. Only an empty token ends a list.
+  do {
+    const page = await list(pageToken);
+    yield page;
+    pageToken = page.nextPageToken ?? "";
+  } while (pageToken);
+}

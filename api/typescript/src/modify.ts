@@ -1,0 +1,28 @@
+import { hasReason } from "./errors.js";
+import { pause } from "./retry.js";
+
+/** Edits a resource in place. It may run several times, and ends the attempt by throwing. */
+export type Edit<Resource> = (resource: Resource) => void | Promise<void>;
+
+const maxConflicts = 20;
+
+/** Reads, edits and writes under the etag, and starts again if another writer was quicker. */
+export async function modify<Resource, Answer>(
+  read: () => Promise<Resource>,
+  edit: Edit<Resource>,
+  write: (resource: Resource) => Promise<Answer>,
+  signal: AbortSignal | undefined,
+): Promise<Answer> {
+  for (let attempt = 1; ; attempt++) {
+    const resource = await read();
+    await edit(resource);
+    try {
+      return await write(resource);
+    } catch (error) {
+      if (!hasReason(error, "ETAG_MISMATCH") || attempt === maxConflicts) {
+        throw error;
+      }
+      await pause(Math.min(attempt - 1, 3), error, signal);
+    }
+  }
+}

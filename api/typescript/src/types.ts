@@ -1,0 +1,20 @@
+import type { Operation as AnyOperation, operations } from "./generated/schema.js";
+import type { CallOptions } from "./transport.js";
+
+/** A resource as the server returns it. */
+export type Stored<Resource> = Resource & { readonly name: string; etag: string };
+
+/** What a write to a cluster, pool or template returns. `Result` is its response once it has succeeded. */
+export interface Operation<Result = unknown> extends Omit<AnyOperation, "response"> {
+  response?: Result;
+}
+
+/** The body of a call, such as `Body<"createCluster">`. */
+export type Body<Call extends keyof operations> = NonNullable<
+  operations[Call]["requestBody"]
+>["content"]["application/json"];
+
+/** The query parameters of a call, and its signal. */
+export type Options<Call extends keyof operations> = CallOptions & OrNothing<operations[Call]["parameters"]["query"]>;
+
+type OrNothing<Query> = [Query] extends [undefined] ? unknown : NonNullable<Query>;

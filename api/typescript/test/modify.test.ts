@@ -1,0 +1,61 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { client, gke, newProject, refusal } from "./setup.js";
+
+test("an edit that loses a race runs again, on the winner's cluster", async () => {
+  const created = await client.createCluster(await newProject(), { ...gke, labels: { old: "yes" } });
+  const { name } = await client.result(created);
+
+  let runs = 0;
+  const operation = await client.modifyCluster(name, async (cluster) => {
+    if (++runs === 1) {
+      await client.updateCluster(name, { labels: { rival: "yes" } });
+    }
+    delete cluster.labels?.old;
+    cluster.description = "mine";
+  });
+
+  const { labels, description } = await client.result(operation);
+  assert.deepEqual({ runs, labels, description }, { runs: 2, labels: { rival: "yes" }, description: "mine" });
+});
+
+test("an edit that always loses gives up", async () => {
+  const name = await newProject();
+  let runs = 0;
+  const losing = client.modifyProject(name, async () => {
+    await client.updateProject(name, { description: `rival ${++runs}` });
+  });
+  assert.deepEqual([(await refusal(losing)).reason, runs], ["ETAG_MISMATCH", 20]);
+});
+
+test("an edit that throws writes nothing", async () => {
+  const name = await newProject();
+  const doubt = new Error("second thoughts");
+  const editing = client.modifyProject(name, (project) => {
+    project.description = "mine";
+    throw doubt;
+  });
+  await assert.rejects(editing, doubt);
+  assert.equal((await client.getProject(name)).description, undefined);
+});
+
+test("edits of a policy keep each other's bindings and conditions", async () => {
+  const resource = await newProject();
+  const role = "roles/fleetgate.viewer";
+  const condition = { title: "staging", expression: 'resource.labels.env == "staging"' };
+  const rival = { role, members: ["group:rivals"], condition };
+  const mine = { role, members: ["group:mine"] };
+
+  await client.modifyPolicy(resource, async (policy) => {
+    if (!policy.bindings) {
+      await client.modifyPolicy(resource, (same) => {
+        same.bindings = [rival];
+      });
+    }
+    (policy.bindings ??= []).push(mine);
+  });
+
+  assert.deepEqual(new Set((await client.policy(resource)).bindings), new Set([rival, mine]));
+  assert.ok((await client.policy("root")).etag);
+});

@@ -82,7 +82,7 @@ func TestBadTokenFilesNameThePlace(t *testing.T) {
 		"- principal: user:a\n  sha256: s3cret\n": `t.yaml:2: [0].sha256: must be 64 hex digits`,
 		"- &a {<<: *a}":                           `t.yaml:1: [0].principal: is required`,
 		"principal: user:a\n":                     `t.yaml:1: must be a list`,
-		good + "  groups: a: b\n":                 `t.yaml: yaml: line 3`,
+		good + "  groups: a: b\n":                 `t.yaml:3: mapping values`,
 	} {
 		_, err := parseTokens("t.yaml", []byte(content))
 		require.ErrorContains(t, err, want)

@@ -114,6 +114,14 @@ func TestThePageCreatesAClusterAndStaysOnItsOrigin(t *testing.T) {
 	assert.Contains(t, answer, `"requester": "`+admin+`"`)
 	g.Until("projects/demo/clusters/web", func(cluster *gatewaytest.Answer) bool { return cluster.Text("state") == "ACTIVE" })
 
+	// A platform's fields are looked up as they are unfolded.
+	b.click(create + "[data-name=model]")
+	for _, field := range []string{"gke", "releaseChannel"} {
+		b.do(chromedp.Click(chromedp.Search(`//tr[td[1]="` + field + `"]/td[2]//button`)))
+	}
+	assert.Contains(t, run(b, chromedp.Text(chromedp.CSS(create+".model-box"))), "RAPID")
+
+	b.click("#operations-tag-Events .expand-operation")
 	b.click(watch + ".opblock-summary-control")
 	assert.Contains(t, run(b, chromedp.Text(chromedp.CSS(watch+".opblock-description"))), "Streams events")
 	assert.False(t, run(b, chromedp.Evaluate[bool](`!!document.querySelector("`+watch+`.execute")`)), "trying a watch would hang")

@@ -29,6 +29,7 @@ operationIds:
   GET /v1/projects/{project}/operations/{operation}:wait: waitOperationWithGet
 
 # A schema is named after its message, behind its package's prefix.
+# The page at /docs knows these prefixes too (internal/server/reference/page/docs.js).
 prefixes:
   fleetgate.gke.v1: Gke
   fleetgate.magnum.v1: Magnum
@@ -184,7 +185,7 @@ examples:
       gke: {releaseChannel: {channel: REGULAR}}
       kind: GKE
       state: ACTIVE
-      status: {version: 1.33.5-gke.1000, nodeCount: 2, endpoint: "https://203.0.113.10"}
+      status: {version: 1.33.5-gke.1000, nodeCount: 2}
     NodePool:
       name: projects/demo/clusters/web/nodePools/general
       etag: Zm9yLWV4YW1wbGU

@@ -1,5 +1,43 @@
 "use strict";
 
+// Swagger UI inlines all that a call refers to before it shows the call, which takes seconds
+// with the platforms' schemas. So it gets stand-ins, each looked up when it is unfolded.
+const platformRef = /^#\/components\/schemas\/((?:Gke|Magnum|Multicloud|Onprem)\w+)$/;
+const standsFor = "x-stands-for";
+
+function withStandIn(_key, value) {
+  const name = platformRef.exec(value?.$ref)?.[1];
+  if (name) return { type: "object", [standsFor]: name };
+  if (!value?.allOf?.[0][standsFor]) return value;
+  const { allOf, ...annotations } = value;
+  return { ...allOf[0], ...annotations };
+}
+
+const lazyPlatformSchemas = {
+  statePlugins: {
+    spec: { wrapActions: { updateJsonSpec: (update) => (json) => update(JSON.parse(JSON.stringify(json), withStandIn)) } },
+  },
+  wrapComponents: {
+    Model: (Model, { React, specSelectors }) => (props) => {
+      const name = props.schema?.get(standsFor);
+      if (!name) return React.createElement(Model, props);
+      const schema = specSelectors.findDefinition(name).merge(props.schema.delete(standsFor));
+      return React.createElement(Model, { ...props, name, schema });
+    },
+  },
+};
+
+// Only objects start folded, and examples stay in their own tab.
+const readableSchemas = {
+  wrapComponents: {
+    Model: (Model, { React }) => (props) => {
+      const isScalar = ["string", "boolean", "integer", "number"].includes(props.schema?.get("type"));
+      const expandDepth = isScalar ? Infinity : props.expandDepth;
+      return React.createElement(Model, { ...props, expandDepth, schema: props.schema?.delete("example") });
+    },
+  },
+};
+
 // Swagger UI shows an answer once it is complete, which a watch never is.
 const withoutTryingWatches = {
   statePlugins: {
@@ -16,11 +54,14 @@ function rank(entry) {
   return index < 0 ? verbs.length : index;
 }
 
-SwaggerUIBundle({
+const ui = SwaggerUIBundle({
   dom_id: "#reference",
   url: "/openapi.json",
-  plugins: [withoutTryingWatches],
+  plugins: [lazyPlatformSchemas, readableSchemas, withoutTryingWatches],
   operationsSorter: (a, b) => rank(a) - rank(b),
+  // Every call in an open group is drawn again at each click, so only the first group starts open.
+  docExpansion: "none",
+  onComplete: () => location.hash || ui.layoutActions.show(["operations-tag", "Clusters"], true),
   deepLinking: true,
   tryItOutEnabled: true,
   displayRequestDuration: true,

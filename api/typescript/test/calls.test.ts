@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { Client } from "@fleetgate/client";
 
 import { badGateway, envelope, loseAnswer, reply, startProxy } from "./proxy.js";
-import { client, collect, collectGarbage, gke, newId, newProject, refusal, server } from "./setup.js";
+import { client, collect, gke, newId, newProject, refusal, server } from "./setup.js";
 
 test("a write whose answer is lost happens once", async (t) => {
   const project = await newProject();
@@ -53,8 +53,7 @@ test("an answer that is not fleetgate's is an error", async (t) => {
 
 test("a signal ends a call that hangs", async (t) => {
   const stop = new AbortController();
-  // Node loses the signal of a Request that nobody holds.
-  const proxy = await startProxy(t, () => void collectGarbage().then(() => stop.abort()));
+  const proxy = await startProxy(t, () => stop.abort());
   await assert.rejects(proxy.client.listProjects({ signal: stop.signal }), { name: "AbortError" });
   assert.equal(proxy.seen.length, 1);
 });

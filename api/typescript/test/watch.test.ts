@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { Client, type Event } from "@fleetgate/client";
 
 import { badGateway, envelope, reply, startProxy } from "./proxy.js";
-import { client, collect, newProject, next, refusal, server, setting } from "./setup.js";
+import { client, collect, collectGarbage, newProject, next, refusal, server, setting } from "./setup.js";
 
 /** Returns a project, the options that watch it from now on, and a way to cause an event. */
 async function watched() {
@@ -74,13 +74,23 @@ test("a watch renews a token that has ended, but gives up on one that never work
   assert.equal(error.status, "UNAUTHENTICATED");
 });
 
-test("a watch of the whole log ends with its signal", async () => {
+test("the whole log can be watched and listed", async () => {
   const { project, describe, options } = await watched();
-  const stop = new AbortController();
-  const events = client.watch("", { ...options, filter: `target = "${project}"`, signal: stop.signal });
+  const filter = `target = "${project}"`;
   await describe("once");
+  const events = client.watch("", { ...options, filter });
   assert.equal(await nextDescription(events), "once");
+  await events.return();
+  assert.equal(await nextDescription(client.allEvents("", { filter })), "once");
+});
+
+test("a signal ends a watch that hears nothing", async (t) => {
+  const proxy = await startProxy(t, (_, outgoing) => void outgoing.write('{"event": {}}\n'));
+  const stop = new AbortController();
+  const events = proxy.client.watch("projects/demo", { signal: stop.signal });
+  await next(events);
   const waiting = events.next();
+  await collectGarbage(); // Node forgets the signal of a Request that nobody holds.
   stop.abort();
   await assert.rejects(waiting, { name: "AbortError" });
 });

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -29,9 +30,7 @@ type shell struct {
 
 // The trap on ERR also sees a failure inside a loop, a function or a substitution.
 const preamble = `set -Euo pipefail
-trap 'echo $? >>"$RECORD/exits"' ERR
-trap exit TERM
-trap wait EXIT`
+trap 'echo $? >>"$RECORD/exits"' ERR`
 
 func newShell(t *testing.T) *shell {
 	t.Helper()
@@ -44,15 +43,21 @@ func newShell(t *testing.T) *shell {
 	require.NoError(t, err)
 	replies, err := bash.StdoutPipe()
 	require.NoError(t, err)
-	bash.WaitDelay = time.Minute
-	bash.Cancel = func() error {
-		defer input.Close()
-		return syscall.Kill(-bash.Process.Pid, syscall.SIGTERM)
-	}
+	bash.Cancel = sync.OnceValue(func() error { return syscall.Kill(-bash.Process.Pid, syscall.SIGTERM) })
+
+	// Every descendant inherits this pipe, so its end says that the last server has left the folder.
+	ended, held, err := os.Pipe()
+	require.NoError(t, err)
+	defer held.Close()
+	bash.ExtraFiles = []*os.File{held}
 	require.NoError(t, bash.Start())
 	t.Cleanup(func() {
+		defer cancel()
+		defer ended.Close()
 		_ = bash.Cancel() // A shell that has ended may have left jobs.
-		cancel()
+		require.NoError(t, ended.SetReadDeadline(time.Now().Add(patience)))
+		_, err := io.ReadAll(ended)
+		require.NoError(t, err, "a job would not stop")
 		_ = bash.Wait()
 	})
 	s.input, s.replies = input, bufio.NewScanner(replies)

@@ -8,11 +8,11 @@ SEED     ?= 1
 
 # Steps share .build/, and Go already uses every core.
 .NOTPARALLEL:
-.PHONY: help dev build dist test-dist test test-deploy fuzz soak soak-mutants postgres generate generate-protos generate-code protodeps \
+.PHONY: help dev build dist test-dist test test-typescript test-deploy fuzz soak soak-mutants postgres generate generate-protos generate-code protodeps \
 	lint lint-go lint-protos lint-modules lint-generated breaking
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
 
 # exec puts fleetgate in the shell's place, so that it gets the signals sent to make.
 dev: postgres build ## Run fleetgate with a local Postgres and the simulator (flags go in ARGS)
@@ -26,6 +26,9 @@ dist: protodeps ## Write the release archives to dist/ (PLATFORMS=linux/amd64 na
 
 test: postgres ## Run the tests with the race detector (PKGS narrows them)
 	@tools/run-tests -timeout 20m $(PKGS)
+
+test-typescript: postgres ## Lint, pack and test the TypeScript SDK and its guides (needs Node and Chromium)
+	@tools/test-typescript
 
 test-deploy: postgres ## Check the chart, compose file, alerts and runbook (needs helm, docker-compose and promtool)
 	CI=true go test -count=1 ./test/deploy

@@ -1,6 +1,10 @@
 package problem
 
-import "google.golang.org/grpc/codes"
+import (
+	"slices"
+
+	"google.golang.org/grpc/codes"
+)
 
 // Reason says why a call or an operation failed. Its name is ErrorInfo.reason
 // and part of the API: add reasons, never rename one.
@@ -9,55 +13,65 @@ type Reason struct {
 	Code codes.Code
 }
 
+var reasonNames []string
+
+func define(name string, code codes.Code) Reason {
+	reasonNames = append(reasonNames, name)
+	return Reason{name, code}
+}
+
+// ReasonNames returns the name of every reason, sorted.
+func ReasonNames() []string { return slices.Sorted(slices.Values(reasonNames)) }
+
 // Reasons for refusing a request.
 var (
-	InvalidArgument  = Reason{"INVALID_ARGUMENT", codes.InvalidArgument}
-	RequestTooLarge  = Reason{"REQUEST_TOO_LARGE", codes.InvalidArgument}
-	RequestIDReused  = Reason{"REQUEST_ID_REUSED", codes.InvalidArgument}
-	Unauthenticated  = Reason{"UNAUTHENTICATED", codes.Unauthenticated}
-	PermissionDenied = Reason{"PERMISSION_DENIED", codes.PermissionDenied}
-	NotFound         = Reason{"NOT_FOUND", codes.NotFound}
-	AlreadyExists    = Reason{"ALREADY_EXISTS", codes.AlreadyExists}
-	UpstreamIDTaken  = Reason{"UPSTREAM_ID_TAKEN", codes.AlreadyExists}
-	EtagMismatch     = Reason{"ETAG_MISMATCH", codes.Aborted}
-	QueueFull        = Reason{"QUEUE_FULL", codes.ResourceExhausted}
-	RateLimited      = Reason{"RATE_LIMITED", codes.ResourceExhausted}
-	Unimplemented    = Reason{"UNIMPLEMENTED", codes.Unimplemented}
+	InvalidArgument  = define("INVALID_ARGUMENT", codes.InvalidArgument)
+	RequestTooLarge  = define("REQUEST_TOO_LARGE", codes.InvalidArgument)
+	RequestIDReused  = define("REQUEST_ID_REUSED", codes.InvalidArgument)
+	Unauthenticated  = define("UNAUTHENTICATED", codes.Unauthenticated)
+	PermissionDenied = define("PERMISSION_DENIED", codes.PermissionDenied)
+	NotFound         = define("NOT_FOUND", codes.NotFound)
+	AlreadyExists    = define("ALREADY_EXISTS", codes.AlreadyExists)
+	UpstreamIDTaken  = define("UPSTREAM_ID_TAKEN", codes.AlreadyExists)
+	EtagMismatch     = define("ETAG_MISMATCH", codes.Aborted)
+	QueueFull        = define("QUEUE_FULL", codes.ResourceExhausted)
+	RateLimited      = define("RATE_LIMITED", codes.ResourceExhausted)
+	Unimplemented    = define("UNIMPLEMENTED", codes.Unimplemented)
 
-	ProjectNotAllowed = Reason{"PROJECT_NOT_ALLOWED", codes.PermissionDenied}
-	InUse             = Reason{"IN_USE", codes.FailedPrecondition}
-	HasNodePools      = Reason{"HAS_NODE_POOLS", codes.FailedPrecondition}
-	DeletionProtected = Reason{"DELETION_PROTECTED", codes.FailedPrecondition}
-	BeingDeleted      = Reason{"BEING_DELETED", codes.FailedPrecondition}
-	WrongState        = Reason{"WRONG_STATE", codes.FailedPrecondition}
-	ObserveOnly       = Reason{"OBSERVE_ONLY", codes.FailedPrecondition}
-	VersionSkew       = Reason{"VERSION_SKEW", codes.FailedPrecondition}
-	NotSupported      = Reason{"NOT_SUPPORTED", codes.FailedPrecondition}
+	ProjectNotAllowed = define("PROJECT_NOT_ALLOWED", codes.PermissionDenied)
+	InUse             = define("IN_USE", codes.FailedPrecondition)
+	HasNodePools      = define("HAS_NODE_POOLS", codes.FailedPrecondition)
+	DeletionProtected = define("DELETION_PROTECTED", codes.FailedPrecondition)
+	BeingDeleted      = define("BEING_DELETED", codes.FailedPrecondition)
+	WrongState        = define("WRONG_STATE", codes.FailedPrecondition)
+	ObserveOnly       = define("OBSERVE_ONLY", codes.FailedPrecondition)
+	VersionSkew       = define("VERSION_SKEW", codes.FailedPrecondition)
+	NotSupported      = define("NOT_SUPPORTED", codes.FailedPrecondition)
 )
 
 // Reasons for which a watch is refused or ended.
 var (
-	ResumeTokenExpired = Reason{"RESUME_TOKEN_EXPIRED", codes.OutOfRange}
-	TooManyWatches     = Reason{"TOO_MANY_WATCHES", codes.ResourceExhausted}
-	WatchTooSlow       = Reason{"WATCH_TOO_SLOW", codes.Aborted}
+	ResumeTokenExpired = define("RESUME_TOKEN_EXPIRED", codes.OutOfRange)
+	TooManyWatches     = define("TOO_MANY_WATCHES", codes.ResourceExhausted)
+	WatchTooSlow       = define("WATCH_TOO_SLOW", codes.Aborted)
 )
 
 // Reasons for which an operation fails.
 var (
-	Cancelled        = Reason{"CANCELLED", codes.Canceled}
-	CreateFailed     = Reason{"CREATE_FAILED", codes.FailedPrecondition}
-	UpstreamNamesake = Reason{"UPSTREAM_NAMESAKE", codes.AlreadyExists}
-	UpstreamMissing  = Reason{"UPSTREAM_MISSING", codes.FailedPrecondition}
-	UpstreamRefused  = Reason{"UPSTREAM_REFUSED", codes.FailedPrecondition}
-	Restored         = Reason{"DATABASE_RESTORED", codes.Aborted}
-	OutcomeUnknown   = Reason{"OUTCOME_UNKNOWN", codes.DeadlineExceeded}
+	Cancelled        = define("CANCELLED", codes.Canceled)
+	CreateFailed     = define("CREATE_FAILED", codes.FailedPrecondition)
+	UpstreamNamesake = define("UPSTREAM_NAMESAKE", codes.AlreadyExists)
+	UpstreamMissing  = define("UPSTREAM_MISSING", codes.FailedPrecondition)
+	UpstreamRefused  = define("UPSTREAM_REFUSED", codes.FailedPrecondition)
+	Restored         = define("DATABASE_RESTORED", codes.Aborted)
+	OutcomeUnknown   = define("OUTCOME_UNKNOWN", codes.DeadlineExceeded)
 )
 
 // Reasons that are not the caller's doing.
 var (
-	Unavailable         = Reason{"UNAVAILABLE", codes.Unavailable}
-	Overloaded          = Reason{"OVERLOADED", codes.Unavailable}
-	UpstreamUnavailable = Reason{"UPSTREAM_UNAVAILABLE", codes.Unavailable}
-	DeadlineExceeded    = Reason{"DEADLINE_EXCEEDED", codes.DeadlineExceeded}
-	Internal            = Reason{"INTERNAL", codes.Internal}
+	Unavailable         = define("UNAVAILABLE", codes.Unavailable)
+	Overloaded          = define("OVERLOADED", codes.Unavailable)
+	UpstreamUnavailable = define("UPSTREAM_UNAVAILABLE", codes.Unavailable)
+	DeadlineExceeded    = define("DEADLINE_EXCEEDED", codes.DeadlineExceeded)
+	Internal            = define("INTERNAL", codes.Internal)
 )

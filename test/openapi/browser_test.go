@@ -96,7 +96,12 @@ func run[T any](b *tab, action chromedp.Action[T]) T {
 
 func TestThePageCreatesAClusterAndStaysOnItsOrigin(t *testing.T) {
 	t.Parallel()
-	const admin, create, watch = "user:oncall@example.com", "#operations-Clusters-createCluster ", "#operations-Events-watchEvents "
+	const (
+		admin  = "user:oncall@example.com"
+		create = "#operations-Clusters-createCluster "
+		list   = "#operations-Clusters-listClusters "
+		watch  = "#operations-Events-watchEvents "
+	)
 	g := gatewaytest.Start(t, gatewaytest.Options{})
 	g.Grant("root", "admin", admin, "")
 	b := openTab(t, g.URL+"/docs")
@@ -120,6 +125,10 @@ func TestThePageCreatesAClusterAndStaysOnItsOrigin(t *testing.T) {
 		b.do(chromedp.Click(chromedp.Search(`//tr[td[1]="` + field + `"]/td[2]//button`)))
 	}
 	assert.Contains(t, run(b, chromedp.Text(chromedp.CSS(create+".model-box"))), "RAPID")
+
+	// Our own enums are open in the document, and still a choice here.
+	b.click(list + ".opblock-summary-control")
+	assert.Contains(t, run(b, chromedp.Text(chromedp.CSS(list+"[data-param-name=view] select"))), "FULL")
 
 	b.click("#operations-tag-Events .expand-operation")
 	b.click(watch + ".opblock-summary-control")

@@ -2,8 +2,11 @@ package openapi_test
 
 import (
 	"io"
+	"maps"
 	"net/http"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,6 +44,31 @@ func TestTheDocumentAndItsExamplesAreValid(t *testing.T) {
 			assert.NotEmpty(t, parameter.Value.Description, "%s of %s", parameter.Value.Name, id)
 		}
 	}
+}
+
+func TestEnumsAreOpen(t *testing.T) {
+	t.Parallel()
+	document, err := openapi3.NewLoader().LoadFromData([]byte(openapi.Document))
+	require.NoError(t, err)
+	for name, schema := range document.Components.Schemas {
+		assert.Empty(t, schema.Value.Enum, "a client generated today would refuse a later value of %s", name)
+	}
+	for name, value := range map[string]string{"State": "ACTIVE", "ErrorReason": "ETAG_MISMATCH"} {
+		assert.Contains(t, document.Components.Schemas[name].Value.Extensions["x-extensible-enum"], value)
+	}
+}
+
+// These names are in users' code. The platforms' schemas are named after protos, which make breaking guards.
+func TestNamesNeverChange(t *testing.T) {
+	t.Parallel()
+	listed, err := os.ReadFile("testdata/names.txt")
+	require.NoError(t, err)
+	document, err := strictDocument()
+	require.NoError(t, err)
+	isPlatforms := regexp.MustCompile(`^(Gke|Magnum|Multicloud|Onprem)`).MatchString
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(document.Components.Schemas)), isPlatforms)
+	names = slices.AppendSeq(names, maps.Keys(operations(t)))
+	assert.ElementsMatch(t, strings.Fields(string(listed)), names, "add new names to testdata/names.txt, and never remove one")
 }
 
 func TestTheDocumentHasExactlyTheServersRoutes(t *testing.T) {

@@ -31,7 +31,7 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-// strictDocument is the document with every object closed, so that a property that it lacks is a fault.
+// strictDocument is the document with every object and our own enums closed, so that a property or a value that it lacks is a fault.
 var strictDocument = sync.OnceValues(func() (*openapi3.T, error) {
 	document, err := openapi3.NewLoader().LoadFromData([]byte(openapi.Document))
 	if err != nil {
@@ -41,6 +41,7 @@ var strictDocument = sync.OnceValues(func() (*openapi3.T, error) {
 		if schema.Value.Type.Is("object") {
 			schema.Value.WithoutAdditionalProperties()
 		}
+		schema.Value.Enum, _ = schema.Value.Extensions["x-extensible-enum"].([]any)
 	}
 	return document, nil
 })

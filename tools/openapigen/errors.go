@@ -2,6 +2,9 @@ package main
 
 import (
 	"github.com/getkin/kin-openapi/openapi3"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
 func (g *generator) addErrorResponse() {
@@ -23,6 +26,12 @@ func (g *generator) addErrorResponse() {
 		response.Headers = openapi3.Headers{"Retry-After": {Value: retryAfter}}
 		g.document.Components.Responses[name] = &openapi3.ResponseRef{Value: response}
 	}
+}
+
+func (g *generator) errorReason(field protoreflect.FieldDescriptor) *openapi3.SchemaRef {
+	return g.component("ErrorReason", field, func() *openapi3.Schema {
+		return withKnownValues(openapi3.NewStringSchema(), problem.ReasonNames(), "Why a call or an operation failed.")
+	})
 }
 
 // errorStatus is google.rpc.Status as REST lays it out, with HTTP's code beside the name of gRPC's.

@@ -137,12 +137,13 @@ func (g *generator) response(method protoreflect.MethodDescriptor) *openapi3.Res
 	if method.IsStreamingServer() {
 		return g.streamResponse(method.Output())
 	}
-	description := g.comment(method.Output())
+	response := openapi3.NewResponse().WithDescription(g.comment(method.Output())).WithJSONSchemaRef(g.messageType(method.Output()))
 	if info := option[*longrunningpb.OperationInfo](method, longrunningpb.E_OperationInfo); info != nil {
 		result := g.schemaName(g.message(protoreflect.FullName(info.GetResponseType())))
-		description = fmt.Sprintf("The operation. Once it has succeeded, its `response` is of the type `%s`.", result)
+		response.WithDescription(fmt.Sprintf("The operation. Once it has succeeded, its `response` is of the type `%s`.", result))
+		response.Extensions = map[string]any{"x-operation-result": result}
 	}
-	return openapi3.NewResponse().WithDescription(description).WithJSONSchemaRef(g.messageType(method.Output()))
+	return response
 }
 
 func (g *generator) streamResponse(message protoreflect.MessageDescriptor) *openapi3.Response {

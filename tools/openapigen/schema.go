@@ -157,6 +157,9 @@ func (g *generator) valueType(field protoreflect.FieldDescriptor) *openapi3.Sche
 	case protoreflect.EnumKind:
 		return g.enumType(field.Enum())
 	case protoreflect.StringKind:
+		if field.FullName() == "google.rpc.ErrorInfo.reason" {
+			return g.errorReason(field)
+		}
 		return inline(stringType(field))
 	case protoreflect.BoolKind:
 		return inline(openapi3.NewBoolSchema())
@@ -181,28 +184,31 @@ func stringType(field protoreflect.FieldDescriptor) *openapi3.Schema {
 	if rules := option[*validate.FieldRules](field, validate.E_Field).GetString(); rules != nil {
 		schema.MaxLength = rules.MaxLen
 	}
-	// Not an enum, with which generated clients would refuse a value that the platform adds.
 	if known := option[[]string](field, optionsv1.E_KnownValues); len(known) > 0 {
-		schema.Extensions = map[string]any{"x-extensible-enum": known}
-		schema.Description = fmt.Sprintf("One of %s. An answer may hold a newer value.", codeList(known))
+		withKnownValues(schema, known, fmt.Sprintf("One of %s.", codeList(known)))
 	}
+	return schema
+}
+
+// withKnownValues makes no enum, with which generated clients would refuse a value that is added later.
+func withKnownValues(schema *openapi3.Schema, values []string, description string) *openapi3.Schema {
+	schema.Extensions = map[string]any{"x-extensible-enum": values}
+	schema.Description = sentences(description, "An answer may hold a newer value.")
 	return schema
 }
 
 // enumType leaves out the zero value, which means the same as an absent field.
 func (g *generator) enumType(enum protoreflect.EnumDescriptor) *openapi3.SchemaRef {
 	return g.component(g.schemaName(enum), enum, func() *openapi3.Schema {
-		schema := openapi3.NewStringSchema()
-		schema.Description = g.comment(enum) + "\n"
-		var descriptions []string
+		var names, meanings []string
 		for value := range each(enum.Values()) {
 			if value.Number() != 0 {
-				schema.Enum = append(schema.Enum, string(value.Name()))
-				schema.Description += fmt.Sprintf("\n- `%s`: %s", value.Name(), g.comment(value))
-				descriptions = append(descriptions, g.comment(value))
+				names = append(names, string(value.Name()))
+				meanings = append(meanings, fmt.Sprintf("- `%s`: %s", value.Name(), g.comment(value)))
 			}
 		}
-		schema.Extensions = map[string]any{"x-enum-descriptions": descriptions}
+		schema := withKnownValues(openapi3.NewStringSchema(), names, g.comment(enum))
+		schema.Description += "\n\n" + strings.Join(meanings, "\n")
 		return schema
 	})
 }

@@ -27,6 +27,19 @@ const lazyPlatformSchemas = {
   },
 };
 
+// Swagger UI offers a choice of values only for an enum. A platform's values are in their descriptions.
+function withEnums(json) {
+  const schemas = Object.entries(json.components.schemas).map(([name, schema]) => {
+    const known = schema["x-extensible-enum"];
+    return [name, known ? { ...schema, enum: known } : schema];
+  });
+  return { ...json, components: { ...json.components, schemas: Object.fromEntries(schemas) } };
+}
+
+const knownValues = {
+  statePlugins: { spec: { wrapActions: { updateJsonSpec: (update) => (json) => update(withEnums(json)) } } },
+};
+
 // Only objects start folded, and examples stay in their own tab.
 const readableSchemas = {
   wrapComponents: {
@@ -57,7 +70,7 @@ function rank(entry) {
 const ui = SwaggerUIBundle({
   dom_id: "#reference",
   url: "/openapi.json",
-  plugins: [lazyPlatformSchemas, readableSchemas, withoutTryingWatches],
+  plugins: [lazyPlatformSchemas, knownValues, readableSchemas, withoutTryingWatches],
   operationsSorter: (a, b) => rank(a) - rank(b),
   // Every call in an open group is drawn again at each click, so only the first group starts open.
   docExpansion: "none",

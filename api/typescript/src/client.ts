@@ -151,7 +151,7 @@ export class Client extends Stubs {
     }
   }
 
-  #modify<Resource extends object, Answer>(
+  #modify<Resource extends { etag?: string }, Answer>(
     get: Route,
     update: Route,
     name: string,

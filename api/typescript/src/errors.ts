@@ -1,3 +1,6 @@
+import type { ErrorReason } from "./generated/schema.js";
+import type { Operation } from "./types.js";
+
 /** One entry of an error's details, such as a `google.rpc.ErrorInfo`. */
 export interface Detail {
   "@type"?: string;
@@ -39,16 +42,24 @@ export class FleetgateError extends Error {
   override readonly name = "FleetgateError";
   readonly status: Status;
   /** The stable reason, such as `ETAG_MISMATCH`. Only an error from the server has one. */
-  readonly reason: string | undefined;
+  readonly reason: ErrorReason | undefined;
   /** Each field that the request had wrong. */
   readonly violations: Violation[];
   readonly details: Detail[];
+  /** The operation that failed. If a wait throws an error without one, the operation may still be running. */
+  readonly operation: Operation | undefined;
 
-  constructor(status: Status, message: string, details: Detail[] = [], options?: ErrorOptions) {
+  constructor(
+    status: Status,
+    message: string,
+    details: Detail[] = [],
+    options?: ErrorOptions & { operation?: Operation },
+  ) {
     super(message, options);
+    this.operation = options?.operation;
     this.status = status;
     this.details = details;
-    this.reason = detail(details, "ErrorInfo").reason as string | undefined;
+    this.reason = detail(details, "ErrorInfo").reason as ErrorReason | undefined;
     this.violations = (detail(details, "BadRequest").fieldViolations ?? []) as Violation[];
   }
 }
@@ -61,9 +72,9 @@ export interface Failure {
   details?: Detail[];
 }
 
-export function fromFailure({ status, code, message = "", details }: Failure): FleetgateError {
+export function fromFailure({ status, code, message = "", details }: Failure, operation?: Operation): FleetgateError {
   const known = statuses.find((name, number) => (status === undefined ? number === code : name === status));
-  return new FleetgateError(known ?? "UNKNOWN", message, details);
+  return new FleetgateError(known ?? "UNKNOWN", message, details, { operation });
 }
 
 /** Returns the `google.rpc` detail of that type, or an empty one. */
@@ -71,6 +82,6 @@ export function detail(details: Detail[], type: string): Detail {
   return details.find((each) => each["@type"] === `type.googleapis.com/google.rpc.${type}`) ?? {};
 }
 
-export function hasReason(error: unknown, reason: string): boolean {
+export function hasReason(error: unknown, reason: ErrorReason): boolean {
   return error instanceof FleetgateError && error.reason === reason;
 }

@@ -7,7 +7,7 @@ export type Edit<Resource> = (resource: Resource) => void | Promise<void>;
 const maxConflicts = 20;
 
 /** Reads, edits and writes under the etag, and starts again if another writer was quicker. */
-export async function modify<Resource, Answer>(
+export async function modify<Resource extends { etag?: string }, Answer>(
   read: () => Promise<Resource>,
   edit: Edit<Resource>,
   write: (resource: Resource) => Promise<Answer>,
@@ -15,9 +15,11 @@ export async function modify<Resource, Answer>(
 ): Promise<Answer> {
   for (let attempt = 1; ; attempt++) {
     const resource = await read();
+    const { etag } = resource;
     await edit(resource);
     try {
-      return await write(resource);
+      // An edit that copies a form over the resource must not make the write unconditional, or stale for good.
+      return await write({ ...resource, etag });
     } catch (error) {
       if (!hasReason(error, "ETAG_MISMATCH") || attempt === maxConflicts) {
         throw error;

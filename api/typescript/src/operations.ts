@@ -24,7 +24,7 @@ export async function wait<Result>(
       onProgress?.(operation.metadata);
     }
     if (operation.error) {
-      throw fromFailure(operation.error);
+      throw fromFailure(operation.error, operation);
     }
     if (operation.done) {
       return operation;

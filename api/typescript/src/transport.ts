@@ -36,11 +36,14 @@ export class Transport {
 
   /** Makes a call. Every option but `signal` is a query parameter. */
   async call<Answer>(route: Route, name: string, body: object | undefined, options: CallOptions = {}): Promise<Answer> {
+    // Every attempt must be the same request, whatever the caller does to its objects meanwhile.
+    const json = body && JSON.stringify(body);
+    options = { ...options };
     const { signal } = options;
     const headers = route.repeat === "requestId" && !hasRequestId(body, options) ? identify() : {};
     for (let attempt = 1; ; attempt++) {
       try {
-        return await readJSON<Answer>(await this.open(route, name, body, options, headers), signal);
+        return await readJSON<Answer>(await this.open(route, name, json, options, headers), signal);
       } catch (error) {
         // A rate limit comes before any effect. After an outage, nobody knows.
         const again = hasReason(error, "RATE_LIMITED") || (isOutage(error) && route.repeat !== "never");
@@ -56,7 +59,7 @@ export class Transport {
   async open(
     route: Route,
     name: string,
-    body: object | undefined,
+    json: string | undefined,
     { signal, ...query }: CallOptions,
     headers: Record<string, string> = {},
   ): Promise<Response> {
@@ -68,10 +71,10 @@ export class Transport {
       method: route.method,
       headers: new Headers({
         ...headers,
-        ...(body && { "Content-Type": "application/json" }),
+        ...(json && { "Content-Type": "application/json" }),
         ...(bearer && { Authorization: `Bearer ${bearer}` }),
       }),
-      body: body && JSON.stringify(body),
+      body: json,
       signal,
     };
     const response = await overNetwork(fetch(url, request), signal);

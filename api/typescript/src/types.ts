@@ -1,4 +1,5 @@
-import type { Operation as AnyOperation, operations } from "./generated/schema.js";
+import type { operations } from "./generated/document.js";
+import type { Operation as AnyOperation } from "./generated/schema.js";
 import type { CallOptions } from "./transport.js";
 
 /** A resource as the server returns it. */

@@ -19,6 +19,28 @@ test("a write whose answer is lost happens once", async (t) => {
   assert.deepEqual(new Set(names), new Set([first.metadata?.target, second.metadata?.target]));
 });
 
+test("a retry sends what the call was given, though the caller has edited it since", async (t) => {
+  const project = await newProject();
+  const proxy = await startProxy(t, loseAnswer);
+  const [form, options] = [{ ...gke, description: "first" }, { clusterId: "first" }];
+  const creating = proxy.client.createCluster(project, form, options);
+  form.description = "second";
+  options.clusterId = "second";
+
+  const { name, description } = await client.result(await creating);
+  assert.deepEqual([name, description], [`${project}/clusters/first`, "first"]);
+});
+
+test("a failed operation is told apart from a failed wait", async (t) => {
+  const operation = await client.createCluster(await newProject(), gke);
+  const proxy = await startProxy(t, reply(401, envelope("UNAUTHENTICATED", "UNAUTHENTICATED")));
+  assert.equal((await refusal(proxy.client.wait(operation))).operation, undefined);
+
+  const failed = { ...operation, done: true, error: { code: 1, message: "cancelled" } };
+  proxy.faults.push(reply(200, JSON.stringify(failed)));
+  assert.deepEqual((await refusal(proxy.client.wait(operation))).operation, failed);
+});
+
 test("the caller's own request id is kept, in a query or a body", async () => {
   const [inQuery, inBody] = [newId(), newId()];
   const created = await client.createCluster(await newProject(), gke, { requestId: inQuery });

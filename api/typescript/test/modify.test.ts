@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { loseAnswer, pass, startProxy } from "./proxy.js";
 import { client, gke, newProject, refusal } from "./setup.js";
 
 test("an edit that loses a race runs again, on the winner's cluster", async () => {
@@ -18,6 +19,27 @@ test("an edit that loses a race runs again, on the winner's cluster", async () =
 
   const { labels, description } = await client.result(operation);
   assert.deepEqual({ runs, labels, description }, { runs: 2, labels: { rival: "yes" }, description: "mine" });
+});
+
+test("an edit that drops the etag still loses no update", async () => {
+  const name = await newProject();
+  let runs = 0;
+  const { labels, description } = await client.modifyProject(name, async (project) => {
+    if (++runs === 1) {
+      await client.updateProject(name, { labels: { rival: "yes" } });
+    }
+    Object.assign(project, { description: "mine", etag: undefined });
+  });
+  assert.deepEqual({ labels, description }, { labels: { rival: "yes" }, description: "mine" });
+});
+
+test("an edit whose answer is lost is applied once", async (t) => {
+  const name = await newProject();
+  const proxy = await startProxy(t, pass, loseAnswer);
+  await proxy.client.modifyProject(name, (project) => {
+    project.description = `${project.description ?? ""}+`;
+  });
+  assert.deepEqual([(await client.getProject(name)).description, proxy.seen.length], ["+", 3]);
 });
 
 test("an edit that always loses gives up", async () => {

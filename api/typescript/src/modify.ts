@@ -16,7 +16,7 @@ export async function modify<Resource extends { etag?: string }, Answer>(
   for (let attempt = 1; ; attempt++) {
     const resource = await read();
     const { etag } = resource;
-    await edit(resource);
+    refuseCopy(await edit(resource), resource);
     try {
       // An edit that copies a form over the resource must not make the write unconditional, or stale for good.
       return await write({ ...resource, etag });
@@ -26,5 +26,12 @@ export async function modify<Resource extends { etag?: string }, Answer>(
       }
       await pause(Math.min(attempt - 1, 3), error, signal);
     }
+  }
+}
+
+/** Untyped code may return `{ ...cluster, version }`, which would succeed and change nothing. */
+function refuseCopy(returned: unknown, resource: object): void {
+  if (returned instanceof Object && returned !== resource && "etag" in returned) {
+    throw new TypeError("the edit returned a copy; it must change the resource in place");
   }
 }

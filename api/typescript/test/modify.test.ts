@@ -62,6 +62,12 @@ test("an edit that throws writes nothing", async () => {
   assert.equal((await client.getProject(name)).description, undefined);
 });
 
+test("an edit that returns a copy neither compiles nor passes for a change", async () => {
+  // @ts-expect-error -- An edit returns nothing.
+  const editing = client.modifyProject(await newProject(), (project) => ({ ...project, description: "mine" }));
+  await assert.rejects(editing, /change the resource in place/);
+});
+
 test("edits of a policy keep each other's bindings and conditions", async () => {
   const resource = await newProject();
   const role = "roles/fleetgate.viewer";

@@ -88,6 +88,9 @@ func (s *Server) DatabaseURL(name string) string {
 // again gives the same URL.
 func (s *Server) Port() int { return s.port }
 
+// PID is the id of the server's first process, of which the others are children.
+func (s *Server) PID() int { return s.process.pid() }
+
 // Program is the path of a program that came with the server, such as "pg_dump".
 func (s *Server) Program(name string) string { return s.programs.Path(name) }
 

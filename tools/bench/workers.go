@@ -1,0 +1,111 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// workers measures operations from end to end, on a platform that answers at once.
+func workers(ctx context.Context, b *bench) error {
+	s, err := newSite()
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	platform, err := s.startUpstream(ctx, 0)
+	if err != nil {
+		return err
+	}
+	g, err := b.startGateway(ctx, s, platform.url, "--sync-interval=0")
+	if err != nil {
+		return err
+	}
+
+	a, n := restAPI(g.user), b.size(fleetSize)
+	var rows [][]string
+	for _, phase := range []struct {
+		name string
+		call func(context.Context, int) error
+	}{
+		{"Creates finished", func(ctx context.Context, i int) error { return a.create(ctx, clusterID(i)) }},
+		{"Updates finished", func(ctx context.Context, i int) error { return getAndUpdate(ctx, a, clusterID(i)) }},
+	} {
+		began, server, database := time.Now(), g.pid.cpu(), g.db.pid.cpu()
+		if _, err := drive(ctx, n, phase.call); err != nil {
+			return err
+		}
+		if err := g.awaitIdle(ctx, 100*time.Millisecond); err != nil {
+			return err
+		}
+		rate := float64(n) / time.Since(began).Seconds()
+		rows = append(rows, row(phase.name, perSecond(rate), b.verdict("200/s", rate >= 200), fmt.Sprintf("CPU each: server %s, database %s",
+			millis((g.pid.cpu()-server)/time.Duration(n)), millis((g.db.pid.cpu()-database)/time.Duration(n)))))
+	}
+
+	front, err := b.startReplica(ctx, s, g.db, "--workers=0")
+	if err != nil {
+		return err
+	}
+	for name, through := range map[string]*gateway{"the same replica": g, "another replica": front} {
+		waits, err := through.timeFirstCalls(ctx, platform, b.size(100))
+		if err != nil {
+			return err
+		}
+		p99 := waits.percentile(99)
+		rows = append(rows, row("To the first call, accepted by "+name, "p99 "+millis(p99), b.verdict("100 ms", p99 < 100*time.Millisecond)))
+	}
+	b.table("Workers", rows...)
+	return g.checkNoneFailed(ctx)
+}
+
+// timeFirstCalls times updates, one at a time, from before each is sent to the first upstream call for it.
+func (g *gateway) timeFirstCalls(ctx context.Context, platform *upstream, n int) (waits latencies, err error) {
+	a := restAPI(g.user)
+	for i := range n {
+		// At any point in the workers' own rhythm.
+		if err := pause(ctx, rand.N(100*time.Millisecond)); err != nil {
+			return nil, err
+		}
+		sent := time.Now()
+		if err := getAndUpdate(ctx, a, clusterID(i)); err != nil {
+			return nil, err
+		}
+		if err := g.awaitIdle(ctx, 20*time.Millisecond); err != nil {
+			return nil, err
+		}
+		calls := platform.since(sent)
+		if len(calls) == 0 {
+			return nil, fmt.Errorf("an update of %s finished without an upstream call", clusterID(i))
+		}
+		waits = append(waits, calls[0].Sub(sent))
+	}
+	return waits, nil
+}
+
+// awaitIdle waits until every operation has finished.
+func (g *gateway) awaitIdle(ctx context.Context, every time.Duration) error {
+	return until(ctx, every, func() (idle bool, err error) {
+		err = g.admin.call(ctx, "GET", "/v1/"+project+"/operations?pageSize=1&filter=done=false", "", func(answer []byte) error {
+			idle = member(answer, "name") == ""
+			return nil
+		})
+		return idle, err
+	})
+}
+
+// checkNoneFailed keeps quick failures from passing for speed.
+func (g *gateway) checkNoneFailed(ctx context.Context) (err error) {
+	for token, more := "", true; more && err == nil; more = token != "" {
+		err = g.admin.call(ctx, "GET", "/v1/"+project+"/operations?pageSize=1000&pageToken="+token, "", func(answer []byte) error {
+			if token = member(answer, "nextPageToken"); member(answer, "message") != "" {
+				return fmt.Errorf("an operation failed: %s", member(answer, "message"))
+			}
+			return nil
+		})
+	}
+	return err
+}

@@ -148,8 +148,6 @@ linters:
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: drivers import only the layers below them
-            - pkg: github.com/riverqueue
-              desc: drivers know nothing of the job queue
 
         resource:
           list-mode: lax

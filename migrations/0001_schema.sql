@@ -75,18 +75,18 @@ CREATE TABLE operations (
     phase        text NOT NULL,
     create_time  timestamptz NOT NULL,
     end_time     timestamptz,
-    job_id       bigint NOT NULL,     -- 0: no wake-up is due
-    overdue_time timestamptz NOT NULL,
+    due_time     timestamptz,         -- when a worker is next wanted; NULL while it waits for no clock
     epoch        bigint NOT NULL,
     lease_time   timestamptz NOT NULL,
     metadata     bytea NOT NULL,      -- fleetgate.v1.OperationMetadata
     work         bytea NOT NULL,      -- fleetgate.record.v1.Work
     outcome      bytea                -- google.longrunning.Operation: only its error or response
-);
+) WITH (autovacuum_vacuum_scale_factor = 0.02); -- A few rows of a long history change all the time.
 CREATE UNIQUE INDEX operations_by_seq ON operations (seq);
 CREATE INDEX operations_by_project ON operations (project, seq);
 CREATE INDEX operations_by_target ON operations (target, seq);
 CREATE INDEX operations_unfinished ON operations (project, root_uid) WHERE end_time IS NULL;
+CREATE INDEX operations_due ON operations (provider, due_time) WHERE due_time IS NOT NULL;
 CREATE INDEX operations_by_age ON operations (end_time) WHERE end_time IS NOT NULL;
 
 -- The first answer to each request id.

@@ -4,7 +4,7 @@
 -- not commit order, so nothing pages or watches by this seq: a publisher moves
 -- the committed rows to events.
 CREATE TABLE new_events (
-    seq       bigint GENERATED ALWAYS AS IDENTITY,
+    seq       bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     time      timestamptz NOT NULL,
     project   text COLLATE "C" NOT NULL,
     target    text COLLATE "C" NOT NULL,
@@ -13,7 +13,7 @@ CREATE TABLE new_events (
     operation text COLLATE "C" NOT NULL,
     labels    jsonb NOT NULL,         -- the target's, at the time
     body      bytea NOT NULL          -- fleetgate.v1.Event
-);
+) WITH (vacuum_truncate = false); -- It fills again at once, and truncating it would block every write.
 
 -- The audit log. Positions have no gaps, and become visible in order.
 CREATE TABLE events (

@@ -138,7 +138,10 @@ func (g *gateway) run(ctx context.Context) error {
 		group.Go(func() error { return g.serveMetrics(ctx) })
 	}
 	if g.flags.workers > 0 {
-		group.Go(func() error { return g.engine.Work(ctx, g.flags.workers) })
+		group.Go(func() error {
+			g.engine.Work(ctx, g.flags.workers)
+			return nil
+		})
 	}
 	if g.flags.workers > 0 && g.flags.syncInterval > 0 {
 		group.Go(func() error {

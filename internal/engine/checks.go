@@ -1,14 +1,12 @@
 package engine
 
 import (
-	"context"
 	"slices"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
-	"github.com/fleetgate/fleetgate/internal/store"
 )
 
 // checkChange returns why the given paths of o may not take their values in fields.
@@ -96,15 +94,11 @@ func (f *family) checkAgain(op *resource.Operation, seen sight, outstanding []fi
 
 // checkProviderAllows keeps a project that has lost its provider from changing
 // anything through it. It can still read, and delete what it has.
-func (f *family) checkProviderAllows(ctx context.Context, op *resource.Operation) error {
-	if !writes(op) || op.Meta.GetVerb() == resource.VerbCreate && op.TargetUID == op.RootUID {
-		return nil // A new root has just been through place.
-	}
-	provider, err := store.Providers.Get(ctx, f.tx, op.Provider)
-	if err == nil && !resource.Allows(provider, op.Target().Project()) {
+func (f *family) checkProviderAllows(op *resource.Operation) error {
+	if writes(op) && !resource.Allows(f.Provider, op.Target().Project()) {
 		return notAllowed(op.Provider, op.Target().Project())
 	}
-	return err
+	return nil
 }
 
 // notAllowed says the same whether or not the provider exists.

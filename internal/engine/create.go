@@ -32,6 +32,7 @@ func (e *Engine) Create(ctx context.Context, req Request, t *resource.Type, pare
 	if parent == parent.Project() {
 		lock = t.Name(parent, strings.ReplaceAll(id, "/", "_"))
 	}
+	req.provider = resource.Name(resource.Text(body, "provider"))
 	return e.accept(ctx, req, lock, func(f *family) (*resource.Operation, error) { return f.create(ctx, d) })
 }
 
@@ -200,13 +201,14 @@ func (f *family) place(ctx context.Context, v *problem.Violations, d draft, made
 		v.Add(at, "%s must have the form providers/{provider}", problem.Quote(string(name)))
 		return nil
 	}
-	provider, err := store.Providers.Get(ctx, f.tx, name)
-	switch missing := problem.Is(err, problem.NotFound); {
-	case missing && f.req.allow(resource.Providers.Permission(resource.Get), name, provider) == nil:
+	provider := f.Provider
+	switch {
+	case provider == nil && f.req.allow(resource.Providers.Permission(resource.Get), name, provider) == nil:
 		v.Add(at, "%s does not exist", name)
 		return nil
-	case err != nil && !missing:
-		return err
+	case provider != nil && provider.GetName() != string(name):
+		// It is that of a namesake, which was created just after the lock found none.
+		return d.Name(d.parent, d.id).AlreadyExists()
 	}
 	if !resource.Allows(provider, d.parent) {
 		if _, err := store.Projects.Get(ctx, f.tx, d.parent); err != nil {

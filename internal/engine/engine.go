@@ -9,6 +9,7 @@ package engine
 import (
 	"cmp"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/fleetgate/fleetgate/internal/platform"
@@ -57,8 +58,6 @@ type Timing struct {
 	MinPause, MaxPause time.Duration
 	// Deadline is how long an operation may go without progress. Default: 24 hours.
 	Deadline time.Duration
-	// Sweep is how often lost wake-ups are looked for. Default: 2 seconds.
-	Sweep time.Duration
 }
 
 func (t Timing) withDefaults() Timing {
@@ -68,7 +67,6 @@ func (t Timing) withDefaults() Timing {
 		MinPause: cmp.Or(t.MinPause, 500*time.Millisecond),
 		MaxPause: cmp.Or(t.MaxPause, 30*time.Second),
 		Deadline: cmp.Or(t.Deadline, 24*time.Hour),
-		Sweep:    cmp.Or(t.Sweep, 2*time.Second),
 	}
 }
 
@@ -80,6 +78,8 @@ type Engine struct {
 	timing   Timing
 	accounts *accounts
 	backlog  *backlog
+	nudges   chan struct{}
+	runs     atomic.Int32
 
 	eventRetention, operationRetention time.Duration
 }
@@ -93,6 +93,7 @@ func New(config Config) *Engine {
 		timing:   config.Timing.withDefaults(),
 		accounts: newAccounts(config.Store, config.CredentialsDir, 2*config.Timing.withDefaults().MinPause, config.Logger),
 		backlog:  newBacklog(cmp.Or(config.ProjectQueueLimit, DefaultProjectQueueLimit)),
+		nudges:   make(chan struct{}, 1),
 
 		eventRetention:     cmp.Or(config.EventRetention, DefaultEventRetention),
 		operationRetention: cmp.Or(config.OperationRetention, DefaultOperationRetention),

@@ -34,7 +34,7 @@ type family struct {
 }
 
 func (e *Engine) lock(ctx context.Context, tx *store.Tx, root resource.Name, req Request) (*family, error) {
-	locked, err := tx.Lock(ctx, root)
+	locked, err := tx.Lock(ctx, root, req.provider)
 	if err != nil {
 		return nil, err
 	}
@@ -141,9 +141,7 @@ func (f *family) save(ctx context.Context) error {
 			f.tx.UpdateObject(o, f.templatesOf(o))
 		}
 	}
-	if err := f.wake(ctx); err != nil {
-		return err
-	}
+	f.wake()
 	for _, op := range f.touched {
 		if err := f.respond(op); err != nil {
 			return err

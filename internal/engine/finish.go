@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 	"google.golang.org/grpc/codes"
@@ -51,7 +52,7 @@ func (f *family) fail(op *resource.Operation, cause *problem.Error) {
 }
 
 func (f *family) finish(op *resource.Operation, outcome *longrunningpb.Operation, message string) {
-	op.Outcome, op.Patch, op.Job = outcome, resource.Patch{}, 0
+	op.Outcome, op.Patch, op.DueTime = outcome, resource.Patch{}, time.Time{}
 	op.Meta.EndTime = timestamppb.New(f.Now)
 	// A sync that began before now may have read what this operation has changed since.
 	if root := f.object(op.RootUID); root != nil && op.Epoch > 0 {

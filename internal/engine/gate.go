@@ -1,16 +1,13 @@
 package engine
 
 import (
-	"context"
+	"maps"
+	"slices"
 	"sync"
-	"time"
 
 	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
 )
-
-// patience is how long a job waits for its turn before it gives its worker back.
-// Waiting a little is far cheaper than going through the queue again.
-const patience = 250 * time.Millisecond
 
 // gate keeps one provider or project from taking a replica's workers: each gets
 // a quarter of them, and a failing provider one probe at a time.
@@ -18,76 +15,62 @@ type gate struct {
 	share   int
 	failing func(provider resource.Name) bool
 
-	mu     sync.Mutex
+	mu   sync.Mutex
+	free int
+	// inside counts the runs of each provider and project.
 	inside map[resource.Name]int
-	// moved is when a job of each that is inside last came in.
-	moved map[resource.Name]time.Time
-	// vacancy is closed, and replaced, whenever a job leaves.
-	vacancy chan struct{}
+	// skipped are the operations that have entered and have no lease to show it.
+	skipped map[string]bool
 }
 
 func newGate(workers int, failing func(resource.Name) bool) *gate {
-	return &gate{
-		share: max(1, workers/4), failing: failing,
-		inside: map[resource.Name]int{}, moved: map[resource.Name]time.Time{}, vacancy: make(chan struct{}),
-	}
+	return &gate{share: max(1, workers/4), failing: failing, free: workers, inside: map[resource.Name]int{}, skipped: map[string]bool{}}
 }
 
-func (g *gate) enter(ctx context.Context, provider, project resource.Name) (leave func(), entered bool) {
-	timeout := time.After(patience)
-	for {
-		entered, vacancy := g.try(provider, project)
-		switch {
-		case entered:
-			return func() { g.leave(provider, project) }, true
-		case vacancy == nil:
-			return nil, false
-		}
-		select {
-		case <-vacancy:
-		case <-timeout:
-			return nil, false
-		case <-ctx.Done():
-			return nil, false
-		}
-	}
+func (g *gate) full(name resource.Name) bool {
+	return g.inside[name] >= g.share || g.inside[name] > 0 && g.failing(name)
 }
 
-// try enters, or returns what to wait on. There is nothing to wait on in a line
-// that does not move: its jobs would hold up everyone's workers.
-func (g *gate) try(provider, project resource.Name) (entered bool, vacancy <-chan struct{}) {
-	probing := g.failing(provider)
+// room returns about what could enter now.
+func (g *gate) room() store.Room {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if probing && g.inside[provider] > 0 {
-		return false, nil
-	}
-	names := []resource.Name{provider, project}
-	for _, name := range names {
-		switch {
-		case g.inside[name] < g.share:
-		case time.Since(g.moved[name]) > patience:
-			return false, nil
-		default:
-			return false, g.vacancy
+	room := store.Room{Total: g.free, Each: g.share, Skipped: slices.Collect(maps.Keys(g.skipped))}
+	for name := range g.inside {
+		if g.full(name) {
+			room.Full = append(room.Full, string(name))
 		}
 	}
-	for _, name := range names {
-		g.inside[name]++
-		g.moved[name] = time.Now()
-	}
-	return true, nil
+	return room
 }
 
-func (g *gate) leave(names ...resource.Name) {
+// enter takes a worker, if there is one for the operation, which is then skipped until unskip.
+func (g *gate) enter(due store.Due) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for _, name := range names {
+	if g.free == 0 || g.full(due.Provider) || g.full(due.Root.Project()) {
+		return false
+	}
+	g.free--
+	g.inside[due.Provider]++
+	g.inside[due.Root.Project()]++
+	g.skipped[due.Operation] = true
+	return true
+}
+
+func (g *gate) unskip(due store.Due) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.skipped, due.Operation)
+}
+
+func (g *gate) leave(due store.Due) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.free++
+	for _, name := range []resource.Name{due.Provider, due.Root.Project()} {
 		if g.inside[name]--; g.inside[name] == 0 {
 			delete(g.inside, name)
-			delete(g.moved, name)
 		}
 	}
-	close(g.vacancy)
-	g.vacancy = make(chan struct{})
 }

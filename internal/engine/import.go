@@ -60,6 +60,7 @@ func (e *Engine) Import(ctx context.Context, req Request, in Import) (*longrunni
 		}
 		o.Name = in.Type.Name(in.Parent, cmp.Or(in.ID, idFor(cmp.Or(found.object.Title, in.UpstreamID))))
 	}
+	req.provider = o.Provider
 	return e.accept(ctx, req, o.Name, func(f *family) (*resource.Operation, error) { return f.importObject(ctx, in, o, found) })
 }
 

@@ -31,3 +31,19 @@ func (e *Engine) publish(ctx context.Context) error {
 func (e *Engine) prune(ctx context.Context) error {
 	return errors.Join(e.store.PruneEvents(ctx, e.eventRetention), e.store.PruneOperations(ctx, e.operationRetention))
 }
+
+// every runs a chore until ctx ends. Its failures are logged, and the next turn tries again.
+func (e *Engine) every(ctx context.Context, interval time.Duration, name string, chore func(context.Context) error) {
+	for sleep(ctx, interval) == nil {
+		if err := chore(ctx); err != nil {
+			e.warn(ctx, name+" failed", err)
+		}
+	}
+}
+
+// warn logs the failure of background work, unless the replica is stopping or has already reported an outage.
+func (e *Engine) warn(ctx context.Context, message string, err error) {
+	if ctx.Err() == nil && e.store.Ready(ctx) == nil {
+		e.logger.WarnContext(ctx, message, "error", err)
+	}
+}

@@ -32,7 +32,7 @@ func (e *Engine) Cancel(ctx context.Context, req Request, found *resource.Operat
 			f.fail(op, problem.New(problem.Cancelled,
 				"the operation was cancelled, and its step %q may still take effect", step.GetDescription()))
 		default:
-			op.Job = 0 // A new wake-up cuts its pause short.
+			op.DueTime = time.Time{} // Being woken anew cuts its pause short.
 			f.touch(op)
 		}
 		return nil

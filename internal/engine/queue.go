@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -49,7 +48,7 @@ func (f *family) leave(ctx context.Context, op *resource.Operation) (*resource.O
 		if len(f.Queue) > ClusterQueueLimit {
 			return nil, queueFull(op.Target().Root(), ClusterQueueLimit)
 		}
-		if err := f.checkProviderAllows(ctx, op); err != nil {
+		if err := f.checkProviderAllows(op); err != nil {
 			return nil, err
 		}
 		if err := f.e.backlog.admit(ctx, f, op.Target().Project()); err != nil {
@@ -71,10 +70,10 @@ func (f *family) ahead(op *resource.Operation) []*resource.Operation {
 	return slices.DeleteFunc(earlier, func(other *resource.Operation) bool { return !op.Conflicts(other) })
 }
 
-// wake gives a job to each operation that can run and has none.
-func (f *family) wake(ctx context.Context) (err error) {
+// wake makes each operation due that can run and waits for no clock.
+func (f *family) wake() {
 	for _, op := range f.Queue {
-		if op.Job != 0 || f.req.ValidateOnly {
+		if !op.DueTime.IsZero() || f.req.ValidateOnly {
 			continue
 		}
 		if ahead := f.ahead(op); len(ahead) > 0 {
@@ -87,13 +86,10 @@ func (f *family) wake(ctx context.Context) (err error) {
 			op.Work.ProgressTime = nil // The deadline starts again when it resumes.
 			continue
 		}
-		if op.Job, err = f.tx.Wake(ctx, op); err != nil {
-			return err
-		}
-		op.OverdueTime = f.Now.Add(f.e.timing.Lease / 2)
+		op.DueTime = f.Now
 		f.touch(op)
+		f.tx.Then(f.e.nudge)
 	}
-	return nil
 }
 
 func (f *family) setPhase(op *resource.Operation, phase v1.OperationMetadata_Phase, message string) {
@@ -117,48 +113,4 @@ func queueFull(name resource.Name, limit int) error {
 	full := problem.New(problem.QueueFull, "%s has %d unfinished operations, which is the limit; wait for some, or cancel them", name, limit)
 	full.RetryAfter = 10 * time.Second
 	return full
-}
-
-// backlog holds projects to their limit of unfinished operations, roughly: an
-// exact count would make every write in a project wait for the one before.
-type backlog struct {
-	limit int
-
-	mu     sync.Mutex
-	counts map[resource.Name]int
-	expiry time.Time
-}
-
-func newBacklog(limit int) *backlog { return &backlog{limit: limit} }
-
-func (b *backlog) admit(ctx context.Context, f *family, project resource.Name) error {
-	if b.take(project) {
-		return nil
-	}
-	count, err := f.tx.CountUnfinished(ctx, project)
-	if err != nil {
-		return err
-	}
-	if count >= b.limit {
-		return queueFull(project, b.limit)
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.counts[project] = count + 1
-	return nil
-}
-
-// take admits one more on the strength of a recent count, if that leaves room.
-func (b *backlog) take(project resource.Name) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if now := time.Now(); now.After(b.expiry) {
-		b.counts, b.expiry = map[resource.Name]int{}, now.Add(time.Second)
-	}
-	count, known := b.counts[project]
-	if !known || count >= b.limit {
-		return false
-	}
-	b.counts[project]++
-	return true
 }

@@ -31,6 +31,9 @@ type Request struct {
 	// Allow returns an error unless the caller has a permission on a resource with
 	// the given labels. It is nil for the gateway's own requests.
 	Allow func(permission string, name resource.Name, labels map[string]string) error
+
+	// provider is that of the cluster or template that the request may create, as the caller spelled it.
+	provider resource.Name
 }
 
 func (r Request) allow(permission string, name resource.Name, states ...resource.Message) error {

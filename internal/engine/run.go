@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime/debug"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -41,10 +40,11 @@ func waiting(format string, args ...any) *pause {
 // run is one worker's turn at one operation, under a lease. It goes on for as
 // long as it need not wait, and holds no connection between its commits.
 type run struct {
-	e      *Engine
-	job    int64
-	wakeup store.Wakeup
-	epoch  int64
+	e     *Engine
+	due   store.Due
+	epoch int64
+	// dueTime is the operation's when it was claimed.
+	dueTime time.Time
 
 	// f and op are as the last commit left them, for reading only.
 	f  *family
@@ -56,47 +56,17 @@ type run struct {
 	contradicted bool
 }
 
-// run returns whether and when the job is to wake again.
-func (r *run) run(ctx context.Context) (after time.Duration, again bool) {
-	held, err := r.claim(ctx)
-	if held > 0 {
-		return min(held, r.e.timing.MinPause), true
-	}
-	if err == nil {
-		var end func()
-		ctx = telemetry.WithOperation(telemetry.Continue(ctx, r.op.Work.GetTraceParent()), string(r.op.Name()))
-		ctx, end = telemetry.Span(ctx, "run "+r.op.Meta.GetVerb(), string(r.op.Name()))
-		defer end()
-	}
-	for err == nil {
-		if err = r.advanceSafely(ctx); err != nil {
-			err = r.react(ctx, err)
-		}
-	}
-	if p, ok := errors.AsType[*pause](err); ok {
-		after, err = r.release(ctx, p)
-	}
-	switch {
-	case errors.Is(err, errOver):
-		return 0, false
-	case err != nil:
-		r.e.logger.WarnContext(ctx, "a run was cut short", "root", r.wakeup.Root, "error", err)
-		return jitter(2 * r.e.timing.MinPause), true
-	}
-	return after, true
-}
-
-// claim takes the lease, or returns how much longer another holds it.
-func (r *run) claim(ctx context.Context) (held time.Duration, err error) {
-	err = r.transact(ctx, func(f *family, op *resource.Operation) error {
-		if op.Job != r.job {
+// claim takes the lease, or returns errOver if another replica was quicker.
+func (r *run) claim(ctx context.Context) error {
+	return r.transact(ctx, func(f *family, op *resource.Operation) error {
+		if op.DueTime.IsZero() || op.DueTime.After(f.Now) || op.LeaseTime.After(f.Now) {
 			return errOver
 		}
-		if held = op.LeaseTime.Sub(f.Now); held > 0 {
-			return errOver
+		if !op.LeaseTime.IsZero() {
+			f.tx.Then(telemetry.Takeovers.Inc)
 		}
 		op.Epoch++
-		r.epoch = op.Epoch
+		r.epoch, r.dueTime = op.Epoch, op.DueTime
 		f.renew(op)
 		if op.Work.GetProgressTime() == nil {
 			op.Work.ProgressTime = timestamppb.New(f.Now)
@@ -104,7 +74,26 @@ func (r *run) claim(ctx context.Context) (held time.Duration, err error) {
 		}
 		return nil
 	})
-	return held, err
+}
+
+// run goes on from a claim until the operation pauses or the run is over. After any other error, the lease runs out.
+func (r *run) run(ctx context.Context) (err error) {
+	ctx = telemetry.WithOperation(telemetry.Continue(ctx, r.op.Work.GetTraceParent()), string(r.op.Name()))
+	ctx, end := telemetry.Span(ctx, "run "+r.op.Meta.GetVerb(), string(r.op.Name()))
+	defer end()
+	for err == nil {
+		err = r.e.safely(ctx, func() error { return r.advance(ctx) })
+		if errors.Is(err, errPanicked) {
+			r.client = nil // A last look might panic again.
+		}
+		if err != nil {
+			err = r.react(ctx, err)
+		}
+	}
+	if p, ok := errors.AsType[*pause](err); ok {
+		return r.release(ctx, p)
+	}
+	return err
 }
 
 // commit changes the operation's family if this run is still the latest, and renews the lease.
@@ -121,14 +110,11 @@ func (r *run) commit(ctx context.Context, change func(f *family, op *resource.Op
 	})
 }
 
-func (f *family) renew(op *resource.Operation) {
-	op.LeaseTime = f.Now.Add(f.e.timing.Lease)
-	op.OverdueTime = op.LeaseTime
-}
+func (f *family) renew(op *resource.Operation) { op.LeaseTime = f.Now.Add(f.e.timing.Lease) }
 
-// revoke fences out whichever run holds op, and leaves op to a new job.
+// revoke fences out whichever run holds op, and leaves op to be woken anew.
 func (f *family) revoke(op *resource.Operation) {
-	op.Epoch, op.LeaseTime, op.Job = op.Epoch+1, time.Time{}, 0
+	op.Epoch, op.LeaseTime, op.DueTime = op.Epoch+1, time.Time{}, time.Time{}
 	f.touch(op)
 }
 
@@ -138,8 +124,8 @@ func (r *run) transact(ctx context.Context, change func(f *family, op *resource.
 		changed *family
 		op      *resource.Operation
 	)
-	err := r.e.change(ctx, r.wakeup.Root, system, func(f *family) error {
-		if changed, op = f, f.operation(r.wakeup.Operation); op == nil {
+	err := r.e.change(ctx, r.due.Root, system, func(f *family) error {
+		if changed, op = f, f.operation(r.due.Operation); op == nil {
 			return errOver
 		}
 		f.touch(op)
@@ -155,9 +141,9 @@ func (r *run) transact(ctx context.Context, change func(f *family, op *resource.
 	return nil
 }
 
-// release gives the lease back, and returns when to look again.
-func (r *run) release(ctx context.Context, p *pause) (after time.Duration, err error) {
-	err = r.commit(ctx, func(f *family, op *resource.Operation) error {
+// release gives the lease back, and sets when to look again.
+func (r *run) release(ctx context.Context, p *pause) error {
+	return r.commit(ctx, func(f *family, op *resource.Operation) error {
 		if p.percent > 0 && overall(op, p.percent) > op.Meta.GetProgressPercent() {
 			f.progress(op, p.percent)
 		}
@@ -170,21 +156,19 @@ func (r *run) release(ctx context.Context, p *pause) (after time.Duration, err e
 			f.fail(op, problem.New(problem.OutcomeUnknown,
 				"outcome unknown: the operation made no progress for %s; last: %s", r.e.timing.Deadline, p.message))
 			return nil
-		case f.pausing(op) != nil:
-			op.Job = 0
-		default:
-			f.setPhase(op, p.phase, p.message)
 		}
-		if after = r.backoff(op, p, stalled); ctx.Err() != nil {
-			after = 0 // This replica is stopping, and another can go on at once.
+		op.LeaseTime = time.Time{}
+		if f.pausing(op) != nil {
+			op.DueTime = time.Time{}
+			return nil
 		}
-		op.LeaseTime, op.OverdueTime = f.Now, f.Now.Add(after+r.e.timing.Lease/2)
+		f.setPhase(op, p.phase, p.message)
+		// It stays due if it was woken during this run, or if this replica is stopping and another can go on at once.
+		if after := r.backoff(op, p, stalled); op.DueTime.Equal(r.dueTime) && ctx.Err() == nil {
+			op.DueTime = f.Now.Add(after)
+		}
 		return nil
 	})
-	if err == nil && r.op.Job != r.job {
-		return 0, errOver
-	}
-	return after, err
 }
 
 // backoff doubles with each setback. A wait grows with its own length instead,
@@ -216,17 +200,4 @@ func (r *run) call(ctx context.Context, name string) (_ context.Context, end fun
 		defer cancel()
 		return result(err)
 	}
-}
-
-// advanceSafely makes a panic cost one operation, not the process.
-func (r *run) advanceSafely(ctx context.Context) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			telemetry.Panics.Inc()
-			r.e.logger.ErrorContext(ctx, "panic in a step", "panic", cause, "stack", string(debug.Stack()))
-			r.client = nil
-			err = problem.New(problem.Internal, "fleetgate hit a bug, which its log describes")
-		}
-	}()
-	return r.advance(ctx)
 }

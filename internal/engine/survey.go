@@ -98,7 +98,7 @@ func (f *family) takeListed(found platform.Listed, at time.Time) (settled bool) 
 func (f *family) undisturbed(o *resource.Object, since time.Time) bool {
 	started := func(op *resource.Operation) bool {
 		step, _ := op.InFlight()
-		return (step != nil || op.Job != 0 && op.Epoch > 0) && (op.TargetUID == o.UID || op.TargetUID == op.RootUID || o.UID == op.RootUID)
+		return (step != nil || !op.DueTime.IsZero() && op.Epoch > 0) && (op.TargetUID == o.UID || op.TargetUID == op.RootUID || o.UID == op.RootUID)
 	}
 	root := f.Objects[0]
 	return o.Standing != v1.State_CREATING && !slices.ContainsFunc(f.Queue, started) &&

@@ -39,12 +39,10 @@ type Operation struct {
 	// Outcome holds only the error or the response, and is nil until it is done.
 	Outcome *longrunningpb.Operation
 
-	// Job is the one wake-up that may run it, or 0 while it waits for no clock:
-	// behind other operations, or paused.
-	Job int64
-	// OverdueTime is when, if no worker has come, its job is taken for lost.
-	OverdueTime time.Time
-	// Epoch counts its runs. Only the latest may write, until LeaseTime.
+	// DueTime is when a worker is next wanted. It is zero while the operation waits
+	// for no clock: behind others, or paused.
+	DueTime time.Time
+	// Epoch counts its runs. Only the latest may write, until LeaseTime, which is zero between runs.
 	Epoch     int64
 	LeaseTime time.Time
 }

@@ -18,8 +18,8 @@ var gauges = []struct {
 		SELECT extract(epoch FROM now() - min(create_time)), ARRAY[provider, phase] FROM operations
 		WHERE end_time IS NULL GROUP BY provider, phase`},
 	{telemetry.QueueAge, `
-		SELECT greatest(0, extract(epoch FROM now() - min(j.scheduled_at))), '{}'::text[]
-		FROM operations JOIN river_job j ON j.id = job_id WHERE end_time IS NULL AND j.state IN ('available', 'scheduled')`},
+		SELECT greatest(0, extract(epoch FROM now() - min(greatest(due_time, lease_time)))), '{}'::text[]
+		FROM operations WHERE due_time IS NOT NULL`},
 	{telemetry.Resources, `
 		SELECT count(*), ARRAY[provider, type, kind, state]
 		FROM (SELECT provider, type, kind, CASE WHEN deleting THEN 'DELETING' ELSE standing END AS state FROM resources) r
@@ -46,12 +46,11 @@ func (s *Store) Census(ctx context.Context, report func(telemetry.Gauge, float64
 			return explain(err)
 		}
 	}
-	rows, _ := s.pool.Query(ctx, Providers.selectAll())
-	providers, err := pgx.CollectRows(rows, Providers.scan)
+	providers, err := readAll(ctx, s, Providers.scan, Providers.selectAll())
 	for _, provider := range providers {
 		for _, condition := range provider.GetStatus().GetConditions() {
 			report(telemetry.ProviderCondition, 1, provider.GetName(), condition.GetType())
 		}
 	}
-	return explain(err)
+	return err
 }

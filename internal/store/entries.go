@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/proto"
@@ -28,19 +27,6 @@ var (
 
 var entryFilter = filter.Fields{"labels": filter.Labels("labels")}
 
-// Reader is a *Store or a *Tx.
-type Reader interface {
-	query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-}
-
-func (s *Store) query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	return s.pool.Query(ctx, sql, args...)
-}
-
-func (tx *Tx) query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	return tx.tx.Query(ctx, sql, args...)
-}
-
 // New returns an empty message.
 func (t Table[M]) New() M {
 	var zero M
@@ -58,12 +44,7 @@ func (t Table[M]) Lock(ctx context.Context, tx *Tx, name resource.Name) (M, erro
 }
 
 func (t Table[M]) get(ctx context.Context, from Reader, name resource.Name, locking string) (M, error) {
-	rows, _ := from.query(ctx, t.selectAll()+` WHERE name = $1`+locking, name)
-	m, err := pgx.CollectOneRow(rows, t.scan)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return m, name.NotFound()
-	}
-	return m, explain(err)
+	return readNamed(ctx, from, name, t.scan, t.selectAll()+` WHERE name = $1`+locking, name)
 }
 
 // List returns a page, by name.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
@@ -18,34 +19,43 @@ type Family struct {
 	Queue []*resource.Operation
 	// Now is the database's clock, which all replicas share, just after the lock was taken.
 	Now time.Time
+	// Provider is nil if there is none. The lock does not cover it.
+	Provider *v1.Provider
 }
 
 // Lock locks the family of the given root until the transaction ends, and reads it.
-func (tx *Tx) Lock(ctx context.Context, root resource.Name) (*Family, error) {
+// If there is no such root, it reads the given provider instead of the root's.
+func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, error) {
 	if resource.TypeOf(root) == nil {
 		return tx.lockAlone(ctx, root)
 	}
-	const rootUID = `(SELECT uid FROM resources WHERE type = $1 AND name = $2)`
+	const (
+		isRoot  = ` FROM resources WHERE type = $1 AND name = $2`
+		rootUID = `(SELECT uid` + isRoot + `)`
+	)
 	var (
-		f      Family
-		locked []string
-		batch  pgx.Batch
-		kind   = resource.TypeOf(root).Segment
+		f         Family
+		locked    []bool
+		providers []*v1.Provider
+		batch     pgx.Batch
+		kind      = resource.TypeOf(root).Segment
 	)
 	// Each statement has its own snapshot, so those after the lock see what its last holder wrote.
-	collect(batch.Queue(`SELECT uid::text FROM resources WHERE type = $1 AND name = $2 FOR UPDATE`, kind, root),
-		&locked, pgx.RowTo[string])
-	collect(batch.Queue(selectWhole+` WHERE uid = `+rootUID+` OR cluster_uid = `+rootUID+` ORDER BY name`, kind, root),
-		&f.Objects, scanObject)
-	collect(batch.Queue(selectOperation+` WHERE project = $3 AND root_uid = `+rootUID+` AND end_time IS NULL ORDER BY seq`,
-		kind, root, root.Project()), &f.Queue, scanOperation)
+	batch.Queue(`SELECT true`+isRoot+` FOR UPDATE`, kind, root).Query(into(&locked, pgx.RowTo[bool]))
+	batch.Queue(selectWhole+` WHERE uid = `+rootUID+` OR cluster_uid = `+rootUID+` ORDER BY name`, kind, root).Query(into(&f.Objects, scanObject))
+	batch.Queue(selectOperation+` WHERE project = $3 AND root_uid = `+rootUID+` AND end_time IS NULL ORDER BY seq`,
+		kind, root, root.Project()).Query(into(&f.Queue, scanOperation))
+	batch.Queue(Providers.selectAll()+` WHERE name = coalesce((SELECT provider`+isRoot+`), $3)`, kind, root, provider).Query(into(&providers, Providers.scan))
 	batch.Queue(`SELECT clock_timestamp()`).QueryRow(func(row pgx.Row) error { return row.Scan(&f.Now) })
-	if err := tx.tx.SendBatch(ctx, &batch).Close(); err != nil {
-		return nil, explain(err)
+	if err := tx.send(ctx, &batch); err != nil {
+		return nil, err
+	}
+	if len(providers) > 0 {
+		f.Provider = providers[0]
 	}
 	// A root that was created just after the lock found none is not ours to change.
 	if len(locked) == 0 {
-		return &Family{Now: f.Now}, nil
+		f.Objects, f.Queue = nil, nil
 	}
 	for _, o := range f.Objects {
 		if o.Applied == nil {
@@ -61,14 +71,7 @@ func (tx *Tx) lockAlone(ctx context.Context, operation resource.Name) (*Family, 
 		f     Family
 		batch pgx.Batch
 	)
-	collect(batch.Queue(selectOperation+` WHERE uid = $1 AND end_time IS NULL FOR UPDATE`, operation.ID()), &f.Queue, scanOperation)
+	batch.Queue(selectOperation+` WHERE uid = $1 AND end_time IS NULL FOR UPDATE`, operation.ID()).Query(into(&f.Queue, scanOperation))
 	batch.Queue(`SELECT clock_timestamp()`).QueryRow(func(row pgx.Row) error { return row.Scan(&f.Now) })
-	return &f, explain(tx.tx.SendBatch(ctx, &batch).Close())
-}
-
-func collect[T any](query *pgx.QueuedQuery, into *[]T, scan pgx.RowToFunc[T]) {
-	query.Query(func(rows pgx.Rows) (err error) {
-		*into, err = pgx.CollectRows(rows, scan)
-		return err
-	})
+	return &f, tx.send(ctx, &batch)
 }

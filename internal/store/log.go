@@ -89,7 +89,7 @@ func (s *Store) Publish(ctx context.Context) (Log, error) {
 }
 
 func (s *Store) readLog(ctx context.Context) (log Log, unpublished bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT epoch, head, horizon, EXISTS (SELECT FROM new_events) FROM event_log`).
+	err = s.pool.QueryRow(ctx, `SELECT epoch, head, horizon, (SELECT min(seq) FROM new_events) IS NOT NULL FROM event_log`).
 		Scan(&log.Head.Epoch, &log.Head.Position, &log.Horizon, &unpublished)
 	return log, unpublished, explain(err)
 }

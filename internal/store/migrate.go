@@ -10,8 +10,6 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/fleetgate/fleetgate/migrations"
 )
@@ -19,14 +17,14 @@ import (
 // ErrSchemaTooOld means that the database needs Migrate.
 var ErrSchemaTooOld = errors.New("the database's schema is older than this program; run `fleetgate migrate` first")
 
-// Migrate brings our schema and River's up to date, and returns how many
+// Migrate brings the schema up to date, and returns how many
 // migrations it ran. Several may run at once: they take turns.
 func (s *Store) Migrate(ctx context.Context) (ran int, err error) {
-	ours, rivers, err := s.migrators()
+	migrator, err := s.migrator()
 	if err != nil {
 		return 0, err
 	}
-	defer ours.Close()
+	defer migrator.Close()
 
 	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
 	if err != nil {
@@ -37,18 +35,14 @@ func (s *Store) Migrate(ctx context.Context) (ran int, err error) {
 		return 0, fmt.Errorf("wait for another migration: %w", err)
 	}
 
-	jobs, err := rivers.Migrate(ctx, rivermigrate.DirectionUp, nil)
-	if err != nil {
-		return 0, fmt.Errorf("migrate the job queue: %w", err)
-	}
-	results, err := ours.Up(ctx)
+	results, err := migrator.Up(ctx)
 	if err != nil {
 		return 0, fmt.Errorf("migrate: %w", err)
 	}
-	return len(jobs.Versions) + len(results), nil
+	return len(results), nil
 }
 
-// takeTurn takes one lock for both migrators, in a transaction that it leaves
+// takeTurn takes a lock, in a transaction that it leaves
 // open: a session's lock would outlive us behind PgBouncer. It polls, so a waiter
 // holds no snapshot that an index build would wait for.
 func takeTurn(ctx context.Context, conn *pgx.Conn) error {
@@ -74,30 +68,21 @@ func (s *Store) CheckSchema(ctx context.Context) error {
 	if !migrated {
 		return ErrSchemaTooOld
 	}
-	ours, rivers, err := s.migrators()
+	migrator, err := s.migrator()
 	if err != nil {
 		return err
 	}
-	defer ours.Close()
-	current, wanted, err := ours.GetVersions(ctx)
+	defer migrator.Close()
+	current, wanted, err := migrator.GetVersions(ctx)
 	if err != nil {
 		return fmt.Errorf("read the schema's version: %w", err)
 	}
-	jobs, err := rivers.Validate(ctx, nil)
-	if err != nil {
-		return fmt.Errorf("read the job queue's version: %w", err)
-	}
-	if current < wanted || !jobs.OK {
+	if current < wanted {
 		return ErrSchemaTooOld
 	}
 	return nil
 }
 
-func (s *Store) migrators() (*goose.Provider, *rivermigrate.Migrator[pgx.Tx], error) {
-	rivers, err := rivermigrate.New(riverpgxv5.New(s.pool), &rivermigrate.Config{Logger: s.jobConfig().Logger})
-	if err != nil {
-		return nil, nil, err
-	}
-	ours, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(s.pool), migrations.Files)
-	return ours, rivers, err
+func (s *Store) migrator() (*goose.Provider, error) {
+	return goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(s.pool), migrations.Files)
 }

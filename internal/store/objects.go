@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -39,12 +38,7 @@ var objectFilter = filter.Fields{
 
 // Object returns an object for reading: its Applied may be nil.
 func (s *Store) Object(ctx context.Context, name resource.Name) (*resource.Object, error) {
-	rows, _ := s.pool.Query(ctx, selectFull+` WHERE type = $1 AND name = $2`, resource.TypeOf(name).Segment, name)
-	o, err := pgx.CollectOneRow(rows, scanObject)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, name.NotFound()
-	}
-	return o, explain(err)
+	return readNamed(ctx, s, name, scanObject, selectFull+` WHERE type = $1 AND name = $2`, resource.TypeOf(name).Segment, name)
 }
 
 // Objects returns a page of objects for reading, by name. They have Observed only if full is set.

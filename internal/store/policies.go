@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -33,16 +32,16 @@ func (s *Store) PolicyHolder(ctx context.Context, name resource.Name) (*PolicyHo
 func (tx *Tx) LockPolicyHolder(ctx context.Context, name resource.Name) (_ *PolicyHolder, err error) {
 	switch t := resource.TypeOf(name); {
 	case t != nil:
-		_, err = tx.Lock(ctx, name.Root())
+		_, err = tx.Lock(ctx, name.Root(), "")
 	case resource.Projects.Holds(name):
 		_, err = Projects.Lock(ctx, tx, name)
 	case resource.Providers.Holds(name):
 		_, err = Providers.Lock(ctx, tx, name)
 	default:
-		_, err = tx.tx.Exec(ctx, `SELECT FROM installation FOR UPDATE`)
+		_, err = readValue[bool](ctx, tx, `SELECT only_row FROM installation FOR UPDATE`)
 	}
 	if err != nil {
-		return nil, explain(err)
+		return nil, err
 	}
 	return readPolicyHolder(ctx, tx, name)
 }
@@ -52,12 +51,11 @@ func readPolicyHolder(ctx context.Context, from Reader, name resource.Name) (*Po
 	if err != nil {
 		return nil, err
 	}
-	rows, _ := from.query(ctx, `SELECT resource, since, body FROM policies WHERE resource = $1`, name)
-	stored, err := pgx.CollectRows(rows, scanPolicy)
+	stored, err := readAll(ctx, from, scanPolicy, `SELECT resource, since, body FROM policies WHERE resource = $1`, name)
 	if len(stored) > 0 {
 		holder.Policy = stored[0].Policy
 	}
-	return holder, explain(err)
+	return holder, err
 }
 
 func readHolder(ctx context.Context, from Reader, name resource.Name) (_ *PolicyHolder, err error) {
@@ -67,14 +65,10 @@ func readHolder(ctx context.Context, from Reader, name resource.Name) (_ *Policy
 	case name == resource.Root:
 		return holder, nil
 	case t != nil && t.Holds(name):
-		rows, _ := from.query(ctx, `SELECT uid::text, labels, create_time FROM resources WHERE type = $1 AND name = $2`, t.Segment, name)
-		_, err = pgx.CollectOneRow(rows, func(row pgx.CollectableRow) (any, error) {
+		_, err = readNamed(ctx, from, name, func(row pgx.CollectableRow) (any, error) {
 			return nil, row.Scan(&holder.UID, &holder.Labels, &holder.Since)
-		})
-		if errors.Is(err, pgx.ErrNoRows) {
-			err = name.NotFound()
-		}
-		return holder, explain(err)
+		}, `SELECT uid::text, labels, create_time FROM resources WHERE type = $1 AND name = $2`, t.Segment, name)
+		return holder, err
 	case resource.Projects.Holds(name):
 		entry, err = Projects.Get(ctx, from, name)
 	case resource.Providers.Holds(name):
@@ -94,9 +88,7 @@ func (s *Store) Labels(ctx context.Context, name resource.Name) (map[string]stri
 
 // PoliciesNaming returns the policies that have any of members, with only Resource, Since and Policy.
 func PoliciesNaming(ctx context.Context, from Reader, members []string) ([]*PolicyHolder, error) {
-	rows, _ := from.query(ctx, `SELECT resource, since, body FROM policies WHERE members && $1`, memberKeys(members))
-	found, err := pgx.CollectRows(rows, scanPolicy)
-	return found, explain(err)
+	return readAll(ctx, from, scanPolicy, `SELECT resource, since, body FROM policies WHERE members && $1`, memberKeys(members))
 }
 
 // memberKeys ignores case, as domains do. The caller does the exact match.
@@ -141,13 +133,11 @@ func (tx *Tx) SetPolicy(holder *PolicyHolder, policy *iampb.Policy) {
 }
 
 // PolicyVersion returns a number that rises whenever any policy changes or goes.
-func (s *Store) PolicyVersion(ctx context.Context) (version int64, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT policy_version FROM installation`).Scan(&version)
-	return version, explain(err)
+func (s *Store) PolicyVersion(ctx context.Context) (int64, error) {
+	return readValue[int64](ctx, s, `SELECT policy_version FROM installation`)
 }
 
 // TokenKey returns the key, the same on all replicas, that page tokens are sealed with.
-func (s *Store) TokenKey(ctx context.Context) (key []byte, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT token_key FROM installation`).Scan(&key)
-	return key, explain(err)
+func (s *Store) TokenKey(ctx context.Context) ([]byte, error) {
+	return readValue[[]byte](ctx, s, `SELECT token_key FROM installation`)
 }

@@ -78,7 +78,5 @@ func list[T any](ctx context.Context, s *Store, q query, fields filter.Fields, p
 	sql := q.sql + " WHERE " + strings.Join(append(q.conditions, filtered), " AND ") +
 		" ORDER BY " + order + " LIMIT " + q.bind(page.Limit)
 	// The best plan depends on the values, so none is cached.
-	rows, _ := s.pool.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, q.args...)...)
-	found, err := pgx.CollectRows(rows, scan)
-	return found, explain(err)
+	return readAll(ctx, s, scan, sql, append([]any{pgx.QueryExecModeCacheDescribe}, q.args...)...)
 }

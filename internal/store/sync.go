@@ -27,9 +27,8 @@ func (s *Store) ClaimSync(ctx context.Context, interval time.Duration, except []
 }
 
 // Now reads the database's clock.
-func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&now)
-	return now, explain(err)
+func (s *Store) Now(ctx context.Context) (time.Time, error) {
+	return readValue[time.Time](ctx, s, `SELECT clock_timestamp()`)
 }
 
 // Root is where a cluster or template is, without its content.
@@ -73,10 +72,9 @@ func (s *Store) NamesByKey(ctx context.Context, keys ...string) (map[string]reso
 }
 
 // IsCreating reports whether the record with a uid has a create that is yet to learn what it made.
-func (tx *Tx) IsCreating(ctx context.Context, uid string) (creating bool, err error) {
+func (tx *Tx) IsCreating(ctx context.Context, uid string) (bool, error) {
 	if uuid.Validate(uid) != nil {
 		return false, nil
 	}
-	err = tx.tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM resources WHERE uid = $1 AND upstream_key IS NULL)`, uid).Scan(&creating)
-	return creating, explain(err)
+	return readValue[bool](ctx, tx, `SELECT EXISTS (SELECT FROM resources WHERE uid = $1 AND upstream_key IS NULL)`, uid)
 }

@@ -45,9 +45,9 @@ var (
 	Panics = metrics.NewCounter(prometheus.CounterOpts{
 		Name: "fleetgate_panics_total", Help: "Bugs that cost a request, an operation or a sync.",
 	})
-	// Takeovers counts the sweeper's work.
+	// Takeovers counts the runs that followed a lease that ran out.
 	Takeovers = metrics.NewCounter(prometheus.CounterOpts{
-		Name: "fleetgate_takeovers_total", Help: "Operations taken over after their worker or job was lost.",
+		Name: "fleetgate_takeovers_total", Help: "Operations taken over after their worker was lost.",
 	})
 )
 

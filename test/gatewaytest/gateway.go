@@ -99,7 +99,6 @@ func (g *Gateway) Replica(options Options) *Gateway {
 	timing.Settle = cmp.Or(timing.Settle, 500*time.Millisecond)
 	timing.MinPause = cmp.Or(timing.MinPause, 20*time.Millisecond)
 	timing.MaxPause = cmp.Or(timing.MaxPause, 200*time.Millisecond)
-	timing.Sweep = cmp.Or(timing.Sweep, 200*time.Millisecond)
 
 	r := *g
 	r.workers = cmp.Or(options.Workers, 16)
@@ -131,8 +130,14 @@ func (g *Gateway) Replica(options Options) *Gateway {
 
 // Work runs the replica's workers until stop is called or the test ends.
 func (g *Gateway) Work() (stop func()) {
-	return background(g.tb, func(ctx context.Context) error { return g.engine.Work(ctx, g.workers) })
+	return background(g.tb, func(ctx context.Context) error {
+		g.engine.Work(ctx, g.workers)
+		return nil
+	})
 }
+
+// Runs returns how many of the replica's workers are busy.
+func (g *Gateway) Runs() int { return g.engine.Runs() }
 
 // Maintain publishes and prunes until stop is called or the test ends. Without it, lists and watches still publish.
 func (g *Gateway) Maintain() (stop func()) {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
@@ -30,25 +29,25 @@ func TestWorkerThatLostItsLeaseSendsNothing(t *testing.T) {
 	w.Work()
 	op := w.create()
 	<-slow.Struck()
-	job := w.sql(`UPDATE operations SET lease_time = now(), overdue_time = now() RETURNING job_id::text`)[0]
+	w.sql(`UPDATE operations SET lease_time = now() RETURNING verb`)
 	w.started(op)
 
 	slow.Release()
-	w.eventually(func() bool {
-		return len(w.sql(`SELECT '' FROM river_job WHERE id::text = $1 AND state = 'running'`, job)) == 0
-	})
+	w.eventually(func() bool { return w.Runs() == 0 })
 	release()
 	op.Succeeds()
 	assert.Len(t, w.Sim.Writes(), 1)
 }
 
-func TestSweeperReplacesALostJob(t *testing.T) {
-	w := start(t, options{NoWorkers: true})
-	op := w.create()
-	require.Len(t, w.sql(`DELETE FROM river_job RETURNING kind`), 1)
-	w.sql(`UPDATE operations SET overdue_time = now() RETURNING verb`)
+func TestAnOperationThatCannotBeClaimedHoldsUpNoOther(t *testing.T) {
+	w := start(t, options{NoWorkers: true, Workers: 1})
+	unreadable := w.Post("projects/demo/clusters?clusterId=newer", noPools).OK()
+	w.sql(`UPDATE resources SET kind = 'FROM_A_NEWER_RELEASE' RETURNING name`)
 	w.Work()
-	op.Succeeds()
+	w.create().Succeeds()
+
+	w.sql(`UPDATE resources SET kind = 'GKE' RETURNING name`)
+	unreadable.Succeeds()
 }
 
 // crowd asks for six clusters at sim-gcp.
@@ -59,11 +58,11 @@ func (w world) crowd() (ops []*answer) {
 	return ops
 }
 
-// turnedAway waits until all but the given number of jobs have been put off.
-func (w world) turnedAway(inside int) {
-	w.eventually(func() bool {
-		return len(w.sql(`SELECT '' FROM river_job WHERE state <> 'completed' AND NOT metadata ? 'snoozes'`)) <= inside
-	})
+// overtake has another provider and project finish a create, which workers come to after all that was asked before.
+func (w world) overtake() {
+	w.Post("projects?projectId=other", `{}`).OK()
+	w.Post("providers?providerId=other", `{"gcp": {"project": "other-project", "endpoint": "`+w.Sim.URL+`"}, "allowedProjects": ["*"]}`).OK()
+	w.Post("projects/other/clusters", strings.Replace(noPools, "sim-gcp", "other", 1)).Succeeds()
 }
 
 func TestHangingProviderGetsAQuarterOfTheWorkers(t *testing.T) {
@@ -71,11 +70,7 @@ func TestHangingProviderGetsAQuarterOfTheWorkers(t *testing.T) {
 	hang := w.Sim.Inject(simkit.Fault{Match: simkit.On("", "/sim-project/"), Hang: simkit.HangBefore, Times: simkit.Always})
 	ops := w.crowd()
 	w.eventually(func() bool { return hang.Hits() >= 2 })
-	w.turnedAway(2)
-
-	w.Post("projects?projectId=other", `{}`).OK()
-	w.Post("providers?providerId=other", `{"gcp": {"project": "other-project", "endpoint": "`+w.Sim.URL+`"}, "allowedProjects": ["*"]}`).OK()
-	w.Post("projects/other/clusters", strings.Replace(noPools, "sim-gcp", "other", 1)).Succeeds()
+	w.overtake()
 	assert.Equal(t, 2, hang.Hits())
 	hang.Release()
 	for _, op := range ops {
@@ -86,11 +81,11 @@ func TestHangingProviderGetsAQuarterOfTheWorkers(t *testing.T) {
 func TestFailingProviderGetsOneProbeAtATime(t *testing.T) {
 	w := start(t, options{})
 	w.Sim.Inject(simkit.Fault{Status: http.StatusServiceUnavailable, Times: 3})
-	hang := w.Sim.Inject(simkit.Fault{Hang: simkit.HangBefore, Times: simkit.Always})
+	hang := w.Sim.Inject(simkit.Fault{Match: simkit.On("", "/sim-project/"), Hang: simkit.HangBefore, Times: simkit.Always})
 	probe := w.create()
 	<-hang.Struck()
 	w.crowd()
-	w.turnedAway(0)
+	w.overtake()
 	assert.Equal(t, 1, hang.Hits())
 	hang.Release()
 	probe.Succeeds()

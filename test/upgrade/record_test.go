@@ -106,8 +106,6 @@ func (a *answers) readAll(g *gatewaytest.Gateway) {
 var unportable = regexp.MustCompile(`(?m)^(--.*|\\.*|SET transaction_timeout.*|)\n`)
 
 func dump(t *testing.T, database string) []byte {
-	// River names its clients after their host.
-	execute(t, database, `UPDATE river_job SET attempted_by = NULL; DELETE FROM river_leader`)
 	programs, err := localpg.Find(t.Context())
 	require.NoError(t, err)
 	cmd := exec.CommandContext(t.Context(), programs.Path("pg_dump"), "--inserts", "--no-owner", "--no-privileges", "--dbname", database)

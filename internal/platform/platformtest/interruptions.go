@@ -44,7 +44,7 @@ func runInterruptions(t *testing.T, kind Kind) {
 			t.Parallel()
 			w := &tappedWorld{}
 			g := gatewaytest.Start(t, gatewaytest.Options{Drivers: w.drivers(), Timing: engine.Timing{
-				Lease: lease, Settle: 200 * time.Millisecond, MaxPause: 50 * time.Millisecond, Sweep: 40 * time.Millisecond,
+				Lease: lease, Settle: 200 * time.Millisecond, MaxPause: 50 * time.Millisecond,
 			}})
 			w.world = &world{T: t, Kind: kind, Gateway: g, Upstream: kind.Start(t, g)}
 			var err error
@@ -121,20 +121,20 @@ func (w *tappedWorld) interrupt(a act, b boundary, early bool) *gatewaytest.Answ
 	op := a.request().OK()
 	w.awaitStrike(stale, a)
 	if b.lease == 0 {
-		w.query(`UPDATE operations SET lease_time = now(), overdue_time = now() WHERE end_time IS NULL RETURNING verb`)
+		w.query(`UPDATE operations SET lease_time = now() WHERE lease_time > now() AND end_time IS NULL RETURNING verb`)
 	}
 	w.awaitStrike(successor, a)
 	if !early {
 		successor.thaw()
 		done := op.Succeeds()
-		w.thawChangesNothing(stale, a)
+		w.thawChangesNothing(stale, a, 0)
 		return done
 	}
 
 	// The successor keeps the operation for as long as it is held.
-	w.query(`UPDATE operations SET overdue_time = now() + interval '1 hour' WHERE end_time IS NULL RETURNING verb`)
+	w.query(`UPDATE operations SET lease_time = now() + interval '1 hour' WHERE end_time IS NULL RETURNING verb`)
 	queued := w.queueBehind(a)
-	w.thawChangesNothing(stale, a)
+	w.thawChangesNothing(stale, a, 1)
 	successor.thaw()
 	done := op.Succeeds()
 	if queued != nil {
@@ -156,17 +156,17 @@ func (w *tappedWorld) queueBehind(a act) *gatewaytest.Answer {
 	return queued
 }
 
-func (w *tappedWorld) thawChangesNothing(stale *freezer, a act) {
-	const (
-		// The frozen run's job is the only one at work that no operation names.
-		staleJobs = `SELECT id::text FROM river_job WHERE state = 'running' AND id NOT IN (SELECT job_id FROM operations WHERE end_time IS NULL)`
-		stored    = `SELECT o::text FROM operations o UNION ALL SELECT r::text FROM resources r UNION ALL SELECT p::text FROM providers p
-			UNION ALL SELECT ((SELECT count(*) FROM events) + (SELECT count(*) FROM new_events))::text ORDER BY 1`
-	)
-	require.NotEmpty(w, w.query(staleJobs), a)
+// thawChangesNothing lets the stale run end, beside the given number of others that are held.
+func (w *tappedWorld) thawChangesNothing(stale *freezer, a act, others int) {
+	const stored = `SELECT o::text FROM operations o UNION ALL SELECT r::text FROM resources r UNION ALL SELECT p::text FROM providers p
+		UNION ALL SELECT ((SELECT count(*) FROM events) + (SELECT count(*) FROM new_events))::text ORDER BY 1`
+	awaitRuns := func(n int) {
+		require.Eventually(w, func() bool { return w.Runs() == n }, patience, 5*time.Millisecond, a)
+	}
+	awaitRuns(others + 1)
 	rows, writes := w.query(stored), w.writes()
 	stale.thaw()
-	require.Eventually(w, func() bool { return len(w.query(staleJobs)) == 0 }, patience, 20*time.Millisecond, a)
+	awaitRuns(others)
 	assert.Equal(w, rows, w.query(stored), "the stale run of %s changed the store", a)
 	assert.Equal(w, writes, w.writes(), "the stale run of %s wrote upstream", a)
 }

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// A paused process must not keep a cluster locked for longer than its lease would last.
+const limitIdleness = `SET LOCAL idle_in_transaction_session_timeout = '10s'`
+
+// Tx is a transaction. Its reads run at once; its writes are sent together at
+// the end, so their errors come from Write and its own reads do not see them.
+//
+// BEGIN travels with the first read and COMMIT with the writes, so a change to a family takes two round trips.
+type Tx struct {
+	conn   *pgxpool.Conn
+	writes pgx.Batch
+	err    error
+	then   []func()
+
+	// Rehearsal, if set, rolls the transaction back after its writes have been checked.
+	Rehearsal bool
+}
+
+// Write runs fn in a transaction, and commits if it returns nil.
+func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
+	conn, err := s.pool.Acquire(ctx)
+	if err != nil {
+		return explain(err)
+	}
+	tx := &Tx{conn: conn}
+	if err := tx.run(ctx, fn); err != nil || tx.Rehearsal {
+		return err
+	}
+	for _, then := range tx.then {
+		then()
+	}
+	return nil
+}
+
+func (tx *Tx) run(ctx context.Context, fn func(*Tx) error) error {
+	defer func() {
+		if tx.begun() {
+			_, _ = tx.conn.Exec(ctx, `ROLLBACK`) // If this fails, the pool closes the connection, which rolls back too.
+		}
+		tx.conn.Release()
+	}()
+	if err := fn(tx); err != nil {
+		return err
+	}
+	if tx.err != nil {
+		return tx.err
+	}
+	if tx.Rehearsal {
+		tx.writes.Queue(`ROLLBACK`)
+	} else {
+		tx.writes.Queue(`COMMIT`).Exec(func(tag pgconn.CommandTag) error {
+			// Postgres answers so, and with no error, if a read has failed.
+			if tag.String() == "ROLLBACK" {
+				return pgx.ErrTxCommitRollback
+			}
+			return nil
+		})
+	}
+	return tx.send(ctx, &tx.writes)
+}
+
+func (tx *Tx) begun() bool { return tx.conn.Conn().PgConn().TxStatus() != 'I' }
+
+// send runs a batch in one round trip.
+func (tx *Tx) send(ctx context.Context, batch *pgx.Batch) error {
+	if !tx.begun() {
+		batch.QueuedQueries = append([]*pgx.QueuedQuery{{SQL: `BEGIN ISOLATION LEVEL READ COMMITTED`}, {SQL: limitIdleness}}, batch.QueuedQueries...)
+	}
+	return explain(tx.conn.SendBatch(ctx, batch).Close())
+}
+
+// read runs one query.
+func (tx *Tx) read(ctx context.Context, scan func(pgx.Rows) error, sql string, args ...any) error {
+	var batch pgx.Batch
+	batch.Queue(sql, args...).Query(scan)
+	return tx.send(ctx, &batch)
+}
+
+// Then has fn run if the transaction commits.
+func (tx *Tx) Then(fn func()) { tx.then = append(tx.then, fn) }
+
+// HasWrites reports whether anything has been written so far.
+func (tx *Tx) HasWrites() bool { return tx.writes.Len() > 0 }
+
+// exec queues a write. refusals maps the constraints that it may break to the caller's errors.
+func (tx *Tx) exec(refusals refusals, sql string, args ...any) {
+	tx.writes.Queue(sql, args...).Fn = func(results pgx.BatchResults) error {
+		_, err := results.Exec()
+		return refusals.explain(err)
+	}
+}

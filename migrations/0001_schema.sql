@@ -85,7 +85,7 @@ CREATE TABLE operations (
 CREATE UNIQUE INDEX operations_by_seq ON operations (seq);
 CREATE INDEX operations_by_project ON operations (project, seq);
 CREATE INDEX operations_by_target ON operations (target, seq);
-CREATE INDEX operations_unfinished ON operations (project, root_uid) WHERE end_time IS NULL;
+CREATE INDEX operations_unfinished ON operations (root_uid, project) WHERE end_time IS NULL;
 CREATE INDEX operations_due ON operations (provider, due_time) WHERE due_time IS NOT NULL;
 CREATE INDEX operations_by_age ON operations (end_time) WHERE end_time IS NOT NULL;
 

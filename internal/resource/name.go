@@ -41,7 +41,7 @@ var (
 
 // IDRule is a syntax for ids.
 type IDRule struct {
-	Pattern *regexp.Regexp
+	Pattern interface{ MatchString(id string) bool }
 	// Says completes "must be …".
 	Says string
 }

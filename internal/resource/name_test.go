@@ -19,7 +19,7 @@ func TestNames(t *testing.T) {
 	assert.EqualValues(t, "projects/p/clusters/c", name.Root())
 	assert.Same(t, resource.NodePool, resource.TypeOf(name))
 	assert.Nil(t, resource.TypeOf(name.Project()))
-	assert.Regexp(t, resource.IDs.Pattern, resource.NodePools.NewID())
+	assert.True(t, resource.IDs.Pattern.MatchString(resource.NodePools.NewID()))
 
 	_, err = resource.Clusters.Parse("parent", "projects/-/clusters/c")
 	assert.ErrorContains(t, err, "must have the form projects/{project}/clusters/{cluster}")

@@ -43,8 +43,8 @@ func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, 
 	// Each statement has its own snapshot, so those after the lock see what its last holder wrote.
 	batch.Queue(`SELECT true`+isRoot+` FOR UPDATE`, kind, root).Query(into(&locked, pgx.RowTo[bool]))
 	batch.Queue(selectWhole+` WHERE uid = `+rootUID+` OR cluster_uid = `+rootUID+` ORDER BY name`, kind, root).Query(into(&f.Objects, scanObject))
-	batch.Queue(selectOperation+` WHERE project = $3 AND root_uid = `+rootUID+` AND end_time IS NULL ORDER BY seq`,
-		kind, root, root.Project()).Query(into(&f.Queue, scanOperation))
+	// It names no project, or a plan made without statistics might read all of the project's operations.
+	batch.Queue(selectOperation+` WHERE root_uid = `+rootUID+` AND end_time IS NULL ORDER BY seq`, kind, root).Query(into(&f.Queue, scanOperation))
 	batch.Queue(Providers.selectAll()+` WHERE name = coalesce((SELECT provider`+isRoot+`), $3)`, kind, root, provider).Query(into(&providers, Providers.scan))
 	batch.Queue(`SELECT clock_timestamp()`).QueryRow(func(row pgx.Row) error { return row.Scan(&f.Now) })
 	if err := tx.send(ctx, &batch); err != nil {

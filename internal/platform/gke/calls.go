@@ -39,10 +39,12 @@ const (
 type request struct {
 	call call
 	body google.Object
+	// cluster takes the place of body for createCluster.
+	cluster clusterRequest
 }
 
 func newStep(call call, body google.Object, impact v1.Step_Impact, description string) platform.Step {
-	return platform.Step{Action: string(call), Description: description, Impact: impact, Private: request{call, body}}
+	return platform.Step{Action: string(call), Description: description, Impact: impact, Private: request{call: call, body: body}}
 }
 
 // Start implements platform.Client.
@@ -66,7 +68,7 @@ func (c *client) send(ctx context.Context, ref platform.Ref, r request) (*contai
 	clusters, pools, name := c.api.Clusters, c.api.Clusters.NodePools, c.name(ref)
 	switch r.call {
 	case createCluster:
-		return do(ctx, clusters.Create, c.parent(ref), r.body)
+		return c.createCluster(ctx, ref, r.cluster)
 	case updateCluster:
 		return do(ctx, clusters.Update, name, google.Object{"update": r.body})
 	case deleteCluster:
@@ -108,7 +110,11 @@ func do[Body any, B builder[B]](
 ) (*container.Operation, error) {
 	typed, err := google.ToStruct[Body](body)
 	if err != nil {
-		return nil, platform.Errorf(platform.Refused, "GKE's API cannot carry this request: %v", err)
+		return nil, cannotCarry(err)
 	}
 	return method(name, typed).Context(ctx).Do()
+}
+
+func cannotCarry(err error) error {
+	return platform.Errorf(platform.Refused, "GKE's API cannot carry this request: %v", err)
 }

@@ -1,6 +1,9 @@
 package gke
 
 import (
+	"context"
+
+	container "google.golang.org/api/container/v1beta1"
 	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -24,33 +27,42 @@ func planCreateCluster(change *platform.Change) ([]platform.Step, error) {
 		return nil, nil
 	}
 
-	spec := asCluster(change.Spec)
-	body, err := createBody(spec.GetGke(), change.Ref, "resourceLabels")
-	if err != nil {
-		return nil, err
-	}
-	if spec.GetVersion() != "" {
-		body["initialClusterVersion"] = spec.GetVersion()
-	}
-	var pools []google.Object
+	create := clusterRequest{spec: asCluster(change.Spec)}
 	for _, pool := range change.Pools {
-		inline, err := poolBody(pool, change.Ref.Location, spec)
+		inline, err := poolBody(pool, change.Ref.Location, create.spec)
 		if err != nil {
 			return nil, err
 		}
-		pools = append(pools, inline)
+		create.pools = append(create.pools, inline)
 	}
-
-	steps := []platform.Step{newStep(createCluster, google.Object{"cluster": body}, inPlace, "create the cluster")}
-	if len(pools) > 0 {
-		body["nodePools"] = pools
-	} else if !spec.GetGke().GetAutopilot().GetEnabled() {
+	steps := []platform.Step{newStep(createCluster, nil, inPlace, "create the cluster")}
+	if len(create.pools) == 0 && !create.spec.GetGke().GetAutopilot().GetEnabled() {
 		placeholder := google.Object{"name": placeholderPool, "initialNodeCount": 0}
 		google.Put(placeholder, "config.resourceLabels."+resource.MarkKey, change.Ref.Mark)
-		body["nodePools"] = []google.Object{placeholder}
-		steps = append(steps, dropPlaceholder)
+		create.pools, steps = []google.Object{placeholder}, append(steps, dropPlaceholder)
 	}
+	steps[0].Private = request{call: createCluster, cluster: create}
 	return steps, nil
+}
+
+// clusterRequest becomes a body only when it is sent: most plans are only shown, and a cluster is large.
+type clusterRequest struct {
+	spec  *v1.Cluster
+	pools []google.Object
+}
+
+func (c *client) createCluster(ctx context.Context, ref platform.Ref, r clusterRequest) (*container.Operation, error) {
+	body, err := createBody(r.spec.GetGke(), ref, "resourceLabels")
+	if err != nil {
+		return nil, cannotCarry(err)
+	}
+	if r.spec.GetVersion() != "" {
+		body["initialClusterVersion"] = r.spec.GetVersion()
+	}
+	if len(r.pools) > 0 {
+		body["nodePools"] = r.pools
+	}
+	return do(ctx, c.api.Clusters.Create, c.parent(ref), google.Object{"cluster": body})
 }
 
 func planCreatePool(change *platform.Change) ([]platform.Step, error) {

@@ -9,18 +9,20 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
+// locationSyntax captures the region.
+var locationSyntax = regexp.MustCompile(`^([a-z]{1,20}(?:-[a-z]{1,20}){1,2}[0-9]{1,2})(?:-[a-z][a-z0-9]{0,7})?$`)
+
 // GKE spreads a regional cluster that lists no zones over this many.
 const defaultRegionalZones = 3
 
-// The pattern's first group is the region.
 var locations = resource.IDRule{
-	Pattern: regexp.MustCompile(`^([a-z]{1,20}(?:-[a-z]{1,20}){1,2}[0-9]{1,2})(?:-[a-z][a-z0-9]{0,7})?$`),
+	Pattern: locationSyntax,
 	Says:    "a region such as europe-west1 or a zone such as europe-west1-b",
 }
 
 // regionOf returns the region that location is or lies in, or "" if it is not a location.
 func regionOf(location string) string {
-	if match := locations.Pattern.FindStringSubmatch(location); match != nil {
+	if match := locationSyntax.FindStringSubmatch(location); match != nil {
 		return match[1]
 	}
 	return ""

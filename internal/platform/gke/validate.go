@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
 	"github.com/fleetgate/fleetgate/internal/problem"
@@ -26,14 +27,21 @@ var rangeSize = regexp.MustCompile(`^/([12]?\d|3[0-2])$`)
 // Google Cloud's rules for resource labels.
 var (
 	labelKeys = resource.IDRule{
-		Pattern: regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`),
+		Pattern: labelPattern{regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]*$`)},
 		Says:    "a key of 1 to 63 lowercase letters, digits, underscores and hyphens, starting with a letter",
 	}
 	labelValues = resource.IDRule{
-		Pattern: regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`),
+		Pattern: labelPattern{regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]*$`)},
 		Says:    "at most 63 lowercase letters, digits, underscores and hyphens",
 	}
 )
+
+// labelPattern counts the length apart: a counted repeat of Unicode classes compiles to megabytes.
+type labelPattern struct{ characters *regexp.Regexp }
+
+func (p labelPattern) MatchString(text string) bool {
+	return utf8.RuneCountInString(text) <= 63 && p.characters.MatchString(text)
+}
 
 func validateCluster(v *problem.Violations, o, _ *resource.Object) {
 	native := asCluster(o.Fields).GetGke()

@@ -9,17 +9,18 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/genproto/googleapis/rpc/code"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/server/rpc"
+	"github.com/fleetgate/fleetgate/internal/server/wirejson"
 )
 
 // output writes the answer to one request.
@@ -30,6 +31,11 @@ type output struct {
 	timeout time.Duration
 	indent  bool
 }
+
+// maxKeptBuffer keeps one huge answer from holding its buffer for good.
+const maxKeptBuffer = 1 << 20
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // envelope is the body of every error.
 type envelope struct {
@@ -56,13 +62,17 @@ func (o *output) answer(response proto.Message, err error) {
 		o.fail(err)
 		return
 	}
-	body, err := protojson.Marshal(response)
+	buffer := buffers.Get().(*[]byte)
+	body, err := wirejson.Append((*buffer)[:0], response)
 	if err != nil {
 		o.logUnencodable(err)
 		o.fail(rpc.Internal())
 		return
 	}
 	o.write(http.StatusOK, body)
+	if *buffer = body; cap(body) <= maxKeptBuffer {
+		buffers.Put(buffer)
+	}
 }
 
 func (o *output) fail(err error) {
@@ -96,7 +106,7 @@ func (o *output) envelope(httpStatus int, failure *status.Status) []byte {
 	e.Error.Code, e.Error.Message = httpStatus, failure.Message()
 	e.Error.Status = code.Code(failure.Proto().GetCode()).String()
 	for _, detail := range failure.Proto().GetDetails() {
-		if encoded, err := protojson.Marshal(detail); err != nil {
+		if encoded, err := wirejson.Append(nil, detail); err != nil {
 			o.logUnencodable(err)
 		} else {
 			e.Error.Details = append(e.Error.Details, encoded)
@@ -106,21 +116,20 @@ func (o *output) envelope(httpStatus int, failure *status.Status) []byte {
 	return body
 }
 
-// write lays out valid JSON anew, since protojson varies its spacing from build to build.
-func (o *output) write(httpStatus int, encoded []byte) {
-	body := bytes.NewBuffer(make([]byte, 0, len(encoded)+1))
+// write sends compact JSON.
+func (o *output) write(httpStatus int, body []byte) {
 	if o.indent {
-		_ = json.Indent(body, encoded, "", "  ")
-	} else {
-		_ = json.Compact(body, encoded)
+		var indented bytes.Buffer
+		_ = json.Indent(&indented, body, "", "  ")
+		body = indented.Bytes()
 	}
-	body.WriteByte('\n')
+	body = append(body, '\n')
 
 	o.setType("application/json; charset=utf-8")
-	o.writer.Header().Set("Content-Length", strconv.Itoa(body.Len()))
+	o.writer.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	o.setDeadline(time.Now().Add(o.timeout))
 	o.writer.WriteHeader(httpStatus)
-	_, _ = body.WriteTo(o.writer) // the client has gone, and there is nobody to tell
+	_, _ = o.writer.Write(body) // the client has gone, and there is nobody to tell
 }
 
 func (o *output) setType(contentType string) {

@@ -3,7 +3,6 @@ package rest
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -11,10 +10,10 @@ import (
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fleetgate/fleetgate/internal/server/rpc"
+	"github.com/fleetgate/fleetgate/internal/server/wirejson"
 )
 
 const (
@@ -40,7 +39,7 @@ func newStream(out *output) *stream {
 
 // send implements rpc.Send.
 func (s *stream) send(ctx context.Context, message proto.Message) error {
-	encoded, err := protojson.Marshal(message)
+	encoded, err := wirejson.Append(nil, message)
 	if err != nil {
 		return fmt.Errorf("writing a message as JSON: %w", err)
 	}
@@ -84,7 +83,7 @@ func (s *stream) start() {
 	}
 }
 
-// write sends valid JSON on one line. Only an event has the fields before it.
+// write sends compact JSON on one line. Only an event has the fields before it.
 func (s *stream) write(eventFields string, encoded []byte) error {
 	s.start()
 	var frame bytes.Buffer
@@ -93,7 +92,7 @@ func (s *stream) write(eventFields string, encoded []byte) error {
 		frame.WriteString(eventFields + "data: ")
 		ending = "\n\n"
 	}
-	_ = json.Compact(&frame, encoded)
+	frame.Write(encoded)
 	frame.WriteString(ending)
 	if _, err := frame.WriteTo(s.out.writer); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 	container "google.golang.org/api/container/v1beta1"
@@ -21,8 +22,8 @@ var (
 	clusterSchema = googlesim.SchemaOf[container.Cluster]()
 	poolSchema    = googlesim.SchemaOf[container.NodePool]()
 
-	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
-	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
+	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]*$`)
+	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]*$`)
 )
 
 // cluster is a working copy of a record.
@@ -190,7 +191,8 @@ func checkLabels(labels object) error {
 		return invalid("A resource can have at most 64 labels, not %d.", len(labels))
 	}
 	for key, value := range labels {
-		if !labelKey.MatchString(key) || !labelValue.MatchString(text(value)) {
+		tooLong := max(utf8.RuneCountInString(key), utf8.RuneCountInString(text(value))) > 63
+		if tooLong || !labelKey.MatchString(key) || !labelValue.MatchString(text(value)) {
 			return invalid("Invalid resource label %q: %q. Keys and values have at most 63 lowercase letters, "+
 				"digits, underscores and dashes, and keys start with a letter.", key, value)
 		}

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -19,7 +20,12 @@ import (
 	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
-const maxWorkers = 10_000
+const (
+	maxWorkers = 10_000
+	// ballast is never touched, so it takes no memory itself. It lets that much more garbage
+	// gather between collections, which a heap as small as ours would else need many times a second.
+	ballast = 32 << 20
+)
 
 // gatewayFlags are the flags that serve and dev share.
 type gatewayFlags struct {
@@ -122,9 +128,10 @@ func (g *gateway) connect(ctx context.Context, url string) (err error) {
 
 // run serves until ctx ends, and then drains.
 func (g *gateway) run(ctx context.Context) error {
+	defer runtime.KeepAlive(make([]byte, ballast))
 	g.config.Ready = g.store.Ready
 	authorizer := iam.NewAuthorizer(g.store)
-	g.config.Guard = service.Guard{Authorizer: authorizer, Logger: g.logger}
+	g.config.Guard = service.Guard{Authorizer: authorizer, Store: g.store, Logger: g.logger}
 	srv := server.New(g.config)
 	service.Register(srv, &service.Backend{Engine: g.engine, Store: g.store, Authorizer: authorizer})
 

@@ -49,28 +49,3 @@ func cloneScalar(value protoreflect.Value) protoreflect.Value {
 	}
 	return value
 }
-
-// Prune unsets every field for which drop is true, at any depth and inside lists and maps.
-func Prune(m proto.Message, drop func(protoreflect.FieldDescriptor) bool) {
-	message := m.ProtoReflect()
-	for field, value := range message.Range {
-		switch {
-		case drop(field):
-			message.Clear(field)
-		case field.IsMap():
-			if field.MapValue().Message() == nil {
-				continue
-			}
-			for _, entry := range value.Map().Range {
-				Prune(entry.Message().Interface(), drop)
-			}
-		case field.Message() == nil:
-		case field.IsList():
-			for i := range value.List().Len() {
-				Prune(value.List().Get(i).Message().Interface(), drop)
-			}
-		default:
-			Prune(value.Message().Interface(), drop)
-		}
-	}
-}

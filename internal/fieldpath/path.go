@@ -152,10 +152,15 @@ func (p Path) Fields() string {
 // In reports whether p is one of the given fields or lies beneath one. They are
 // spelled as Fields spells them.
 func (p Path) In(fields ...string) bool {
-	own := p.Fields()
 	return slices.ContainsFunc(fields, func(field string) bool {
-		rest, ok := strings.CutPrefix(own, field)
-		return ok && (rest == "" || rest[0] == '.')
+		for _, segment := range p {
+			name, rest, more := strings.Cut(field, ".")
+			if name != string(segment.Field.Name()) || !more {
+				return name == string(segment.Field.Name())
+			}
+			field = rest
+		}
+		return false
 	})
 }
 

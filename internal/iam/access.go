@@ -72,6 +72,25 @@ func (a Access) Check(permission string, target Target) error {
 	return a.Denied(permission, target.Name)
 }
 
+// Authorize is Check for a resource whose labels are read only if they matter.
+// If there is no such resource, ifAbsent stands in for them, unless it is nil.
+func (a Access) Authorize(permission string, name resource.Name, ifAbsent map[string]string, read func() (map[string]string, error)) error {
+	if a.has(permission, func(g grant) bool { return g.condition == nil && name.Within(g.on) }) {
+		return nil
+	}
+	if !a.has(permission, func(g grant) bool { return name.Within(g.on) }) {
+		return a.Denied(permission, name)
+	}
+	labels, err := read()
+	if problem.Is(err, problem.NotFound) {
+		return a.Check(permission, Target{Name: name, Labels: ifAbsent, Absent: ifAbsent == nil})
+	}
+	if err != nil {
+		return err
+	}
+	return a.Check(permission, Target{Name: name, Labels: labels})
+}
+
 // Denied is the refusal of a permission. It says the same whether or not the resource exists.
 func (a Access) Denied(permission string, name resource.Name) error {
 	return problem.New(problem.PermissionDenied, "%s lacks %s on %s, or it does not exist; that takes %s",
@@ -104,16 +123,16 @@ func (a Access) shares(permission string, provider *v1.Provider) bool {
 		})
 }
 
-// Scopes returns scopes that together hold all that the caller may view, or nil
-// if that is everything. They may hold more, so each row must still pass Can.
-func (a Access) Scopes() []store.Scope {
+// Scopes returns scopes that together hold all that the caller may view in parent, or
+// nil if that is everything. They may hold more, so each row must still pass Can.
+func (a Access) Scopes(parent resource.Name) []store.Scope {
 	if a.Caller.Admin {
 		return nil
 	}
 	scopes := []store.Scope{}
 	for _, g := range a.grants {
 		switch {
-		case g.condition == nil && g.on == resource.Root:
+		case g.condition == nil && parent.Within(g.on):
 			return nil
 		case g.condition == nil:
 			scopes = append(scopes, store.Scope{Under: g.on})

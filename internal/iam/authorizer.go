@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -56,7 +57,7 @@ func (z *Authorizer) Access(ctx context.Context, caller Caller) (Access, error) 
 	if err != nil {
 		return Access{}, err
 	}
-	key := fmt.Sprintf("%q", caller.members())
+	key := strings.Join(caller.members(), "\x00") // No member has a control character.
 	known, ok := z.callers.get(key)
 	if !ok || known.version != version {
 		if known.grants, err = loadGrants(ctx, z.store, caller); err != nil {
@@ -109,23 +110,9 @@ func loadGrants(ctx context.Context, from store.Reader, caller Caller) ([]grant,
 	return grants, err
 }
 
-// Authorize returns nil if access has a permission on the named resource. It reads the resource
-// only if its labels matter; if there is none, ifAbsent stands in for them, unless it is nil.
+// Authorize is Access.Authorize with the labels in the store.
 func (z *Authorizer) Authorize(ctx context.Context, access Access, permission string, name resource.Name, ifAbsent map[string]string) error {
-	if access.has(permission, func(g grant) bool { return g.condition == nil && name.Within(g.on) }) {
-		return nil
-	}
-	if !access.has(permission, func(g grant) bool { return name.Within(g.on) }) {
-		return access.Denied(permission, name)
-	}
-	labels, err := z.store.Labels(ctx, name)
-	if problem.Is(err, problem.NotFound) {
-		return access.Check(permission, Target{Name: name, Labels: ifAbsent, Absent: ifAbsent == nil})
-	}
-	if err != nil {
-		return err
-	}
-	return access.Check(permission, Target{Name: name, Labels: labels})
+	return access.Authorize(permission, name, ifAbsent, func() (map[string]string, error) { return z.store.Labels(ctx, name) })
 }
 
 // AuthorizeProvider is Authorize for a shared permission on a provider.

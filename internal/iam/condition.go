@@ -3,10 +3,13 @@ package iam
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"cel.dev/cel-go/cel"
+	celast "cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/cost"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -45,6 +48,8 @@ type condition struct {
 	program cel.Program
 	// bounds together hold every resource for which it can be true.
 	bounds []store.Scope
+	// alwaysMayHold is mayHold's answer if that does not depend on the time, and is true.
+	alwaysMayHold bool
 }
 
 // conditions holds each expression that has been compiled.
@@ -82,9 +87,12 @@ func compile(expression string) (*condition, error) {
 		return nil, err
 	}
 	compiled := &condition{program: program, bounds: boundsOf(ast.NativeRep().Expr())}
+	compiled.alwaysMayHold = !slices.ContainsFunc(slices.Collect(maps.Values(ast.NativeRep().ReferenceMap())), isTime) && compiled.mayHold(time.Time{})
 	conditions.put(expression, compiled)
 	return compiled, nil
 }
+
+func isTime(reference *celast.ReferenceInfo) bool { return reference.Name == varTime }
 
 // typicalSizes lets a cost be estimated. A resource with more labels meets the limit at run time.
 type typicalSizes struct{}
@@ -110,6 +118,9 @@ func (c *condition) holds(now time.Time, target Target) bool {
 
 // mayHold reports whether the condition can be true now for some resource.
 func (c *condition) mayHold(now time.Time) bool {
+	if c.alwaysMayHold {
+		return true
+	}
 	result := c.evalWithout(map[string]any{varTime: now}, varName, varType, varLabels)
 	return result == types.True || types.IsUnknown(result)
 }

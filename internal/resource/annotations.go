@@ -38,10 +38,18 @@ func traitsOf(field protoreflect.FieldDescriptor) *traits {
 // OutputOnly reports whether only the server or the platform sets field.
 func OutputOnly(field protoreflect.FieldDescriptor) bool { return traitsOf(field).outputOnly }
 
-// Writable returns a copy of a resource with only what clients can write.
+// Writable returns a copy of a resource with only what clients can write,
+// and upstream enums spelled as the platform spells them.
 func Writable[M proto.Message](resource M) M {
 	writable := proto.CloneOf(resource)
-	fieldpath.Prune(writable, OutputOnly)
+	fieldpath.Walk(writable.ProtoReflect(), func(m protoreflect.Message, field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		if OutputOnly(field) {
+			m.Clear(field)
+			return false
+		}
+		spellEnums(m, field, value)
+		return true
+	})
 	m := writable.ProtoReflect()
 	m.Clear(field(m, "name"))
 	m.Clear(field(m, "etag"))

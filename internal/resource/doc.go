@@ -50,8 +50,9 @@ var (
 
 // TypeOf returns the type of the resource with the given name, or nil if it has none.
 func TypeOf(name Name) *Type {
+	collection := name[:max(0, len(name)-len(name.ID())-1)]
 	for _, t := range Types {
-		if strings.HasSuffix(string(name), "/"+t.Segment+"/"+name.ID()) {
+		if collection.ID() == t.Segment && len(collection) > len(t.Segment) {
 			return t
 		}
 	}

@@ -43,15 +43,13 @@ func (r *Rules) Edit(v *problem.Violations, o *Object, body Doc, mask Mask) Edit
 	return Edit{After: after, Changed: changed, Patch: NewPatch(sent, after)}
 }
 
-// Input returns a copy of a request's resource with only what is stored of it,
-// and upstream enums spelled as the platform spells them. A cluster's initial
-// pools are returned apart.
+// Input returns a copy of a request's resource with only what is stored of it.
+// A cluster's initial pools are returned apart.
 func Input(body Doc) (fields Doc, pools map[string]*v1.NodePool) {
 	fields = Writable(body)
 	if cluster, ok := fields.(*v1.Cluster); ok {
 		pools, cluster.InitialNodePools = cluster.InitialNodePools, nil
 	}
-	spellEnums(fields.ProtoReflect())
 	return fields, pools
 }
 

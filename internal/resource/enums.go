@@ -11,52 +11,59 @@ import (
 	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
-// spellEnums rewrites each upstream enum value in the platform's letter case.
-func spellEnums(m protoreflect.Message) {
-	visitEnums(m, "", func(_, value string, known []string) string {
-		if i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, value) }); i >= 0 {
-			return known[i]
+// spellEnums rewrites the upstream enum values of one field, if it has any, in the platform's letter case.
+func spellEnums(m protoreflect.Message, field protoreflect.FieldDescriptor, value protoreflect.Value) {
+	known := traitsOf(field).knownValues
+	spelled := func(value protoreflect.Value) protoreflect.Value {
+		if i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, value.String()) }); i >= 0 {
+			return protoreflect.ValueOfString(known[i])
 		}
 		return value
-	})
-}
-
-func checkEnums(v *problem.Violations, m protoreflect.Message) {
-	visitEnums(m, "", func(at, value string, known []string) string {
-		if !slices.Contains(known, value) {
-			v.Add(at, "%s must be one of %s", problem.Quote(value), strings.Join(known, ", "))
+	}
+	switch {
+	case known == nil:
+	case field.IsList():
+		for i, list := 0, value.List(); i < list.Len(); i++ {
+			list.Set(i, spelled(list.Get(i)))
 		}
-		return value
-	})
+	case field.IsMap():
+		for key, entry := range value.Map().Range {
+			value.Map().Set(key, spelled(entry))
+		}
+	default:
+		m.Set(field, spelled(value))
+	}
 }
 
-// visitEnums calls visit on each upstream enum value in m, and stores what it returns if that differs.
-func visitEnums(m protoreflect.Message, prefix string, visit func(at, value string, known []string) string) {
+// checkEnums returns the unknown enum values in m, at any depth.
+func checkEnums(m protoreflect.Message) (v problem.Violations) {
 	for field, value := range m.Range {
 		known := traitsOf(field).knownValues
 		if known == nil && field.Message() == nil {
 			continue
 		}
-		one := func(at string, value protoreflect.Value, store func(protoreflect.Value)) {
-			if inner, ok := value.Interface().(protoreflect.Message); ok {
-				visitEnums(inner, at+".", visit)
-			} else if known != nil {
-				if spelled := visit(at, value.String(), known); spelled != value.String() {
-					store(protoreflect.ValueOfString(spelled))
+		// Nearly every value is right, so at is spelled only for one that is not.
+		check := func(kind protoreflect.FieldDescriptor, value protoreflect.Value, at func() string) {
+			if kind.Message() != nil {
+				if inner := checkEnums(value.Message()); len(inner) > 0 {
+					v.Nest(at(), inner)
 				}
+			} else if known != nil && !slices.Contains(known, value.String()) {
+				v.Add(at(), "%s must be one of %s", problem.Quote(value.String()), strings.Join(known, ", "))
 			}
 		}
-		switch at := prefix + string(field.Name()); {
+		switch name := string(field.Name()); {
 		case field.IsList():
 			for i, list := 0, value.List(); i < list.Len(); i++ {
-				one(fmt.Sprintf("%s[%d]", at, i), list.Get(i), func(v protoreflect.Value) { list.Set(i, v) })
+				check(field, list.Get(i), func() string { return fmt.Sprintf("%s[%d]", name, i) })
 			}
 		case field.IsMap():
 			for key, entry := range value.Map().Range {
-				one(at+"."+fieldpath.QuoteKey(key.String()), entry, func(v protoreflect.Value) { value.Map().Set(key, v) })
+				check(field.MapValue(), entry, func() string { return name + "." + fieldpath.QuoteKey(key.String()) })
 			}
 		default:
-			one(at, value, func(v protoreflect.Value) { m.Set(field, v) })
+			check(field, value, func() string { return name })
 		}
 	}
+	return v
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"buf.build/go/protovalidate"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
 	"github.com/fleetgate/fleetgate/internal/problem"
@@ -24,10 +25,16 @@ var (
 
 const labelNameSays = "at most 63 letters, digits, '-', '_' and '.', starting and ending with a letter or digit"
 
+// Platform specs are large, and have their rules in the drivers.
+var skipSpecs = protovalidate.WithFilter(protovalidate.FilterFunc(func(_ protoreflect.Message, d protoreflect.Descriptor) bool {
+	field, isField := d.(protoreflect.FieldDescriptor)
+	return !isField || !isNative(field)
+}))
+
 // CheckCommon adds what is wrong with the parts that every resource has: the
 // rules in its proto, its labels and its annotations.
 func CheckCommon(v *problem.Violations, m Message) {
-	err := protovalidate.Validate(m)
+	err := protovalidate.Validate(m, skipSpecs)
 	if invalid, ok := errors.AsType[*protovalidate.ValidationError](err); ok {
 		for _, each := range invalid.Violations {
 			at, says := protovalidate.FieldPathString(each.Proto.GetField()), each.Proto.GetMessage()

@@ -59,7 +59,12 @@ var IDs = IDRule{
 	"1 to 63 lowercase letters, digits and hyphens, starting with a letter and not ending with a hyphen",
 }
 
-var segment = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}$`)
+// isID is looser than IDs, so that it holds for the uids of operations too.
+func isID(text string) bool {
+	return len(text) >= 1 && len(text) <= 63 && text[0] != '-' && !strings.ContainsFunc(text, func(r rune) bool {
+		return r != '-' && (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
+}
 
 // NewID makes up an id that every platform accepts.
 func (c *Collection) NewID() string {
@@ -100,7 +105,7 @@ func (c *Collection) holds(name Name, wildcards bool) bool {
 		return name == ""
 	}
 	id := name.ID()
-	return (segment.MatchString(id) || wildcards && id == Any) &&
+	return (isID(id) || wildcards && id == Any) &&
 		name == c.Name(name.Parent(), id) && c.Parent.holds(name.Parent(), wildcards)
 }
 

@@ -70,6 +70,9 @@ func (o *Object) Absent() bool {
 	return o.Standing == v1.State_FAILED || o.Standing == v1.State_MISSING
 }
 
+// AllApplied reports whether the spec that clients read is the applied one.
+func (o *Object) AllApplied() bool { return proto.Equal(o.Applied, specView(o.Fields)) }
+
 // Write replaces what clients read, and moves the etag, the update time and
 // the generation if it differs.
 func (o *Object) Write(fields Doc, now time.Time) {
@@ -87,7 +90,13 @@ func (o *Object) Write(fields Doc, now time.Time) {
 func (o *Object) Message() Doc {
 	m := o.Fields.ProtoReflect().New()
 	copyByName(m, o.Fields.ProtoReflect())
-	Stamp(m.Interface(), o.Name, o.UID, o.Etag, o.CreateTime, o.UpdateTime)
+	return o.Describe(m.Interface().(Doc))
+}
+
+// Describe adds all that the server owns to doc, which has o's writable fields, and returns it.
+func (o *Object) Describe(doc Doc) Doc {
+	m := doc.ProtoReflect()
+	Stamp(doc, o.Name, o.UID, o.Etag, o.CreateTime, o.UpdateTime)
 	if assigned := o.Status.GetUpstreamUid(); o.Fields.GetUpstreamId() == "" && assigned != "" {
 		set(m, "upstream_id", assigned)
 	}
@@ -101,7 +110,7 @@ func (o *Object) Message() Doc {
 	if o.Observed != nil {
 		copyByName(status.Mutable(field(status, "observed")).Message(), o.Observed.ProtoReflect())
 	}
-	return m.Interface().(Doc)
+	return doc
 }
 
 // Stamp sets the fields that every resource has and the server owns.

@@ -68,7 +68,7 @@ func (r *Rules) check(o, cluster *Object) (v problem.Violations) {
 	CheckCommon(&v, o.Fields)
 	r.checkManagement(&v, o.Fields.GetManagement())
 	r.checkPortable(&v, o.Fields)
-	checkEnums(&v, o.Fields.ProtoReflect())
+	v = append(v, checkEnums(o.Fields.ProtoReflect())...)
 	if r.Mark != "" {
 		if mark := r.Type.Path(r.Mark + "." + MarkKey); mark.Has(o.Fields) {
 			v.Add(mark.String(), "is reserved for fleetgate's ownership mark")

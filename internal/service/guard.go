@@ -9,14 +9,17 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/iam"
 	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/store"
 )
 
 // Guard checks each request against the permission that its RPC declares. The
 // engine checks writes again under the lock, for what they turn out to change.
 type Guard struct {
 	Authorizer *iam.Authorizer
+	Store      *store.Store
 	Logger     *slog.Logger
 }
 
@@ -38,10 +41,40 @@ func (g Guard) Admit(ctx context.Context, permission string, request proto.Messa
 		// Its target decides, which only the handler knows.
 	case iam.IsShared(permission):
 		err = g.Authorizer.AuthorizeProvider(ctx, access, permission, about.name.Nearest())
+	case getsObject(request, about.name):
+		ctx, err = g.admitGet(ctx, access, permission, about.name)
 	default:
 		err = g.Authorizer.Authorize(ctx, access, permission, about.name.Nearest(), about.labelsIfAbsent(access))
 	}
 	return iam.WithAccess(ctx, access), err
+}
+
+// shownKey holds the object that a Get was admitted by, if its labels mattered.
+type shownKey struct{}
+
+func getsObject(request proto.Message, name resource.Name) bool {
+	switch request.(type) {
+	case *v1.GetClusterRequest:
+		return resource.Clusters.Holds(name)
+	case *v1.GetNodePoolRequest:
+		return resource.NodePools.Holds(name)
+	case *v1.GetClusterTemplateRequest:
+		return resource.Templates.Holds(name)
+	}
+	return false
+}
+
+// admitGet reads the whole object if a condition needs its labels, and so spares the handler a second read.
+func (g Guard) admitGet(ctx context.Context, access iam.Access, permission string, name resource.Name) (context.Context, error) {
+	err := access.Authorize(permission, name, nil, func() (map[string]string, error) {
+		shown, err := g.Store.Shown(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		ctx = context.WithValue(ctx, shownKey{}, shown)
+		return shown.GetLabels(), nil
+	})
+	return ctx, err
 }
 
 // Refused implements server.Guard.

@@ -50,11 +50,12 @@ func (h objects[M]) get(ctx context.Context, text string) (m M, err error) {
 	if err != nil {
 		return m, err
 	}
-	o, err := h.Store.Object(ctx, name)
-	if err != nil {
-		return m, err
+	if shown, read := ctx.Value(shownKey{}).(M); read {
+		return shown, nil
 	}
-	return o.Message().(M), nil
+	found, err := h.Store.Shown(ctx, name)
+	m, _ = found.(M)
+	return m, err
 }
 
 func (h objects[M]) list(ctx context.Context, in objectListRequest) (page[M], error) {
@@ -66,9 +67,9 @@ func (h objects[M]) list(ctx context.Context, in objectListRequest) (page[M], er
 	return paged(ctx, h.Backend, in, listing[M]{
 		name: fmt.Sprint(h.t.Segment, full), parent: parent, key: M.GetName, visible: canGet[M](h.t.Collection), watchable: true,
 		fetch: func(part store.Page) (messages []M, err error) {
-			found, err := h.Store.Objects(ctx, h.t, part, full)
-			for _, o := range found {
-				messages = append(messages, o.Message().(M))
+			found, err := h.Store.ShownPage(ctx, h.t, part, full)
+			for _, each := range found {
+				messages = append(messages, each.(M))
 			}
 			return messages, err
 		},

@@ -18,6 +18,8 @@ const (
 	// maxHidden bounds a page's cost: once it has passed over this many rows that
 	// the caller may not see, it ends, short or even empty, with a token.
 	maxHidden = 2000
+	// fewScopes is how many cost a query less to plan than a page costs to read.
+	fewScopes = 10
 )
 
 type listRequest interface {
@@ -56,7 +58,7 @@ func paged[T any](ctx context.Context, b *Backend, in listRequest, list listing[
 	}
 	access, part := iam.AccessFrom(ctx), store.Page{Parent: list.parent, Filter: in.GetFilter()}
 	if !list.unscoped {
-		part.Scopes = access.Scopes()
+		part.Scopes = access.Scopes(list.parent)
 	}
 	query := fmt.Sprintf("%s\x00%s\x00%s", list.name, list.parent, in.GetFilter())
 	content, err := b.tokens.open(ctx, b.Store, query, in.GetPageToken())
@@ -89,7 +91,12 @@ func paged[T any](ctx context.Context, b *Backend, in listRequest, list listing[
 func (l listing[T]) scan(access iam.Access, part store.Page, size int) (items []T, last string, err error) {
 	// One more than asked for shows whether there is another page.
 	part.Limit = size + 1
-	for hidden := 0; hidden < maxHidden; part.Limit = max(part.Limit, maxHidden/4) {
+	// A caller with many scopes may well see most rows, so the first read goes without.
+	scopes := part.Scopes
+	if len(scopes) > fewScopes {
+		part.Scopes = nil
+	}
+	for hidden := 0; hidden < maxHidden; part.Limit, part.Scopes = max(part.Limit, maxHidden/4), scopes {
 		rows, err := l.fetch(part)
 		if err != nil {
 			return nil, "", err

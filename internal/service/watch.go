@@ -96,7 +96,7 @@ func (w *watch) replay(ctx context.Context, last int64) error {
 	if err != nil {
 		return err
 	}
-	w.page.Scopes = access.Scopes()
+	w.page.Scopes = access.Scopes(w.page.Parent)
 	batch, next, err := w.Store.Replay(ctx, w.page, w.at, last)
 	if err != nil {
 		return err

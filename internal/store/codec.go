@@ -8,7 +8,8 @@ import (
 
 // encode marshals m for a column. A failure fails the transaction.
 func (tx *Tx) encode(m proto.Message) []byte {
-	encoded, err := proto.MarshalOptions{}.MarshalAppend([]byte{}, m)
+	// With maps in order, since a stored spec goes to clients as it is.
+	encoded, err := proto.MarshalOptions{Deterministic: true}.MarshalAppend([]byte{}, m)
 	tx.err = errors.Join(tx.err, err)
 	return encoded
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/resource"
@@ -34,35 +35,41 @@ func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, 
 		rootUID = `(SELECT uid` + isRoot + `)`
 	)
 	var (
-		f         Family
-		locked    []bool
-		providers []*v1.Provider
-		batch     pgx.Batch
-		kind      = resource.TypeOf(root).Segment
+		f     Family
+		pools []*resource.Object
+		batch pgx.Batch
+		kind  = resource.TypeOf(root).Segment
 	)
-	// Each statement has its own snapshot, so those after the lock see what its last holder wrote.
-	batch.Queue(`SELECT true`+isRoot+` FOR UPDATE`, kind, root).Query(into(&locked, pgx.RowTo[bool]))
-	batch.Queue(selectWhole+` WHERE uid = `+rootUID+` OR cluster_uid = `+rootUID+` ORDER BY name`, kind, root).Query(into(&f.Objects, scanObject))
-	// It names no project, or a plan made without statistics might read all of the project's operations.
+	// The lock returns the row as its last holder left it, and each later statement has a new snapshot.
+	// Each has one index that fits, so that a plan made before there were statistics is as good as any.
+	batch.Queue(selectWhole+` WHERE type = $1 AND name = $2 FOR UPDATE`, kind, root).Query(into(&f.Objects, scanObject))
+	batch.Queue(selectWhole+` WHERE cluster_uid = `+rootUID+` ORDER BY name`, kind, root).Query(into(&pools, scanObject))
 	batch.Queue(selectOperation+` WHERE root_uid = `+rootUID+` AND end_time IS NULL ORDER BY seq`, kind, root).Query(into(&f.Queue, scanOperation))
-	batch.Queue(Providers.selectAll()+` WHERE name = coalesce((SELECT provider`+isRoot+`), $3)`, kind, root, provider).Query(into(&providers, Providers.scan))
-	batch.Queue(`SELECT clock_timestamp()`).QueryRow(func(row pgx.Row) error { return row.Scan(&f.Now) })
+	batch.Queue(`SELECT clock_timestamp(), (`+Providers.selectAll()+` WHERE name = coalesce((SELECT provider`+isRoot+`), $3))`,
+		kind, root, provider).QueryRow(f.scanSurroundings)
 	if err := tx.send(ctx, &batch); err != nil {
 		return nil, err
 	}
-	if len(providers) > 0 {
-		f.Provider = providers[0]
-	}
 	// A root that was created just after the lock found none is not ours to change.
-	if len(locked) == 0 {
-		f.Objects, f.Queue = nil, nil
+	if len(f.Objects) == 0 {
+		return &Family{Now: f.Now, Provider: f.Provider}, nil
 	}
+	f.Objects = append(f.Objects, pools...)
 	for _, o := range f.Objects {
 		if o.Applied == nil {
 			o.Applied = resource.Spec(o.Fields)
 		}
 	}
 	return &f, nil
+}
+
+func (f *Family) scanSurroundings(row pgx.Row) error {
+	var provider []byte
+	if err := row.Scan(&f.Now, &provider); err != nil || provider == nil {
+		return err
+	}
+	f.Provider = &v1.Provider{}
+	return proto.Unmarshal(provider, f.Provider)
 }
 
 // lockAlone makes a family of an operation that is in no queue.

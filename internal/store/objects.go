@@ -3,17 +3,15 @@ package store
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/protobuf/proto"
+	"github.com/jackc/pgx/v5/pgtype"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/record"
 	"github.com/fleetgate/fleetgate/internal/resource"
-	"github.com/fleetgate/fleetgate/internal/store/filter"
 )
 
 const (
@@ -21,67 +19,62 @@ const (
 		standing, deleting, reconciling, etag, generation, create_time, update_time, fields, status`
 	// A reader needs no applied spec, and a list may do without the observed one too.
 	// Only a reader is told of a sync that found nothing new.
-	lastSync    = `(SELECT start_time FROM synced_kinds k WHERE k.provider = resources.provider AND k.kind = resources.kind)`
+	lastSync = `CASE WHEN NOT reconciling THEN
+		(SELECT start_time FROM synced_kinds k WHERE k.provider = resources.provider AND k.kind = resources.kind) END`
 	selectWhole = `SELECT ` + objectColumns + `, applied, observed, NULL::timestamptz FROM resources`
 	selectFull  = `SELECT ` + objectColumns + `, NULL::bytea, observed, ` + lastSync + ` FROM resources`
 	selectBasic = `SELECT ` + objectColumns + `, NULL::bytea, NULL::bytea, ` + lastSync + ` FROM resources`
 )
-
-var objectFilter = filter.Fields{
-	"labels":         filter.Labels("labels"),
-	"kind":           filter.Enum("kind", v1.Kind(0).Descriptor()),
-	"state":          filter.Enum("CASE WHEN deleting THEN 'DELETING' ELSE standing END", v1.State(0).Descriptor()),
-	"provider":       filter.Text("provider"),
-	"location":       filter.Text("location"),
-	"status.version": filter.Version("version_key"),
-}
 
 // Object returns an object for reading: its Applied may be nil.
 func (s *Store) Object(ctx context.Context, name resource.Name) (*resource.Object, error) {
 	return readNamed(ctx, s, name, scanObject, selectFull+` WHERE type = $1 AND name = $2`, resource.TypeOf(name).Segment, name)
 }
 
-// Objects returns a page of objects for reading, by name. They have Observed only if full is set.
-func (s *Store) Objects(ctx context.Context, t *resource.Type, page Page, full bool) ([]*resource.Object, error) {
-	q := query{sql: selectBasic}
-	if full {
-		q.sql = selectFull
-	}
-	q.where("type = %s", t.Segment)
-	q.under("name", t.Name(page.Parent, ""), resource.Name(page.After))
-	q.within(page.Scopes, "name", "labels")
-	return list(ctx, s, q, objectFilter, page, "name", scanObject)
+// objectRow is a row of resources whose messages are still encoded. They last only until the next row is read.
+type objectRow struct {
+	resource.Object
+	fields, status, applied, observed pgtype.DriverBytes
+	synced                            pgtype.Timestamptz
 }
 
 func scanObject(row pgx.CollectableRow) (*resource.Object, error) {
-	var (
-		o                                 resource.Object
-		kind, standing                    string
-		fields, status, applied, observed []byte
-		synced                            *time.Time
-		d                                 decoder
-	)
-	err := row.Scan((*string)(&o.Name), &o.UID, &o.RootUID, (*string)(&o.Provider), &o.Location, &kind, &o.UpstreamKey,
-		&standing, &o.Deleting, &o.Reconciling, &o.Etag, &o.Generation, &o.CreateTime, &o.UpdateTime,
-		&fields, &status, &applied, &observed, &synced)
-	if err != nil {
+	var r objectRow
+	if err := r.scan(row); err != nil {
 		return nil, err
 	}
-	if o.Type = resource.TypeOf(o.Name); o.Type == nil {
-		return nil, fmt.Errorf("%s is of a type that this release does not know", o.Name)
+	return r.decode()
+}
+
+func (r *objectRow) scan(row pgx.CollectableRow) error {
+	var kind, standing string
+	err := row.Scan((*string)(&r.Name), &r.UID, &r.RootUID, (*string)(&r.Provider), &r.Location, &kind, &r.UpstreamKey,
+		&standing, &r.Deleting, &r.Reconciling, &r.Etag, &r.Generation, &r.CreateTime, &r.UpdateTime,
+		&r.fields, &r.status, &r.applied, &r.observed, &r.synced)
+	if err != nil {
+		return err
 	}
-	o.Kind, o.Standing = v1.Kind(v1.Kind_value[kind]), v1.State(v1.State_value[standing])
-	o.Fields, o.Status = decode(&d, fields, o.Type.New()), decode(&d, status, &record.Status{})
-	if applied != nil {
-		o.Applied = decode(&d, applied, o.Type.New())
+	if r.Type = resource.TypeOf(r.Name); r.Type == nil {
+		return fmt.Errorf("%s is of a type that this release does not know", r.Name)
 	}
-	if observed != nil {
-		o.Observed = decode(&d, observed, o.Type.New())
+	r.Kind, r.Standing = v1.Kind(v1.Kind_value[kind]), v1.State(v1.State_value[standing])
+	return nil
+}
+
+func (r *objectRow) decode() (*resource.Object, error) {
+	var d decoder
+	o := &r.Object
+	o.Fields, o.Status = decode(&d, r.fields, o.Type.New()), decode(&d, r.status, &record.Status{})
+	if r.applied != nil {
+		o.Applied = decode(&d, r.applied, o.Type.New())
 	}
-	if seen := o.Status.GetObserveTime(); synced != nil && seen != nil && synced.After(seen.AsTime()) && !o.Reconciling {
-		o.Status.ObserveTime = timestamppb.New(*synced)
+	if r.observed != nil {
+		o.Observed = decode(&d, r.observed, o.Type.New())
 	}
-	return &o, d.err
+	if seen := o.Status.GetObserveTime(); seen != nil && r.synced.Time.After(seen.AsTime()) {
+		o.Status.ObserveTime = timestamppb.New(r.synced.Time)
+	}
+	return o, d.err
 }
 
 // InsertObject adds o, which keeps the given templates from being deleted.
@@ -113,7 +106,7 @@ func (tx *Tx) DeleteObject(o *resource.Object) {
 
 func (tx *Tx) changingColumns(o *resource.Object) []any {
 	var applied, observed []byte
-	if !proto.Equal(o.Applied, resource.Spec(o.Fields)) {
+	if !o.AllApplied() {
 		applied = tx.encode(o.Applied)
 	}
 	if o.Observed != nil {

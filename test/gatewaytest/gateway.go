@@ -111,7 +111,7 @@ func (g *Gateway) Replica(options Options) *Gateway {
 
 	authorizer := iam.NewAuthorizer(s)
 	srv := server.New(server.Config{
-		Logger: logger, Authenticator: iam.Dev{Tokens: plainTokens{}}, Guard: service.Guard{Authorizer: authorizer, Logger: logger},
+		Logger: logger, Authenticator: iam.Dev{Tokens: plainTokens{}}, Guard: service.Guard{Authorizer: authorizer, Store: s, Logger: logger},
 		Ready: s.Ready, DrainGrace: time.Millisecond,
 	})
 	service.Register(srv, &service.Backend{Engine: r.engine, Store: s, Authorizer: authorizer, WatchesPerCaller: options.WatchesPerCaller})

@@ -3,67 +3,115 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"crypto/tls"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
-	"sync"
 )
 
 // client speaks JSON over HTTP/1.1, without compression, to either side.
+//
+// It shares the cores with the servers, so it does as little as a load generator
+// can: no goroutines of its own, as http.Transport has, and no parsing of JSON.
 type client struct {
-	url, token string
-	http       *http.Client
+	address, token string
+	// secure is nil for plain text.
+	secure *tls.Config
+	idle   chan *connection
+}
+
+type connection struct {
+	net.Conn
+	reader *bufio.Reader
+	buffer bytes.Buffer
 }
 
 func (b *bench) newClient(url, token string) *client {
-	return &client{url, token, &http.Client{Transport: &http.Transport{
-		TLSClientConfig: b.secrets.trust.Clone(), MaxIdleConnsPerHost: clients, DisableCompression: true,
-	}}}
+	scheme, address, _ := strings.Cut(url, "://")
+	c := &client{address: address, token: token, idle: make(chan *connection, clients)}
+	if scheme == "https" {
+		c.secure = b.secrets.trust
+	}
+	return c
 }
 
-func (c *client) as(token string) *client { return &client{c.url, token, c.http} }
-
-// The client shares the cores with the servers, so it reuses its buffers and parses no JSON.
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+func (c *client) as(token string) *client { return &client{c.address, token, c.secure, c.idle} }
 
 // call fails unless the answer is a success. read, if not nil, sees its body, and must not keep it.
 func (c *client) call(ctx context.Context, method, path, body string, read func([]byte) error) error {
-	response, err := c.open(ctx, method, path, body)
+	conn, err := c.connect(ctx)
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
-	answer := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(answer)
-	answer.Reset()
-	switch _, err := answer.ReadFrom(response.Body); {
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	response, err := c.send(conn, method, path, body)
+	if err == nil {
+		_, err = conn.buffer.ReadFrom(response.Body)
+		response.Body.Close()
+	}
+	switch {
 	case err != nil:
-		return err
 	case response.StatusCode/100 != 2:
-		return fmt.Errorf("%s %s: %s: %.500s", method, path, response.Status, answer)
+		err = fmt.Errorf("%s %s: %s: %.500s", method, path, response.Status, conn.buffer.Bytes())
 	case read != nil:
-		return read(answer.Bytes())
+		err = read(conn.buffer.Bytes())
+	}
+	if err != nil || response.Close {
+		conn.Close()
+		return err
+	}
+	select {
+	case c.idle <- conn:
+	default:
+		conn.Close()
 	}
 	return nil
 }
 
-func (c *client) open(ctx context.Context, method, path, body string) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.url+path, strings.NewReader(body))
+// stream starts a GET whose answer lasts until ctx ends.
+func (c *client) stream(ctx context.Context, path string) (*http.Response, error) {
+	conn, err := c.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
+	context.AfterFunc(ctx, func() { conn.Close() })
+	return c.send(conn, "GET", path, "")
+}
+
+func (c *client) connect(ctx context.Context) (_ *connection, err error) {
+	var conn net.Conn
+	select {
+	case idle := <-c.idle:
+		return idle, nil
+	default:
+	}
+	if c.secure != nil {
+		conn, err = (&tls.Dialer{Config: c.secure}).DialContext(ctx, "tcp", c.address)
+	} else {
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp", c.address)
+	}
+	return &connection{Conn: conn, reader: bufio.NewReader(conn)}, err
+}
+
+func (c *client) send(conn *connection, method, path, body string) (*http.Response, error) {
+	request, contentType := &conn.buffer, "application/json"
+	if method == "PATCH" {
+		contentType = "application/merge-patch+json"
+	}
+	request.Reset()
+	fmt.Fprintf(request, "%s %s HTTP/1.1\r\nHost: %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n", method, path, c.address, contentType, len(body))
 	if c.token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.token)
+		request.WriteString("Authorization: Bearer " + c.token + "\r\n")
 	}
-	switch method {
-	case "POST":
-		request.Header.Set("Content-Type", "application/json")
-	case "PATCH":
-		request.Header.Set("Content-Type", "application/merge-patch+json")
+	request.WriteString("\r\n" + body)
+	if _, err := request.WriteTo(conn); err != nil {
+		return nil, err
 	}
-	return c.http.Do(request)
+	return http.ReadResponse(conn.reader, nil)
 }
 
 // member returns the first string in compact JSON that has the given key, or "".

@@ -55,12 +55,11 @@ func (g *gateway) watch(ctx context.Context, count, events int) (delays latencie
 	var readers errgroup.Group
 	arrivals := make([][]time.Time, count)
 	for i := range count {
-		response, err := g.user.open(ctx, "GET", "/v1/"+project+"/events:watch", "")
+		response, err := g.user.stream(ctx, "/v1/"+project+"/events:watch") //nolint:bodyclose // It has no end; cancel closes its connection.
 		if err != nil {
 			return nil, 0, err
 		}
 		readers.Go(func() (err error) {
-			defer response.Body.Close()
 			arrivals[i], err = readEvents(response.Body, events)
 			return err
 		})

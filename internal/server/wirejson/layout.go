@@ -10,7 +10,8 @@ import (
 
 // layout is what writing a type of message needs to know.
 type layout struct {
-	fields map[protowire.Number]*field
+	// fields is indexed by number.
+	fields []*field
 	// wellKnown is set for a type such as Timestamp, whose JSON is not an object of its fields.
 	wellKnown protoreflect.MessageType
 }
@@ -33,15 +34,24 @@ func layoutOf(message protoreflect.MessageDescriptor) *layout {
 	if known, ok := layouts.Load(message); ok {
 		return known.(*layout)
 	}
-	l := &layout{fields: map[protowire.Number]*field{}}
+	l := &layout{}
 	if message.FullName().Parent() == "google.protobuf" {
 		l.wellKnown, _ = protoregistry.GlobalTypes.FindMessageByName(message.FullName()) // Its Go type has registered it.
 	}
 	for i := range message.Fields().Len() {
-		l.fields[message.Fields().Get(i).Number()] = newField(message.Fields().Get(i))
+		d := message.Fields().Get(i)
+		l.fields = append(l.fields, make([]*field, max(0, int(d.Number())+1-len(l.fields)))...)
+		l.fields[d.Number()] = newField(d)
 	}
 	layouts.Store(message, l)
 	return l
+}
+
+func (l *layout) field(number protowire.Number) *field {
+	if int(number) >= len(l.fields) {
+		return nil
+	}
+	return l.fields[number]
 }
 
 func newField(d protoreflect.FieldDescriptor) *field {

@@ -1,12 +1,14 @@
 package wirejson
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -63,6 +65,15 @@ func appendFloat[F float32 | float64](out []byte, number F) []byte {
 	default:
 		return append(out, `"NaN"`...)
 	}
+}
+
+// appendTime gives a fraction of 0, 3, 6 or 9 digits.
+func appendTime(out []byte, t time.Time) []byte {
+	out = t.AppendFormat(append(out, '"'), time.RFC3339Nano)
+	if fraction := len(out) - bytes.LastIndexAny(out, ".:") - len(".Z"); t.Nanosecond() != 0 {
+		out = append(append(out[:len(out)-1], "00"[:(9-fraction)%3]...), 'Z')
+	}
+	return append(out, '"')
 }
 
 // appendString takes valid UTF-8, which marshalling has checked.

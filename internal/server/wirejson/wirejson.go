@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"slices"
 	"sync"
 
@@ -16,9 +17,11 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 )
 
-// Append appends m as compact JSON. Messages must be proto3.
+// Append appends m, which must be proto3, as compact JSON. Unlike protojson, it
+// also writes a declared field that m holds among its unknown ones.
 func Append(out []byte, m proto.Message) ([]byte, error) {
 	e := encoders.Get().(*encoder)
 	e.out, e.err = out, nil
@@ -33,6 +36,8 @@ func Append(out []byte, m proto.Message) ([]byte, error) {
 
 // maxKept keeps one huge answer from holding its buffer for good.
 const maxKept = 1 << 20
+
+var errMalformed = errors.New("a field that was left encoded is malformed")
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
@@ -74,10 +79,12 @@ func (e *encoder) message(l *layout, wire []byte, typeURL string) {
 		e.out = append(appendString(append(e.out, `"@type":`...), []byte(typeURL)), ',')
 	}
 	start := len(e.values)
-	e.values = l.read(e.values, wire)
+	e.values = e.read(e.values, l, wire)
 	values := e.values[start:]
 	// The wire is in the order of numbers, and JSON in that of declaration.
-	slices.SortStableFunc(values, func(a, b value) int { return cmp.Compare(a.index, b.index) })
+	if len(values) > 1 {
+		slices.SortStableFunc(values, func(a, b value) int { return a.index - b.index })
+	}
 	for i, v := range values {
 		if i == 0 || values[i-1].field != v.field {
 			e.out = append(e.out, v.opening...)
@@ -89,7 +96,10 @@ func (e *encoder) message(l *layout, wire []byte, typeURL string) {
 		e.out = append(e.out, ',')
 	}
 	e.values = e.values[:start]
-	e.out = append(bytes.TrimSuffix(e.out, []byte{','}), '}')
+	if last := len(e.out) - 1; e.out[last] == ',' {
+		e.out = e.out[:last]
+	}
+	e.out = append(e.out, '}')
 }
 
 func (e *encoder) value(v value) {
@@ -105,7 +115,11 @@ func (e *encoder) value(v value) {
 
 // entry writes a map's key and value, both of which Go always marshals.
 func (e *encoder) entry(l *layout, wire []byte) {
-	pair := l.read(make([]value, 0, 2), wire)
+	pair := e.read(make([]value, 0, 2), l, wire)
+	if len(pair) != 2 {
+		e.err = errMalformed
+		return
+	}
 	start := len(e.out)
 	if e.value(pair[0]); e.out[start] != '"' {
 		e.out = append(slices.Insert(e.out, start, '"'), '"')
@@ -114,16 +128,22 @@ func (e *encoder) entry(l *layout, wire []byte) {
 	e.value(pair[1])
 }
 
-// wellKnown leaves the types that have their own JSON to protojson, but for an Any around a plain message.
+// wellKnown leaves the types that have their own JSON to protojson, but for the two that nearly every answer has.
 func (e *encoder) wellKnown(l *layout, wire []byte) {
 	m := l.wellKnown.New().Interface()
 	if err := proto.Unmarshal(wire, m); err != nil {
 		e.err = err
 		return
 	}
-	if packed, ok := m.(*anypb.Any); ok {
-		if inner, err := packed.UnmarshalNew(); err == nil && layoutOf(inner.ProtoReflect().Descriptor()).wellKnown == nil {
-			e.whole(inner, packed.GetTypeUrl())
+	switch m := m.(type) {
+	case *timestamppb.Timestamp:
+		if m.IsValid() {
+			e.out = appendTime(e.out, m.AsTime())
+			return
+		}
+	case *anypb.Any:
+		if inner, err := m.UnmarshalNew(); err == nil && layoutOf(inner.ProtoReflect().Descriptor()).wellKnown == nil {
+			e.whole(inner, m.GetTypeUrl())
 			return
 		}
 	}
@@ -134,18 +154,16 @@ func (e *encoder) wellKnown(l *layout, wire []byte) {
 }
 
 // read appends the values of a message's known fields. A packed list gives one for each item.
-func (l *layout) read(values []value, wire []byte) []value {
+func (e *encoder) read(values []value, l *layout, wire []byte) []value {
 	for len(wire) > 0 {
 		number, kind, tagSize := protowire.ConsumeTag(wire)
-		if tagSize < 0 {
-			break // Only unknown fields, which come last, can be malformed.
-		}
-		v, size := consume(number, kind, wire[tagSize:])
-		if size < 0 {
+		v, size := consume(number, kind, wire[max(tagSize, 0):])
+		if tagSize < 0 || size < 0 {
+			e.err = errMalformed
 			break
 		}
 		wire = wire[tagSize+size:]
-		switch v.field = l.fields[number]; {
+		switch v.field = l.field(number); {
 		case v.field == nil:
 		case kind == v.wireType:
 			values = append(values, v)
@@ -153,6 +171,7 @@ func (l *layout) read(values []value, wire []byte) []value {
 			for packed := v.bytes; len(packed) > 0; packed = packed[size:] {
 				var item value
 				if item, size = consume(number, v.wireType, packed); size < 0 {
+					e.err = errMalformed
 					break
 				}
 				item.field = v.field

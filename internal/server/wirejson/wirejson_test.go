@@ -74,6 +74,21 @@ func TestUnknownFieldsAreLeftOut(t *testing.T) {
 	requireAsProtojson(t, cluster)
 }
 
+func TestAFieldThatIsLeftEncodedComesOutInItsPlace(t *testing.T) {
+	t.Parallel()
+	encoded, err := proto.Marshal(&v1.Cluster{Uid: "u"})
+	require.NoError(t, err)
+	cluster := &v1.Cluster{Name: "web", Etag: "e"}
+	cluster.ProtoReflect().SetUnknown(encoded)
+	got, err := wirejson.Append(nil, cluster)
+	require.NoError(t, err)
+	require.Equal(t, `{"name":"web","uid":"u","etag":"e"}`, string(got))
+
+	cluster.ProtoReflect().SetUnknown(encoded[:len(encoded)-1])
+	_, err = wirejson.Append(nil, cluster)
+	require.ErrorContains(t, err, "malformed")
+}
+
 func TestWhatJSONCannotHoldIsAnError(t *testing.T) {
 	t.Parallel()
 	for name, m := range map[string]proto.Message{

@@ -83,6 +83,9 @@ func Labels(column string) Field {
 		case c.Comparator == ":":
 			c.Comparator = "="
 		}
+		if c.Comparator == "=" && !strings.Contains(c.Value, "*") {
+			return column + " @> " + c.bind(map[string]string{c.Key: c.Value}), nil // Unlike ->>, it can use an index.
+		}
 		return Text("(" + column + " ->> " + c.bind(c.Key) + "::text)")(c)
 	}
 }

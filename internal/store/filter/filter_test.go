@@ -117,7 +117,7 @@ func FuzzSQL(f *testing.F) {
 			f.Add(text)
 		}
 	}
-	ours := regexp.MustCompile(`^([ ()<=>?]|\$\d+|->>|::text|::bigint\[]|@\? '\$\.\*'|AND|OR|NOT|IS|TRUE|LIKE|true|labels|kind|location|done|version\[1:\d+])+$`)
+	ours := regexp.MustCompile(`^([ ()<=>?]|\$\d+|->>|@>|::text|::bigint\[]|@\? '\$\.\*'|AND|OR|NOT|IS|TRUE|LIKE|true|labels|kind|location|done|version\[1:\d+])+$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		sql, args, err := compile(text)
 		if err != nil {

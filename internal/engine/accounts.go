@@ -69,11 +69,7 @@ type client struct {
 
 // connect reads the provider and its credentials afresh, so that a mended file takes effect at once.
 func (a *accounts) connect(ctx context.Context, name resource.Name, driver platform.Driver) (*client, error) {
-	provider, err := store.Providers.Get(ctx, a.store, name)
-	if err != nil {
-		return nil, err
-	}
-	rest, err := a.store.RestLeft(ctx, name)
+	provider, rest, err := a.store.ProviderAndRest(ctx, name)
 	if err != nil {
 		return nil, err
 	}

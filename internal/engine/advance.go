@@ -143,7 +143,10 @@ func (r *run) resolveDoubt(ctx context.Context, step *v1.Step, sent *record.Sent
 	case seen.is(platform.Working) && step.GetImpact() != v1.Step_DESTROYS && r.op.Meta.GetVerb() != resource.VerbDelete:
 		return waiting("%s: sent without an answer, and the platform is at work", step.GetDescription())
 	case !stillNeeded:
-		return r.commit(ctx, (*family).completeStep)
+		return r.commit(ctx, func(f *family, op *resource.Operation) error {
+			f.completeStep(op)
+			return nil
+		})
 	// The look must have begun after the settling time: an earlier one may have just missed the step.
 	case seen.time.Before(sent.GetSendTime().AsTime().Add(r.e.settleTime(r.f.object(sent.GetSubject())))):
 		return waiting("%s: sent without an answer, and may still take effect", step.GetDescription())

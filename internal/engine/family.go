@@ -138,7 +138,7 @@ func (f *family) save(ctx context.Context) error {
 			f.tx.InsertObject(o, f.templatesOf(o))
 		case was != *o:
 			f.report(&was, o)
-			f.tx.UpdateObject(o, f.templatesOf(o))
+			f.tx.UpdateObject(&was, o, f.templatesOf(o))
 		}
 	}
 	f.wake()

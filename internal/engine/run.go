@@ -46,12 +46,14 @@ type run struct {
 	// dueTime is the operation's when it was claimed.
 	dueTime time.Time
 
-	// f and op are as the last commit left them, for reading only.
+	// f and op are as the last commit left them. Changing them stores nothing.
 	f  *family
 	op *resource.Operation
 	// renewed and committed are when that commit began and ended, by this process's clock.
 	renewed, committed time.Time
 	client             *client
+	// stepDone says that f and op have completed a step that the store still shows as running.
+	stepDone bool
 	// contradicted says that a write of this run has belied the read before it.
 	contradicted bool
 }
@@ -106,8 +108,18 @@ func (r *run) commit(ctx context.Context, change func(f *family, op *resource.Op
 			return errOver // The fence.
 		}
 		f.renew(op)
+		if r.stepDone {
+			f.completeStep(op)
+		}
 		return change(f, op)
 	})
+}
+
+// finishStep goes on from a step that the platform reports done, and leaves storing
+// that to the next commit. If none comes, the next run polls the step once more.
+func (r *run) finishStep() {
+	r.f.completeStep(r.op)
+	r.stepDone = true
 }
 
 func (f *family) renew(op *resource.Operation) { op.LeaseTime = f.Now.Add(f.e.timing.Lease) }
@@ -134,7 +146,7 @@ func (r *run) transact(ctx context.Context, change func(f *family, op *resource.
 	if err != nil {
 		return err
 	}
-	r.f, r.op, r.renewed, r.committed = changed, op, began, time.Now()
+	r.f, r.op, r.renewed, r.committed, r.stepDone = changed, op, began, time.Now(), false
 	if op.Done() {
 		return errOver
 	}

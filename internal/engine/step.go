@@ -108,7 +108,8 @@ func (f *family) acceptStep(op *resource.Operation, receipt platform.Receipt) er
 	}
 	f.setPhase(op, v1.OperationMetadata_RUNNING, step.GetDescription())
 	if receipt.Handle == "" {
-		return f.completeStep(op)
+		f.completeStep(op)
+		return nil
 	}
 	f.setStep(op, step, v1.Step_RUNNING)
 	// Or a platform that keeps dropping what it accepts would put the deadline off for ever.
@@ -138,7 +139,7 @@ func (f *family) retractStep(op *resource.Operation) error {
 }
 
 // completeStep moves the fields of a step that succeeded into the applied spec.
-func (f *family) completeStep(op *resource.Operation) error {
+func (f *family) completeStep(op *resource.Operation) {
 	step, sent := op.InFlight()
 	subject := f.object(sent.GetSubject())
 	paths := make([]fieldpath.Path, len(sent.GetCompletes()))
@@ -151,7 +152,6 @@ func (f *family) completeStep(op *resource.Operation) error {
 	f.setStep(op, step, v1.Step_SUCCEEDED)
 	f.setPhase(op, v1.OperationMetadata_RUNNING, "")
 	f.progress(op, 0)
-	return nil
 }
 
 func (f *family) setStep(op *resource.Operation, step *v1.Step, state v1.Step_State) {
@@ -197,7 +197,8 @@ func (r *run) poll(ctx context.Context, step *v1.Step, sent *record.SentStep) er
 	case progress.Failure != nil:
 		return r.failStep(ctx, refusal(progress.Failure), true)
 	case progress.Done:
-		return r.commit(ctx, (*family).completeStep)
+		r.finishStep()
+		return nil
 	}
 	running := &pause{phase: v1.OperationMetadata_RUNNING, message: step.GetDescription(), percent: progress.Percent}
 	if progress.Message != "" {

@@ -17,9 +17,9 @@ const (
 	drainGrace = 3 * time.Second
 	// duePoll finds the operations whose pause or lease has ended, and those that other replicas accepted.
 	// A NOTIFY in every accepting transaction would slow all writes.
-	duePoll = 50 * time.Millisecond
+	duePoll = 40 * time.Millisecond
 	// dueGap keeps a busy replica from looking again after every single run.
-	dueGap = 5 * time.Millisecond
+	dueGap = 10 * time.Millisecond
 )
 
 // Work carries out operations, up to workers at a time, until ctx ends. It then
@@ -32,16 +32,17 @@ func (e *Engine) Work(ctx context.Context, workers int) {
 	runCtx, endRuns := context.WithCancel(context.WithoutCancel(ctx))
 	defer endRuns()
 	var runs sync.WaitGroup
-	for poll := time.Tick(duePoll); sleep(ctx, dueGap) == nil; {
+	for ctx.Err() == nil {
 		for _, due := range e.due(ctx, gate.room()) {
 			if gate.enter(due) {
 				e.runs.Add(1)
 				runs.Go(func() { e.serve(runCtx, gate, due) })
 			}
 		}
+		_ = sleep(ctx, dueGap) // The loop looks at ctx.
 		select {
 		case <-e.nudges:
-		case <-poll:
+		case <-time.After(duePoll - dueGap):
 		case <-ctx.Done():
 		}
 	}

@@ -69,7 +69,7 @@ func TestAGrantEndsAtItsTime(t *testing.T) {
 		access := Access{Caller: Caller{Principal: "user:a"}, now: now, grants: []grant{{role: viewer, condition: c}}}
 		require.Equal(t, held, access.Can(GetOperation, Target{Name: "projects/a"}))
 		require.Equal(t, held, access.Reaches(ListOperations, "projects/a"))
-		require.Equal(t, held, len(access.Scopes()) > 0)
+		require.Equal(t, held, len(access.Scopes(resource.Root)) > 0)
 	}
 }
 

@@ -42,8 +42,15 @@ const selectDue = `
 
 // Due returns the operations that have been due the longest. It claims none: a run does that, under the lock.
 func (s *Store) Due(ctx context.Context, room Room) ([]Due, error) {
+	var (
+		due   []Due
+		batch pgx.Batch
+	)
+	// A batch is one transaction. A bitmap scan would read and sort a whole backlog.
+	batch.Queue(`SELECT set_config('enable_bitmapscan', 'off', true), ` + byIndex)
 	// A nil list would be NULL, which nothing differs from.
-	due, err := readAll(ctx, s, pgx.RowToStructByPos[Due], selectDue, room.Total, room.Each, append(room.Full, ""), append(room.Skipped, ""))
+	batch.Queue(selectDue, room.Total, room.Each, append(room.Full, ""), append(room.Skipped, "")).Query(into(&due, pgx.RowToStructByPos[Due]))
+	err := explain(s.pool.SendBatch(ctx, &batch).Close())
 	for i := range due {
 		due[i].Root = due[i].Root.Root()
 	}

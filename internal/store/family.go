@@ -41,7 +41,7 @@ func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, 
 		kind  = resource.TypeOf(root).Segment
 	)
 	// The lock returns the row as its last holder left it, and each later statement has a new snapshot.
-	// Each has one index that fits, so that a plan made before there were statistics is as good as any.
+	// Only one index fits each: without statistics, the planner cannot tell the better of two.
 	batch.Queue(selectWhole+` WHERE type = $1 AND name = $2 FOR UPDATE`, kind, root).Query(into(&f.Objects, scanObject))
 	batch.Queue(selectWhole+` WHERE cluster_uid = `+rootUID+` ORDER BY name`, kind, root).Query(into(&pools, scanObject))
 	batch.Queue(selectOperation+` WHERE root_uid = `+rootUID+` AND end_time IS NULL ORDER BY seq`, kind, root).Query(into(&f.Queue, scanOperation))

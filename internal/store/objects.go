@@ -85,18 +85,23 @@ func (tx *Tx) InsertObject(o *resource.Object, templates []string) {
 			type, name, cluster_uid, project, provider, location, kind, create_time)
 		VALUES ($1, nullif($2, ''), $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
 			$17, $18, nullif($19::uuid, $1), $20, $21, $22, $23, $24)`,
-		append(tx.changingColumns(o), templates,
+		append(tx.changingColumns(o, o.Observed), templates,
 			o.Type.Segment, o.Name, o.RootUID, o.Name.Project(), o.Provider, o.Location, o.Kind.String(), o.CreateTime)...)
 }
 
-// UpdateObject rewrites o, which must be of a locked Family.
-func (tx *Tx) UpdateObject(o *resource.Object, templates []string) {
+// UpdateObject rewrites o, which a locked Family had as was.
+func (tx *Tx) UpdateObject(was, o *resource.Object, templates []string) {
+	// The observation is most of a row, and most changes keep it.
+	observed, kept := o.Observed, o.Observed == was.Observed
+	if kept {
+		observed = nil
+	}
 	tx.exec(objectRefusals(o), `
 		UPDATE resources SET upstream_key = nullif($2, ''), standing = $3, deleting = $4, reconciling = $5, labels = $6,
 			version_key = $7, etag = $8, generation = $9, update_time = $10, fields = $11, status = $12, applied = $13,
-			observed = $14, drifted = $15, templates = $16
+			observed = CASE WHEN $17 THEN observed ELSE $14 END, drifted = $15, templates = $16
 		WHERE uid = $1`,
-		append(tx.changingColumns(o), templates)...)
+		append(tx.changingColumns(o, observed), templates, kept)...)
 }
 
 // DeleteObject removes o, which must be of a locked Family.
@@ -104,13 +109,13 @@ func (tx *Tx) DeleteObject(o *resource.Object) {
 	tx.exec(nil, `DELETE FROM resources WHERE uid = $1`, o.UID)
 }
 
-func (tx *Tx) changingColumns(o *resource.Object) []any {
+func (tx *Tx) changingColumns(o *resource.Object, observation resource.Doc) []any {
 	var applied, observed []byte
 	if !o.AllApplied() {
 		applied = tx.encode(o.Applied)
 	}
-	if o.Observed != nil {
-		observed = tx.encode(o.Observed)
+	if observation != nil {
+		observed = tx.encode(observation)
 	}
 	return []any{
 		o.UID, o.UpstreamKey, o.Standing.String(), o.Deleting, o.Reconciling, labelsColumn(o.Fields.GetLabels()),

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
 
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
@@ -34,10 +36,15 @@ func (s *Store) Rest(ctx context.Context, provider resource.Name, rest time.Dura
 	return explain(err)
 }
 
-// RestLeft returns how much longer a provider is to be left alone.
-func (s *Store) RestLeft(ctx context.Context, provider resource.Name) (left time.Duration, err error) {
-	err = s.pool.QueryRow(ctx, `
-		SELECT coalesce((SELECT rest_time - now() FROM provider_pace WHERE provider = $1 AND rest_time > now()), '0')`,
-		provider).Scan(&left)
-	return left, explain(err)
+// ProviderAndRest returns a provider, and how much longer it is to be left alone.
+func (s *Store) ProviderAndRest(ctx context.Context, name resource.Name) (_ *v1.Provider, rest time.Duration, err error) {
+	encoded, err := readNamed(ctx, s, name, func(row pgx.CollectableRow) (encoded []byte, err error) {
+		err = row.Scan(&encoded, &rest)
+		return encoded, err
+	}, `SELECT body || status, greatest(rest_time - now(), '0') FROM providers LEFT JOIN provider_pace ON provider = name WHERE name = $1`, name)
+	if err != nil {
+		return nil, 0, err
+	}
+	provider := &v1.Provider{}
+	return provider, rest, proto.Unmarshal(encoded, provider)
 }

@@ -8,8 +8,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// A paused process must not keep a cluster locked for longer than its lease would last.
-const limitIdleness = `SET LOCAL idle_in_transaction_session_timeout = '10s'`
+// byIndex is for statements that find a few rows by key. A plan is kept until the next
+// ANALYZE, and without these one made for a small table would go on reading all of a large one.
+const byIndex = `set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
+
+// The time-out keeps a paused process from holding a cluster's lock for longer than its lease would last.
+const txSettings = `SELECT set_config('idle_in_transaction_session_timeout', '10s', true), ` + byIndex
 
 // Tx is a transaction. Its reads run at once; its writes are sent together at
 // the end, so their errors come from Write and its own reads do not see them.
@@ -73,7 +77,7 @@ func (tx *Tx) begun() bool { return tx.conn.Conn().PgConn().TxStatus() != 'I' }
 // send runs a batch in one round trip.
 func (tx *Tx) send(ctx context.Context, batch *pgx.Batch) error {
 	if !tx.begun() {
-		batch.QueuedQueries = append([]*pgx.QueuedQuery{{SQL: `BEGIN ISOLATION LEVEL READ COMMITTED`}, {SQL: limitIdleness}}, batch.QueuedQueries...)
+		batch.QueuedQueries = append([]*pgx.QueuedQuery{{SQL: `BEGIN ISOLATION LEVEL READ COMMITTED`}, {SQL: txSettings}}, batch.QueuedQueries...)
 	}
 	return explain(tx.conn.SendBatch(ctx, batch).Close())
 }

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -153,42 +150,5 @@ func TestAWatchOverREST(t *testing.T) {
 		}
 		response.Body.Close()
 		assert.Equal(t, []string{"replayed as " + accept, "live as " + accept}, got)
-	}
-}
-
-// BenchmarkDelivery times events from just before their transaction to each watcher, at about ten a second.
-func BenchmarkDelivery(b *testing.B) {
-	for _, watchers := range []int{1, 1000} {
-		b.Run(strconv.Itoa(watchers), func(b *testing.B) {
-			w := newWorld(b, options{})
-			w.Grant(demo, "viewer", ana, "")
-			var (
-				mu        sync.Mutex
-				delays    []time.Duration
-				delivered sync.WaitGroup
-			)
-			for range watchers {
-				s := w.watch(ana, &request{Parent: demo})
-				go func() {
-					for message, err := s.Recv(); err == nil; message, err = s.Recv() {
-						if event := message.GetEvent(); event != nil {
-							mu.Lock()
-							delays = append(delays, time.Since(event.GetTime().AsTime()))
-							mu.Unlock()
-							delivered.Done()
-						}
-					}
-				}()
-			}
-			pace := time.Tick(107 * time.Millisecond) // Out of step with the polls.
-			for b.Loop() {
-				<-pace
-				delivered.Add(watchers)
-				w.emit(1, time.Now(), "")
-			}
-			delivered.Wait()
-			slices.Sort(delays)
-			b.ReportMetric(delays[len(delays)*99/100].Seconds()*1000, "p99-ms")
-		})
 	}
 }

@@ -5,22 +5,21 @@ package main
 import (
 	"fmt"
 	"html"
+	"slices"
 )
 
 const (
-	chartWidth, labelWidth, barWidth = 720, 160, 420
-	chartTop, groupHeight, barHeight = 52, 54, 18
-
-	ourColour, peerColour = "#1a6fc9", "#9aa3ad"
+	chartWidth, labelWidth, barWidth = 780, 170, 470
+	chartTop, groupHeight, barHeight = 48, 70, 16
 )
 
-// chart draws a pair of bars for each measure, each pair on its own scale.
-func chart(peer, ours outcome) []byte {
-	height := chartTop + (len(phases)+1)*groupHeight
+// chart draws a group of bars for each measure, each group on its own scale.
+func chart(plain, secure, peer outcome) []byte {
+	outcomes, colours := []outcome{plain, secure, peer}, []string{"#1a5fb4", "#62a0ea", "#9aa3ad"}
 	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="13">
 <title>fleetgate beside kube-apiserver</title>
 <rect width="100%%" height="100%%" fill="white"/>
-`, chartWidth, height)
+`, chartWidth, chartTop+(len(phases)+1)*groupHeight)
 	text := func(x, y int, content string) {
 		svg = fmt.Appendf(svg, "<text x=\"%d\" y=\"%d\">%s</text>\n", x, y+13, html.EscapeString(content))
 	}
@@ -29,20 +28,25 @@ func chart(peer, ours outcome) []byte {
 		text(x+width+6, y, label)
 	}
 	y := chartTop
-	pair := func(name string, our, their float64, unit func(float64) string, ratio string) {
-		scale := barWidth / max(our, their)
-		text(12, y+barHeight/2, name)
-		bar(labelWidth, y, int(our*scale), ourColour, unit(our)+", "+ratio)
-		bar(labelWidth, y+barHeight+2, int(their*scale), peerColour, unit(their))
+	group := func(name string, of func(outcome) float64, unit func(float64) string) {
+		values := []float64{of(plain), of(secure), of(peer)}
+		text(12, y+barHeight+2, name)
+		for i, value := range values {
+			label := unit(value)
+			if outcomes[i].name != peer.name {
+				label += ", " + times(value/of(peer))
+			}
+			bar(labelWidth, y+i*(barHeight+2), int(barWidth*value/slices.Max(values)), colours[i], label)
+		}
 		y += groupHeight
 	}
 
-	bar(labelWidth, 14, barHeight, ourColour, "fleetgate, "+ours.name)
-	bar(labelWidth+barWidth/2, 14, barHeight, peerColour, peer.name)
+	bar(labelWidth, 14, barHeight, colours[0], "fleetgate")
+	bar(labelWidth+110, 14, barHeight, colours[1], "fleetgate with TLS")
+	bar(labelWidth+280, 14, barHeight, colours[2], peer.name)
 	for i, phase := range phases {
-		our, their := ours.phases[i].rate(), peer.phases[i].rate()
-		pair(phase.name, our, their, perSecond, fmt.Sprintf("%.1f×", our/their))
+		group(phase.name, func(o outcome) float64 { return o.phases[i].rate() }, perSecond)
 	}
-	pair("Memory (less is better)", ours.memory, peer.memory, mebibytes, fmt.Sprintf("%.0f%%", 100*ours.memory/peer.memory))
+	group("Memory (less is better)", func(o outcome) float64 { return o.memory }, mebibytes)
 	return append(svg, "</svg>\n"...)
 }

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"time"
 )
 
 // client speaks JSON over HTTP/1.1, without compression, to either side.
@@ -28,6 +29,7 @@ type connection struct {
 	net.Conn
 	reader *bufio.Reader
 	buffer bytes.Buffer
+	used   time.Time
 }
 
 func (b *bench) newClient(url, token string) *client {
@@ -64,6 +66,7 @@ func (c *client) call(ctx context.Context, method, path, body string, read func(
 		conn.Close()
 		return err
 	}
+	conn.used = time.Now()
 	select {
 	case c.idle <- conn:
 	default:
@@ -86,7 +89,10 @@ func (c *client) connect(ctx context.Context) (_ *connection, err error) {
 	var conn net.Conn
 	select {
 	case idle := <-c.idle:
-		return idle, nil
+		if time.Since(idle.used) < 30*time.Second {
+			return idle, nil
+		}
+		idle.Close() // The server may have done so.
 	default:
 	}
 	if c.secure != nil {

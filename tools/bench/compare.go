@@ -3,9 +3,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -46,61 +48,73 @@ type phaseOutcome struct {
 	serverCPU, databaseCPU time.Duration
 }
 
-func compare(ctx context.Context, b *bench) error {
-	secure := []string{"--workers=0", "--tls-cert", b.secrets.certFile, "--tls-key", b.secrets.keyFile}
-	overREST := func(_ *site, g *gateway) (api, error) { return restAPI(g.user), nil }
-	overGRPC := func(s *site, g *gateway) (api, error) { return b.newGRPCAPI(s, g.grpcAddress) }
-	var ours []outcome
-	for _, way := range []struct {
-		name    string
-		flags   []string
-		connect func(*site, *gateway) (api, error)
-	}{
-		{"REST with TLS", secure, overREST},
-		{"REST", []string{"--workers=0"}, overREST},
-		{"gRPC with TLS", secure, overGRPC},
-	} {
-		o, err := b.measure(ctx, way.name, func(ctx context.Context, s *site) (subject, error) {
-			g, err := b.startGateway(ctx, s, nowhere, way.flags...)
+// contender is one way to run the workload.
+type contender struct {
+	name  string
+	start func(context.Context, *site) (subject, error)
+}
+
+func (b *bench) ours() []contender {
+	serve := func(connect func(*site, *gateway) (api, error), flags ...string) func(context.Context, *site) (subject, error) {
+		return func(ctx context.Context, s *site) (subject, error) {
+			g, err := b.startGateway(ctx, s, nowhere, append(flags, "--workers=0")...)
 			if err != nil {
 				return subject{}, err
 			}
-			a, err := way.connect(s, g)
+			a, err := connect(s, g)
 			return subject{a, g.pid, g.db.pid}, err
-		})
+		}
+	}
+	secure := []string{"--tls-cert", b.secrets.certFile, "--tls-key", b.secrets.keyFile}
+	overREST := func(_ *site, g *gateway) (api, error) { return restAPI(g.user), nil }
+	overGRPC := func(s *site, g *gateway) (api, error) { return b.newGRPCAPI(s, g.grpcAddress) }
+	return []contender{{"REST", serve(overREST)}, {"REST with TLS", serve(overREST, secure...)}, {"gRPC with TLS", serve(overGRPC, secure...)}}
+}
+
+// compare runs the workload on each contender in turn, for some rounds, so that a slow minute decides nothing.
+func compare(ctx context.Context, b *bench) error {
+	contenders := b.ours()
+	if b.peerDir != "" {
+		versions, err := b.peerVersions(ctx)
 		if err != nil {
 			return err
 		}
-		ours = append(ours, o)
+		contenders = append(contenders, contender{versions, b.startPeer})
+	}
+	runs := make([][]outcome, len(contenders))
+	for range b.rounds {
+		for i, c := range contenders {
+			o, err := b.measure(ctx, c)
+			if err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
+			runs[i] = append(runs[i], o)
+		}
+	}
+	var outcomes []outcome
+	for _, each := range runs {
+		outcomes = append(outcomes, b.printMedians(each))
 	}
 	if b.peerDir == "" {
 		return nil
 	}
-
-	versions, err := b.peerVersions(ctx)
-	if err != nil {
-		return err
-	}
-	peer, err := b.measure(ctx, versions, b.startPeer)
-	if err != nil {
-		return err
-	}
+	ours, peer := outcomes[:len(outcomes)-1], outcomes[len(outcomes)-1]
 	b.printRatios(peer, ours)
 	if b.chart == "" {
 		return nil
 	}
-	return os.WriteFile(b.chart, chart(peer, ours[0]), 0o644)
+	return os.WriteFile(b.chart, chart(ours[0], ours[1], peer), 0o644)
 }
 
-// measure starts a subject, runs the workload on it, and prints how it did.
-func (b *bench) measure(ctx context.Context, name string, start func(context.Context, *site) (subject, error)) (outcome, error) {
-	o := outcome{name: name}
+// measure starts a contender afresh, and runs the workload on it.
+func (b *bench) measure(ctx context.Context, c contender) (outcome, error) {
+	o := outcome{name: c.name}
 	s, err := newSite()
 	if err != nil {
 		return o, err
 	}
 	defer s.close()
-	on, err := start(ctx, s)
+	on, err := c.start(ctx, s)
 	if err != nil {
 		return o, err
 	}
@@ -113,7 +127,6 @@ func (b *bench) measure(ctx context.Context, name string, start func(context.Con
 		func(ctx context.Context, i int) error { return getAndUpdate(ctx, on, clusterID(i)) },
 		func(ctx context.Context, i int) error { _, _, err := on.list(ctx, tokens[i%len(tokens)]); return err },
 	}
-	rows := [][]string{row("", "Rate", "p50", "p99", "Server CPU", "Database CPU")}
 	for i, phase := range phases {
 		count, server, database := b.size(phase.calls), on.server.cpu(), on.database.cpu()
 		l, err := drive(ctx, count, calls[i])
@@ -122,26 +135,41 @@ func (b *bench) measure(ctx context.Context, name string, start func(context.Con
 			tokens, err = pageTokens(ctx, on, n)
 		}
 		if err != nil {
-			return o, fmt.Errorf("%s: %s: %w", name, phase.name, err)
+			return o, fmt.Errorf("%s: %w", phase.name, err)
 		}
 		o.phases = append(o.phases, p)
 		if server, database := on.server.memory(), on.database.memory(); server+database > o.memory {
 			o.memory, o.serverMemory = server+database, server
 		}
-		rows = append(rows, row(phase.name, perSecond(p.rate()), millis(p.percentile(50)), millis(p.percentile(99)), millis(p.serverCPU), millis(p.databaseCPU)))
 	}
-	b.table(name, rows...)
-	b.line("Memory: %s, of which the server has %s", mebibytes(o.memory), mebibytes(o.serverMemory))
 	return o, nil
 }
 
-// printRatios judges the first of ours, which is the one on the peer's terms.
+// printMedians prints and returns the median round of each phase, and of memory.
+func (b *bench) printMedians(rounds []outcome) outcome {
+	slices.SortFunc(rounds, func(a, b outcome) int { return cmp.Compare(a.memory, b.memory) })
+	median := rounds[len(rounds)/2]
+	median.phases = nil
+	rows := [][]string{row("", "Rate", "Range", "p50", "p99", "Server CPU", "Database CPU")}
+	for i, phase := range phases {
+		slices.SortFunc(rounds, func(a, b outcome) int { return cmp.Compare(a.phases[i].rate(), b.phases[i].rate()) })
+		p := rounds[len(rounds)/2].phases[i]
+		median.phases = append(median.phases, p)
+		rows = append(rows, row(phase.name, perSecond(p.rate()), fmt.Sprintf("%.0f–%.0f", rounds[0].phases[i].rate(), rounds[len(rounds)-1].phases[i].rate()),
+			millis(p.percentile(50)), millis(p.percentile(99)), millis(p.serverCPU), millis(p.databaseCPU)))
+	}
+	b.table(median.name, rows...)
+	b.line("Memory: %s, of which the server has %s", mebibytes(median.memory), mebibytes(median.serverMemory))
+	return median
+}
+
+// printRatios judges the first of ours.
 func (b *bench) printRatios(peer outcome, ours []outcome) {
 	header, memory := row(""), row("Less memory")
 	for _, o := range ours {
 		header, memory = append(header, o.name), append(memory, times(peer.memory/o.memory))
 	}
-	rows := [][]string{append(header, "Target of the first", "")}
+	rows := [][]string{append(header, "Target for "+ours[0].name, "")}
 	for i, phase := range phases {
 		theirs, first, cells := peer.phases[i], ours[0].phases[i], row(phase.name)
 		for _, o := range ours {

@@ -13,8 +13,6 @@ import (
 const (
 	// teams each have every hundredth cluster, and a binding.
 	teams = 100
-	// rounds is how often each read or write is measured. The median counts.
-	rounds = 5
 
 	eventsPerCluster = 10
 	// copyEvents fills the log up with copies of its own events, through the outbox that all events pass.
@@ -162,7 +160,7 @@ func (f *fleet) probes() []probe {
 func (f *fleet) measure(ctx context.Context, b *bench, callers ...*client) (medians [][]float64, err error) {
 	for _, p := range f.probes() {
 		rates := make([][]float64, len(callers))
-		for turn := range rounds * len(callers) {
+		for turn := range b.rounds * len(callers) {
 			who, n := turn%len(callers), b.size(p.calls)
 			l, err := drive(ctx, n, func(ctx context.Context, i int) error { return p.call(ctx, restAPI(callers[who]), turn*n+i) })
 			if err != nil {
@@ -172,7 +170,7 @@ func (f *fleet) measure(ctx context.Context, b *bench, callers ...*client) (medi
 		}
 		var median []float64
 		for _, each := range rates {
-			median = append(median, slices.Sorted(slices.Values(each))[rounds/2])
+			median = append(median, slices.Sorted(slices.Values(each))[b.rounds/2])
 		}
 		medians = append(medians, median)
 	}

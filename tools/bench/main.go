@@ -43,6 +43,7 @@ type bench struct {
 	program, peerDir string
 	chart            string
 	scale            float64
+	rounds           int
 	secrets          secrets
 }
 
@@ -60,8 +61,9 @@ func main() {
 	flag.StringVar(&b.peerDir, "peer", "", "`folder` with kube-apiserver and etcd; if empty, fleetgate is measured alone")
 	flag.StringVar(&b.chart, "chart", "", "`file` to draw the comparison in, as SVG")
 	flag.Float64Var(&b.scale, "scale", 1, "`factor` for every count and duration")
+	flag.IntVar(&b.rounds, "rounds", 3, "`number` of times that each comparison is made; the median counts")
 	only := flag.String("only", "", "`parts` to run, with commas between them: "+strings.Join(partNames(), ", "))
-	limit := flag.Duration("timeout", 30*time.Minute, "bound on the whole run")
+	limit := flag.Duration("timeout", 45*time.Minute, "bound on the whole run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -87,6 +89,9 @@ func (b *bench) run(ctx context.Context, only []string) (err error) {
 		if !slices.Contains(partNames(), name) {
 			return fmt.Errorf("-only: %q must be one of %s", name, strings.Join(partNames(), ", "))
 		}
+	}
+	if b.rounds < 1 {
+		return fmt.Errorf("-rounds: %d must be 1 or more", b.rounds)
 	}
 	if b.secrets, err = newSecrets(); err != nil {
 		return err

@@ -15,8 +15,12 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// writeGap gives about ten events a second, out of step with any round interval.
-const writeGap = 97 * time.Millisecond
+const (
+	// writeGap gives about ten events a second, out of step with any round interval.
+	writeGap = 97 * time.Millisecond
+	// countLag is how long Postgres may take to count the transactions that opened the watches.
+	countLag = 11 * time.Second
+)
 
 // watchers measures the delivery of events, and what it costs the database.
 func watchers(ctx context.Context, b *bench) error {
@@ -34,7 +38,7 @@ func watchers(ctx context.Context, b *bench) error {
 		rows  = [][]string{row("Watchers", "p99 of delivery", "", "Database transactions", "")}
 	)
 	for _, count := range []int{1, b.size(1000)} {
-		delays, load, err := g.watch(ctx, count, b.size(200))
+		delays, load, err := g.watch(ctx, count, b.size(200), b.span(countLag))
 		if err != nil {
 			return err
 		}
@@ -49,7 +53,7 @@ func watchers(ctx context.Context, b *bench) error {
 
 // watch creates clusters while count watchers look on. It returns the time from
 // before each create was sent to each delivery, and the database's transactions a second.
-func (g *gateway) watch(ctx context.Context, count, events int) (delays latencies, load float64, err error) {
+func (g *gateway) watch(ctx context.Context, count, events int, settle time.Duration) (delays latencies, load float64, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var readers errgroup.Group
@@ -65,6 +69,9 @@ func (g *gateway) watch(ctx context.Context, count, events int) (delays latencie
 		})
 	}
 
+	if err := pause(ctx, settle); err != nil {
+		return nil, 0, err
+	}
 	before, err := g.db.transactions(ctx)
 	if err != nil {
 		return nil, 0, err
@@ -100,7 +107,7 @@ func readEvents(watch io.Reader, n int) (arrivals []time.Time, err error) {
 	return arrivals, nil
 }
 
-// transactions counts those so far. Postgres updates the count about once a second.
+// transactions counts those so far.
 func (d database) transactions(ctx context.Context) (float64, error) {
 	count, err := d.sql(ctx, "SELECT sum(xact_commit + xact_rollback) FROM pg_stat_database")
 	if err != nil {

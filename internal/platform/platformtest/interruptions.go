@@ -30,8 +30,8 @@ var boundaries = []boundary{
 	{name: "before the step is recorded", at: func(m moment, _ bool) bool { return m.call == "observe" && m.returned }},
 	{name: "before the step is sent", at: func(m moment, _ bool) bool { return m.call == "start" }, lease: 3 * time.Second},
 	{name: "after the step is sent", at: func(m moment, _ bool) bool { return m.call == "start" && m.returned }},
-	{name: "before the result is stored", at: func(m moment, _ bool) bool { return m.stepOver }},
-	{name: "after the result is stored", at: func(m moment, stepOver bool) bool { return stepOver && m.returned }},
+	{name: "after the step is over", at: func(m moment, _ bool) bool { return m.stepOver }},
+	{name: "before the result is stored", at: func(m moment, stepOver bool) bool { return stepOver && m.returned }},
 }
 
 // runInterruptions gives each boundary, and each sort of lost answer, a gateway and a whole life.
@@ -103,18 +103,19 @@ func (w *tappedWorld) awaitStrike(f *freezer, a act) {
 func (w *tappedWorld) interrupt(a act, b boundary, early bool) *gatewaytest.Answer {
 	stale, successor := w.newFreezer(), w.newFreezer()
 	var (
-		mu               sync.Mutex
-		frozen, stepOver bool
+		mu                         sync.Mutex
+		frozen, followed, stepOver bool
 	)
 	defer w.listen(func(m moment) {
 		mu.Lock()
-		first, later := !frozen && m.id == path.Base(a.target) && b.at(m, stepOver), frozen
-		frozen, stepOver = frozen || first, stepOver || m.stepOver
+		// Only the successor's first call is held: the stale run may read once more before it meets the fence.
+		first, next := !frozen && m.id == path.Base(a.target) && b.at(m, stepOver), frozen && !followed && !m.returned
+		frozen, followed, stepOver = frozen || first, followed || next, stepOver || m.stepOver
 		mu.Unlock()
 		switch {
 		case first:
 			stale.hold()
-		case later && !m.returned:
+		case next:
 			successor.hold()
 		}
 	})()

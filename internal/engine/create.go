@@ -126,7 +126,7 @@ func (f *family) build(v *problem.Violations, d draft, cluster *resource.Object)
 		Type: d.Type, Name: d.Name(d.parent, d.id), UID: uuid.NewString(), Kind: row.Kind,
 		Provider: resource.Name(resource.Text(fields, "provider")), Location: resource.Text(fields, "location"),
 		// The whole spec counts as applied, so that it outlives a failed create.
-		Applied: resource.Spec(fields), Status: &record.Status{}, Standing: v1.State_CREATING, CreateTime: f.Now,
+		Applied: resource.SpecView(fields), Status: &record.Status{}, Standing: v1.State_CREATING, CreateTime: f.Now,
 	}
 	o.RootUID = o.UID
 	if cluster != nil {

@@ -14,7 +14,9 @@ import (
 
 // Update accepts a change. Gateway fields take effect at once; the spec's part is queued.
 func (e *Engine) Update(ctx context.Context, req Request, name resource.Name, body resource.Doc, mask resource.Mask) (*longrunningpb.Operation, error) {
-	req.provider = resource.Name(resource.Text(body, "provider"))
+	if req.AllowMissing {
+		req.provider = resource.Name(resource.Text(body, "provider"))
+	}
 	return upsert(req, func() (*longrunningpb.Operation, error) {
 		return e.accept(ctx, req, name, func(f *family) (*resource.Operation, error) {
 			if o := f.named(name); o != nil {

@@ -1,7 +1,7 @@
 package iam
 
 import (
-	"maps"
+	"slices"
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
@@ -54,10 +54,7 @@ func both(a, b store.Scope) store.Scope {
 	if len(b.Prefix) > len(a.Prefix) {
 		a.Prefix = b.Prefix
 	}
-	labels := map[string]string{}
-	maps.Copy(labels, a.Labels)
-	maps.Copy(labels, b.Labels)
-	a.Labels = labels
+	a.Labels = slices.Concat(a.Labels, b.Labels)
 	return a
 }
 
@@ -67,7 +64,7 @@ func equalTo(subject ast.Expr, choices []ast.Expr) (bounds []store.Scope) {
 	for _, choice := range choices {
 		switch value, ok := text(choice); {
 		case ok && isLabel:
-			bounds = append(bounds, store.Scope{Labels: map[string]string{key: value}})
+			bounds = append(bounds, store.Scope{Labels: []store.Label{{Key: key, Value: value}}})
 		case ok && subject.AsIdent() == varName:
 			bounds = append(bounds, store.Scope{Prefix: value})
 		default:

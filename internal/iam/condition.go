@@ -107,13 +107,32 @@ func (typicalSizes) EstimateCallCost(_, _ string, _ *cost.AstNode, _ []cost.AstN
 
 // holds evaluates the condition for a resource. An error is false.
 func (c *condition) holds(now time.Time, target Target) bool {
-	known := map[string]any{varTime: now, varName: target.Name.Display(), varType: typeOf(target.Name)}
 	if target.Absent {
+		known := map[string]any{varTime: now, varName: target.Name.Display(), varType: typeOf(target.Name)}
 		return c.evalWithout(known, varLabels) == types.True
 	}
-	known[varLabels] = target.Labels
-	result, _, _ := c.program.Eval(known)
+	result, _, _ := c.program.Eval(variables{now, target})
 	return result == types.True
+}
+
+// variables is a cel.Activation that works out only what a condition asks for.
+type variables struct {
+	now    time.Time
+	target Target
+}
+
+func (v variables) Parent() cel.Activation { return nil }
+
+func (v variables) ResolveName(name string) (any, bool) {
+	switch name {
+	case varTime:
+		return v.now, true
+	case varName:
+		return v.target.Name.Display(), true
+	case varType:
+		return typeOf(v.target.Name), true
+	}
+	return v.target.Labels, name == varLabels
 }
 
 // mayHold reports whether the condition can be true now for some resource.
@@ -131,11 +150,11 @@ func (c *condition) evalWithout(known map[string]any, unknown ...string) ref.Val
 	for i, name := range unknown {
 		patterns[i] = cel.AttributePattern(name)
 	}
-	variables, err := cel.PartialVars(known, patterns...)
+	partial, err := cel.PartialVars(known, patterns...)
 	if err != nil {
 		return types.False
 	}
-	result, _, _ := c.program.Eval(variables)
+	result, _, _ := c.program.Eval(partial)
 	return result
 }
 

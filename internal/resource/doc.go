@@ -90,10 +90,10 @@ func isNative(field protoreflect.FieldDescriptor) bool {
 }
 
 // Spec returns a copy of doc's spec alone.
-func Spec(doc Doc) Doc { return proto.CloneOf(specView(doc)) }
+func Spec(doc Doc) Doc { return proto.CloneOf(SpecView(doc)) }
 
-// specView is Spec without the copy.
-func specView(doc Doc) Doc {
+// SpecView is Spec without the copy, for a doc that is never modified.
+func SpecView(doc Doc) Doc {
 	spec := doc.ProtoReflect().New()
 	for field, value := range doc.ProtoReflect().Range {
 		if isSpecField(field) {
@@ -103,9 +103,24 @@ func specView(doc Doc) Doc {
 	return spec.Interface().(Doc)
 }
 
+// sameSpec reports whether two Docs of one type have equal specs. It is quick where they share memory.
+func sameSpec(a, b Doc) bool {
+	x, y := a.ProtoReflect(), b.ProtoReflect()
+	for i, fields := 0, x.Descriptor().Fields(); i < fields.Len(); i++ {
+		switch field := fields.Get(i); {
+		case !isSpecField(field) || !x.Has(field) && !y.Has(field):
+		case x.Has(field) != y.Has(field),
+			field.Message() == nil && !x.Get(field).Equal(y.Get(field)),
+			field.Message() != nil && !proto.Equal(x.Get(field).Message().Interface(), y.Get(field).Message().Interface()):
+			return false
+		}
+	}
+	return true
+}
+
 // WithSpec returns a Doc with doc's other fields and the given spec. It shares memory with both.
 func WithSpec(doc, spec Doc) Doc {
-	result := specView(spec)
+	result := SpecView(spec)
 	for field, value := range doc.ProtoReflect().Range {
 		if !isSpecField(field) {
 			result.ProtoReflect().Set(field, value)

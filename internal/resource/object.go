@@ -71,7 +71,7 @@ func (o *Object) Absent() bool {
 }
 
 // AllApplied reports whether the spec that clients read is the applied one.
-func (o *Object) AllApplied() bool { return proto.Equal(o.Applied, specView(o.Fields)) }
+func (o *Object) AllApplied() bool { return sameSpec(o.Applied, o.Fields) }
 
 // Write replaces what clients read, and moves the etag, the update time and
 // the generation if it differs.
@@ -80,7 +80,7 @@ func (o *Object) Write(fields Doc, now time.Time) {
 	if etag == o.Etag {
 		return
 	}
-	if o.Fields == nil || !proto.Equal(specView(o.Fields), specView(fields)) {
+	if o.Fields == nil || !sameSpec(o.Fields, fields) {
 		o.Generation++
 	}
 	o.Fields, o.Etag, o.UpdateTime = fields, etag, now

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/fleetgate/fleetgate/internal/engine"
+	"github.com/fleetgate/fleetgate/internal/iam"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
 )
@@ -33,7 +34,10 @@ func (h entries[M]) get(ctx context.Context, text string) (m M, err error) {
 
 func (h entries[M]) listing(ctx context.Context) listing[M] {
 	return listing[M]{
-		name: h.table.Segment, key: M.GetName, visible: canGet[M](h.table.Collection), watchable: true,
+		name: h.table.Segment, key: M.GetName, watchable: true,
+		visible: func(access iam.Access, m M) bool {
+			return access.Can(h.table.Permission(resource.Get), iam.Target{Name: resource.Name(m.GetName()), Labels: m.GetLabels()})
+		},
 		fetch: func(part store.Page) ([]M, error) { return h.table.List(ctx, h.Store, part) },
 	}
 }

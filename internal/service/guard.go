@@ -72,7 +72,7 @@ func (g Guard) admitGet(ctx context.Context, access iam.Access, permission strin
 			return nil, err
 		}
 		ctx = context.WithValue(ctx, shownKey{}, shown)
-		return shown.GetLabels(), nil
+		return shown.Labels, nil
 	})
 	return ctx, err
 }

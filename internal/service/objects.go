@@ -7,6 +7,7 @@ import (
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/iam"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
 )
@@ -50,11 +51,11 @@ func (h objects[M]) get(ctx context.Context, text string) (m M, err error) {
 	if err != nil {
 		return m, err
 	}
-	if shown, read := ctx.Value(shownKey{}).(M); read {
-		return shown, nil
+	shown, read := ctx.Value(shownKey{}).(store.Shown)
+	if !read {
+		shown, err = h.Store.Shown(ctx, name)
 	}
-	found, err := h.Store.Shown(ctx, name)
-	m, _ = found.(M)
+	m, _ = shown.Message.(M)
 	return m, err
 }
 
@@ -63,17 +64,20 @@ func (h objects[M]) list(ctx context.Context, in objectListRequest) (page[M], er
 	if err != nil {
 		return page[M]{}, err
 	}
-	full := in.GetView() == v1.View_FULL
-	return paged(ctx, h.Backend, in, listing[M]{
-		name: fmt.Sprint(h.t.Segment, full), parent: parent, key: M.GetName, visible: canGet[M](h.t.Collection), watchable: true,
-		fetch: func(part store.Page) (messages []M, err error) {
-			found, err := h.Store.ShownPage(ctx, h.t, part, full)
-			for _, each := range found {
-				messages = append(messages, each.(M))
-			}
-			return messages, err
+	full, get := in.GetView() == v1.View_FULL, h.t.Permission(resource.Get)
+	found, err := paged(ctx, h.Backend, in, listing[store.Shown]{
+		name: fmt.Sprint(h.t.Segment, full), parent: parent, watchable: true,
+		fetch: func(part store.Page) ([]store.Shown, error) { return h.Store.ShownPage(ctx, h.t, part, full) },
+		key:   func(shown store.Shown) string { return string(shown.Name) },
+		visible: func(access iam.Access, shown store.Shown) bool {
+			return access.Can(get, iam.Target{Name: shown.Name, Labels: shown.Labels})
 		},
 	})
+	messages := make([]M, len(found.items))
+	for i, shown := range found.items {
+		messages[i] = shown.Message.(M)
+	}
+	return page[M]{messages, found.next, found.resume}, err
 }
 
 func (h objects[M]) update(ctx context.Context, in updateRequest, body M) (*longrunningpb.Operation, error) {

@@ -119,13 +119,6 @@ func (l listing[T]) scan(access iam.Access, part store.Page, size int) (items []
 	return items, part.After, nil
 }
 
-func canGet[M resource.Message](c *resource.Collection) func(iam.Access, M) bool {
-	get := c.Permission(resource.Get)
-	return func(access iam.Access, m M) bool {
-		return access.Can(get, iam.Target{Name: resource.Name(m.GetName()), Labels: m.GetLabels()})
-	}
-}
-
 // checkParent tells an empty list from one whose parent does not exist, for a caller who could get it.
 func checkParent(ctx context.Context, b *Backend, pattern resource.Name) error {
 	parent := pattern.Nearest()

@@ -24,30 +24,46 @@ type Family struct {
 	Provider *v1.Provider
 }
 
+const (
+	isRoot  = ` FROM resources WHERE type = $1 AND name = $2`
+	rootUID = `(SELECT uid` + isRoot + `)`
+	// selectSurroundings has the time, whether the root exists, and its provider or else the one in $3.
+	selectSurroundings = `SELECT clock_timestamp(), root.provider IS NOT NULL,
+		(SELECT body || status FROM providers WHERE name = coalesce(root.provider, $3))
+		FROM (SELECT (SELECT provider` + isRoot + `) OFFSET 0) root`
+)
+
 // Lock locks the family of the given root until the transaction ends, and reads it.
-// If there is no such root, it reads the given provider instead of the root's.
+//
+// A caller who may create the root names its provider, which is read in place of the root's if there is none.
 func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, error) {
 	if resource.TypeOf(root) == nil {
 		return tx.lockAlone(ctx, root)
 	}
-	const (
-		isRoot  = ` FROM resources WHERE type = $1 AND name = $2`
-		rootUID = `(SELECT uid` + isRoot + `)`
-	)
 	var (
-		f     Family
-		pools []*resource.Object
-		batch pgx.Batch
-		kind  = resource.TypeOf(root).Segment
+		f      Family
+		exists bool
+		pools  []*resource.Object
+		kind   = resource.TypeOf(root).Segment
 	)
+	send := func(batch *pgx.Batch) error {
+		batch.Queue(selectSurroundings, kind, root, provider).QueryRow(func(row pgx.Row) error { return f.scanSurroundings(row, &exists) })
+		return tx.send(ctx, batch)
+	}
+	// A new root has nothing to lock: of two creates, its name lets only one in.
+	if provider != "" {
+		if err := send(&pgx.Batch{}); err != nil || !exists {
+			return &f, err
+		}
+	}
+
+	var batch pgx.Batch
 	// The lock returns the row as its last holder left it, and each later statement has a new snapshot.
 	// Only one index fits each: without statistics, the planner cannot tell the better of two.
 	batch.Queue(selectWhole+` WHERE type = $1 AND name = $2 FOR UPDATE`, kind, root).Query(into(&f.Objects, scanObject))
 	batch.Queue(selectWhole+` WHERE cluster_uid = `+rootUID+` ORDER BY name`, kind, root).Query(into(&pools, scanObject))
 	batch.Queue(selectOperation+` WHERE root_uid = `+rootUID+` AND end_time IS NULL ORDER BY seq`, kind, root).Query(into(&f.Queue, scanOperation))
-	batch.Queue(`SELECT clock_timestamp(), (`+Providers.selectAll()+` WHERE name = coalesce((SELECT provider`+isRoot+`), $3))`,
-		kind, root, provider).QueryRow(f.scanSurroundings)
-	if err := tx.send(ctx, &batch); err != nil {
+	if err := send(&batch); err != nil {
 		return nil, err
 	}
 	// A root that was created just after the lock found none is not ours to change.
@@ -57,15 +73,16 @@ func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, 
 	f.Objects = append(f.Objects, pools...)
 	for _, o := range f.Objects {
 		if o.Applied == nil {
-			o.Applied = resource.Spec(o.Fields)
+			o.Applied = resource.SpecView(o.Fields)
 		}
 	}
 	return &f, nil
 }
 
-func (f *Family) scanSurroundings(row pgx.Row) error {
+func (f *Family) scanSurroundings(row pgx.Row, exists *bool) error {
 	var provider []byte
-	if err := row.Scan(&f.Now, &provider); err != nil || provider == nil {
+	f.Provider = nil
+	if err := row.Scan(&f.Now, exists, &provider); err != nil || provider == nil {
 		return err
 	}
 	f.Provider = &v1.Provider{}

@@ -16,13 +16,16 @@ type Scope struct {
 	// Prefix starts their names.
 	Prefix string
 	// Labels are among theirs.
-	Labels map[string]string
+	Labels []Label
 }
+
+// Label is one of a resource's labels. A list of them is quicker to go through than a map.
+type Label struct{ Key, Value string }
 
 // Holds reports whether a resource has the scope's prefix and labels.
 func (s Scope) Holds(name string, labels map[string]string) bool {
-	for key, want := range s.Labels {
-		if got, ok := labels[key]; !ok || got != want {
+	for _, want := range s.Labels {
+		if got, ok := labels[want.Key]; !ok || got != want.Value {
 			return false
 		}
 	}
@@ -48,8 +51,10 @@ func (q *query) within(scopes []Scope, nameColumn, labelsColumn string) {
 		if scope.Prefix != "" {
 			all = append(all, startsWith(scope.Prefix))
 		}
-		if len(scope.Labels) > 0 && labelsColumn != "" {
-			all = append(all, labelsColumn+" @> "+q.bind(scope.Labels))
+		for _, label := range scope.Labels {
+			if labelsColumn != "" {
+				all = append(all, labelsColumn+" @> "+q.bind(map[string]string{label.Key: label.Value}))
+			}
 		}
 		either = append(either, strings.Join(all, " AND "))
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -21,16 +20,22 @@ var objectFilter = filter.Fields{
 	"status.version": filter.Version("version_key"),
 }
 
-// Shown returns an object as the API shows it, only to be sent to a client.
-//
-// Its platform specs, which are most of its size, stay encoded, as unknown
-// fields. Marshalling puts them back in their places, but their getters find nothing.
-func (s *Store) Shown(ctx context.Context, name resource.Name) (resource.Doc, error) {
+// Shown is an object as the API shows it.
+type Shown struct {
+	Name   resource.Name
+	Labels map[string]string
+	// Message is only to be sent. What the row holds encoded stays so, as unknown
+	// fields: marshalling puts them in their places, but their getters find nothing.
+	Message resource.Doc
+}
+
+// Shown returns an object for a client.
+func (s *Store) Shown(ctx context.Context, name resource.Name) (Shown, error) {
 	return readNamed(ctx, s, name, scanShown, selectFull+` WHERE type = $1 AND name = $2`, resource.TypeOf(name).Segment, name)
 }
 
 // ShownPage is Shown for a page, by name. It has status.observed only if full is set.
-func (s *Store) ShownPage(ctx context.Context, t *resource.Type, page Page, full bool) ([]resource.Doc, error) {
+func (s *Store) ShownPage(ctx context.Context, t *resource.Type, page Page, full bool) ([]Shown, error) {
 	q := query{sql: selectBasic}
 	if full {
 		q.sql = selectFull
@@ -41,51 +46,42 @@ func (s *Store) ShownPage(ctx context.Context, t *resource.Type, page Page, full
 	return list(ctx, s, q, objectFilter, page, "name", scanShown)
 }
 
-func scanShown(row pgx.CollectableRow) (resource.Doc, error) {
+func scanShown(row pgx.CollectableRow) (Shown, error) {
 	var r objectRow
 	if err := r.scan(row); err != nil {
-		return nil, err
+		return Shown{}, err
 	}
-	var spec, observed []byte
-	native := r.Type.Descriptor().Fields().ByName(protoreflect.Name(resource.SpecName(r.Kind)))
-	if native != nil { // Else its kind is from a newer release.
-		r.fields, spec = cut(r.fields, native.Number())
-		r.observed, observed = cut(r.observed, native.Number())
+	var (
+		fields             = r.Type.Descriptor().Fields()
+		labels, upstreamID = fields.ByName("labels").Number(), fields.ByName("upstream_id").Number()
+		shown              = Shown{Name: r.Name, Labels: map[string]string{}}
+		passed             = make([]byte, 0, len(r.fields))
+		decoded            []byte
+	)
+	for number, field := range wireFields(r.fields) {
+		switch number {
+		case upstreamID, malformed: // Describe needs the one, and decoding reports the other.
+			decoded = append(decoded, field...)
+			continue
+		case labels:
+			key, value := mapEntry(field)
+			shown.Labels[key] = value
+		}
+		passed = append(passed, field...)
 	}
+	observed := r.observed
+	r.fields, r.observed = decoded, nil
 	o, err := r.decode()
 	if err != nil {
-		return nil, err
+		return Shown{}, err
 	}
-	shown := o.Describe(o.Fields)
-	attach(shown.ProtoReflect(), native, spec)
+	shown.Message = o.Describe(o.Fields)
+	shown.Message.ProtoReflect().SetUnknown(passed)
 	if observed != nil {
-		attach(child(child(shown.ProtoReflect(), "status"), "observed"), native, observed)
+		into := child(child(shown.Message.ProtoReflect(), "status"), "observed")
+		into.SetUnknown(renumber(observed, fields, into.Descriptor().Fields()))
 	}
 	return shown, nil
-}
-
-// cut takes the content of a message field out of an encoded message.
-func cut(message []byte, field protowire.Number) (rest, content []byte) {
-	for at := 0; at < len(message); {
-		number, kind, size := protowire.ConsumeField(message[at:])
-		if size < 0 {
-			break // Decoding will report it.
-		}
-		if number == field && kind == protowire.BytesType {
-			content, _ = protowire.ConsumeBytes(message[at+protowire.SizeTag(number):])
-			return append(message[:at:at], message[at+size:]...), content
-		}
-		at += size
-	}
-	return message, nil
-}
-
-// attach gives m encoded content, unless that is nil, for its field that has like's name.
-func attach(m protoreflect.Message, like protoreflect.FieldDescriptor, content []byte) {
-	if content != nil {
-		field := m.Descriptor().Fields().ByName(like.Name())
-		m.SetUnknown(protowire.AppendBytes(protowire.AppendTag(nil, field.Number(), protowire.BytesType), content))
-	}
 }
 
 func child(m protoreflect.Message, name protoreflect.Name) protoreflect.Message {

@@ -6,6 +6,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
 // byIndex is for statements that find a few rows by key. A plan is kept until the next
@@ -97,6 +99,11 @@ func (tx *Tx) HasWrites() bool { return tx.writes.Len() > 0 }
 
 // exec queues a write. refusals maps the constraints that it may break to the caller's errors.
 func (tx *Tx) exec(refusals refusals, sql string, args ...any) {
+	for i, arg := range args {
+		if name, ok := arg.(resource.Name); ok {
+			args[i] = string(name) // pgx would find this out by reflection, each time.
+		}
+	}
 	tx.writes.Queue(sql, args...).Fn = func(results pgx.BatchResults) error {
 		_, err := results.Exec()
 		return refusals.explain(err)

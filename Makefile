@@ -8,7 +8,7 @@ SEED     ?= 1
 
 # Steps share .build/, and Go already uses every core.
 .NOTPARALLEL:
-.PHONY: help dev build dist test-dist test test-typescript test-deploy fuzz soak soak-mutants postgres generate generate-protos generate-code protodeps \
+.PHONY: help dev build dist test-dist test test-typescript test-deploy fuzz bench soak soak-mutants postgres generate generate-protos generate-code protodeps \
 	lint lint-go lint-protos lint-modules lint-generated breaking
 
 help: ## List the targets
@@ -38,6 +38,10 @@ test-dist: postgres protodeps ## Check that this machine's archive, and go insta
 
 fuzz: postgres ## Run every fuzz target for FUZZTIME (10s)
 	@tools/run-fuzz $(FUZZTIME) $(PKGS)
+
+bench: postgres build ## Measure fleetgate beside kube-apiserver on etcd, on Linux (flags go in ARGS)
+	go build -o .build/bench ./tools/bench
+	peer=$(or $(PEER),$$(tools/ensure-peer)) && exec .build/bench -peer "$$peer" -chart .build/performance.svg $(ARGS)
 
 soak: postgres ## Run 10,000 operations through crashes and faults, and check the promises (SEED varies it)
 	go test -count=1 -timeout 40m -v ./test/soak -soak.seed=$(SEED) -soak.operations=10000 -soak.kills=100 -soak.figures

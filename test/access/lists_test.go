@@ -54,6 +54,17 @@ func TestListsShowExactlyWhatTheCallerMayGet(t *testing.T) {
 	}
 }
 
+func TestACallerWithManyScopesSeesOnlyThose(t *testing.T) {
+	t.Parallel()
+	g, _, mine := fleet(t, 3000)
+	for i := range 20 {
+		g.Grant(demo, "viewer", userOf("label"), fmt.Sprintf(`resource.labels.team == "nobody-%d"`, i))
+	}
+	names, pages := everyPage(g.As(userOf("label")), clusters, "clusters", 50)
+	assert.Equal(t, mine, names)
+	assert.Equal(t, 1, pages, "after its first read, a page goes by the index")
+}
+
 // The ways in which fleet shows its three clusters, each to the user of that name.
 var ways = []string{"binding", "label", "unindexed"}
 

@@ -3,6 +3,7 @@ package kinds_test
 
 import (
 	"encoding/json"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,11 +11,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protojson"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/internal/platform/platformtest"
+	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/store"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -62,6 +66,7 @@ func TestEveryExampleRuns(t *testing.T) {
 			got := g.Get(made).OK()
 			assert.Equal(t, "ACTIVE", got.Text("state"))
 			assert.Empty(t, got.Get("status.drift"))
+			checkShown(t, g, resource.Name(made))
 			query := ""
 			if filepath.Base(filepath.Dir(made)) == "clusters" {
 				t.Run("kubeconfig", func(t *testing.T) { checkKubeconfig(t, g.In(t), got) })
@@ -89,6 +94,20 @@ func createExample(t *testing.T, g *gatewaytest.Gateway, name string) string {
 		createExample(t, g, "magnum-template")
 	}
 	return g.Post(collection, string(example.JSON())).Succeeds().Text("metadata.target")
+}
+
+// checkShown checks that a Get, which leaves most of a row encoded, sends what decoding all of it would.
+func checkShown(t *testing.T, g *gatewaytest.Gateway, name resource.Name) {
+	t.Helper()
+	s, err := store.Open(t.Context(), g.DatabaseURL, slog.Default())
+	require.NoError(t, err)
+	defer s.Close()
+	whole, err := s.Object(t.Context(), name)
+	require.NoError(t, err)
+	require.NotNil(t, whole.Observed)
+	want, err := protojson.Marshal(whole.Message())
+	require.NoError(t, err)
+	assert.JSONEq(t, string(want), string(g.Get(string(name)).JSON()))
 }
 
 func checkKubeconfig(t *testing.T, c gatewaytest.Client, cluster *gatewaytest.Answer) {

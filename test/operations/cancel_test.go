@@ -3,9 +3,11 @@ package operations_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/fleetgate/fleetgate/internal/engine"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
 
@@ -48,6 +50,18 @@ func TestCancelStopsANodeUpgradeUpstream(t *testing.T) {
 	op := w.started(w.Patch(poolA, `{"version": "1.34"}`))
 	w.cancel(op)
 	assert.Equal(t, []string{"FAILED"}, steps(op.Fails("CANCELLED"), "state"))
+}
+
+func TestACancelDuringAPollIsNotPutOffByThePause(t *testing.T) {
+	w := start(t, options{Timing: engine.Timing{MinPause: time.Hour, MaxPause: time.Hour}})
+	w.Sim.Hold()
+	isPoll := simkit.On("GET", "/operations/")
+	poll := w.Sim.Inject(simkit.Fault{Match: isPoll, Hang: simkit.HangAfter})
+	op := w.create()
+	<-poll.Struck()
+	w.cancel(op)
+	poll.Release()
+	w.eventually(func() bool { return len(w.Sim.Requests(isPoll)) > 1 })
 }
 
 func TestDeleteCatchesAnAbandonedCreateThatComesLate(t *testing.T) {

@@ -61,7 +61,7 @@ func waiting(ctx context.Context, b *bench) error {
 	if err := until(ctx, time.Second, func() (bool, error) {
 		now := g.pid.memory()
 		server, both = max(server, now), max(both, now+g.db.pid.memory())
-		return time.Since(from) > window, nil
+		return time.Since(from) > window && len(quiet.since(began)) > 4, nil
 	}); err != nil {
 		return err
 	}

@@ -145,3 +145,13 @@ func TestEmptyAnswerIsNotAnObject(t *testing.T) {
 	_, err := c.Observe(t.Context(), webRef)
 	assert.True(t, platform.Is(err, platform.Unavailable), err)
 }
+
+func TestALabelsLengthIsInCharacters(t *testing.T) {
+	t.Parallel()
+	for length, want := range map[int]int{63: 0, 64: 2} {
+		var v problem.Violations
+		text := strings.Repeat("é", length)
+		checkLabels(&v, clusterLabels, map[string]string{text: text})
+		assert.Len(t, v, want)
+	}
+}

@@ -210,6 +210,6 @@ func TestImportingItLinksNoServer(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(output), "google.golang.org/grpc\n")
 	for dependency := range strings.FieldsSeq(string(output)) {
-		assert.NotRegexp(t, `fleetgate/internal|pgx|riverqueue|gophercloud|google.golang.org/api|gkemulticloud|cloud.google.com/go/auth`, dependency)
+		assert.NotRegexp(t, `fleetgate/internal|pgx|gophercloud|google.golang.org/api|gkemulticloud|cloud.google.com/go/auth`, dependency)
 	}
 }

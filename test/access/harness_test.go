@@ -22,7 +22,7 @@ const (
 	template = demo + "/clusterTemplates/standard"
 	provider = "providers/sim-gcp"
 
-	ana    = "user:ana@example.com"
+	tenant = "user:tenant@example.com"
 	denied = "PERMISSION_DENIED"
 	teamA  = `resource.labels.team == "a"`
 )

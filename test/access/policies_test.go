@@ -31,7 +31,7 @@ func googleClient(t *testing.T, g *gatewaytest.Gateway) *iamclient.IamPolicyClie
 func TestGooglesClientReadsSetsAndTests(t *testing.T) {
 	g := start(t)
 	client := googleClient(t, g)
-	asAna := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+ana)
+	asTenant := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+tenant)
 	for _, name := range []string{pool, web, demo, provider, "root"} {
 		policy, err := client.GetIamPolicy(t.Context(), &iampb.GetIamPolicyRequest{Resource: name})
 		require.NoError(t, err)
@@ -39,20 +39,20 @@ func TestGooglesClientReadsSetsAndTests(t *testing.T) {
 		require.NotEmpty(t, policy.GetEtag())
 		require.EqualValues(t, 1, policy.GetVersion())
 
-		policy.Bindings = []*iampb.Binding{{Role: viewerRole, Members: []string{ana}}}
+		policy.Bindings = []*iampb.Binding{{Role: viewerRole, Members: []string{tenant}}}
 		set, err := client.SetIamPolicy(t.Context(), &iampb.SetIamPolicyRequest{Resource: name, Policy: policy})
 		require.NoError(t, err)
 		require.NotEqual(t, policy.GetEtag(), set.GetEtag())
 		_, err = client.SetIamPolicy(t.Context(), &iampb.SetIamPolicyRequest{Resource: name, Policy: policy})
 		require.Equal(t, codes.Aborted, status.Code(err))
 
-		held, err := client.TestIamPermissions(asAna, &iampb.TestIamPermissionsRequest{
+		held, err := client.TestIamPermissions(asTenant, &iampb.TestIamPermissionsRequest{
 			Resource: name, Permissions: []string{"fleetgate.nodePools.get", "fleetgate.nodePools.delete"},
 		})
 		require.NoError(t, err)
 		require.Equal(t, []string{"fleetgate.nodePools.get"}, held.GetPermissions())
 	}
-	_, err := client.TestIamPermissions(asAna, &iampb.TestIamPermissionsRequest{Resource: web, Permissions: []string{"fleetgate.*"}})
+	_, err := client.TestIamPermissions(asTenant, &iampb.TestIamPermissionsRequest{Resource: web, Permissions: []string{"fleetgate.*"}})
 	require.Equal(t, codes.InvalidArgument, status.Code(err))
 }
 
@@ -90,7 +90,7 @@ func TestFiftyConcurrentGrantsAllLand(t *testing.T) {
 func TestConditionsNeedVersion3(t *testing.T) {
 	g := start(t)
 	require.EqualValues(t, 1, g.Post(web+":setIamPolicy", `{"policy": {"version": 3}}`).OK().Object["version"])
-	g.Grant(web, "viewer", ana, teamA)
+	g.Grant(web, "viewer", tenant, teamA)
 	for _, version := range []string{"0", "1", "2"} {
 		g.Get(web + ":getIamPolicy?options.requestedPolicyVersion=" + version).Refused("INVALID_ARGUMENT")
 		g.Post(web+":setIamPolicy", `{"policy": {"version": `+version+`}}`).Refused("INVALID_ARGUMENT")
@@ -110,7 +110,7 @@ func TestPoliciesAreChecked(t *testing.T) {
 		return binding
 	}
 	when := func(expression string) *iampb.Binding {
-		return &iampb.Binding{Role: viewerRole, Members: []string{ana}, Condition: &expr.Expr{Expression: expression}}
+		return &iampb.Binding{Role: viewerRole, Members: []string{tenant}, Condition: &expr.Expr{Expression: expression}}
 	}
 	set := func(binding *iampb.Binding) error {
 		_, err := client.SetIamPolicy(t.Context(), &iampb.SetIamPolicyRequest{Resource: demo, Policy: &iampb.Policy{Version: 3, Bindings: []*iampb.Binding{binding}}})
@@ -124,7 +124,7 @@ func TestPoliciesAreChecked(t *testing.T) {
 		"the limit is 512":      many("user:"+strings.Repeat("a", 512), 1),
 		"the limit is 262144":   many("user:"+strings.Repeat("a", 400), 1000),
 		"must start with user:": many("allUsers", 1),
-		"must be one of roles/": {Role: "roles/owner", Members: []string{ana}},
+		"must be one of roles/": {Role: "roles/owner", Members: []string{tenant}},
 		"must be true or false": when(`resource.name`),
 		"undeclared reference":  when(`resource.owner == "a"`),
 		"no matching overload":  when(`request.time < "2030"`),
@@ -150,18 +150,18 @@ func TestBindingsInheritOnlyDownward(t *testing.T) {
 		}
 		assert.Equal(t, i < 2, g.As(member).Get(web+"2").Reason() == "", "a longer name from %s", on)
 	}
-	g.Grant(provider, "admin", ana, "")
-	g.As(ana).Patch(provider, `{"allowedProjects": ["projects/mine"]}`).Refused(denied)
-	g.As(ana).Get(web).Refused(denied)
+	g.Grant(provider, "admin", tenant, "")
+	g.As(tenant).Patch(provider, `{"allowedProjects": ["projects/mine"]}`).Refused(denied)
+	g.As(tenant).Get(web).Refused(denied)
 }
 
 func TestEveryKindOfMember(t *testing.T) {
 	g := start(t)
 	for member, callers := range map[string][2]gatewaytest.Client{
-		ana:                     {g.As(ana), g.As("user:Ana@example.com")},
+		tenant:                  {g.As(tenant), g.As("user:Tenant@example.com")},
 		"serviceAccount:ci":     {g.As("serviceAccount:ci"), g.As("user:ci")},
-		"group:ops":             {g.As(ana, "dev", "ops"), g.As("user:ops", "Ops")},
-		"domain:Example.com":    {g.As("user:bo@example.COM"), g.As("user:bo@sub.example.com")},
+		"group:ops":             {g.As(tenant, "dev", "ops"), g.As("user:ops", "Ops")},
+		"domain:Example.com":    {g.As("user:dev@example.COM"), g.As("user:dev@sub.example.com")},
 		"allAuthenticatedUsers": {g.As("serviceAccount:any"), g.As("unknown")},
 	} {
 		g.Post(demo+":setIamPolicy", `{"policy": {}}`).OK()
@@ -174,14 +174,14 @@ func TestEveryKindOfMember(t *testing.T) {
 func TestAPolicyGoesWithItsResource(t *testing.T) {
 	g := start(t)
 	g.Work()
-	g.Grant(web, "admin", ana, "")
-	g.Grant(pool, "admin", ana, "")
+	g.Grant(web, "admin", tenant, "")
+	g.Grant(pool, "admin", tenant, "")
 	etag := g.Get(web + ":getIamPolicy").Text("etag")
-	deleted := g.As(ana).Delete(web + "?force=true").Succeeds().Name()
+	deleted := g.As(tenant).Delete(web + "?force=true").Succeeds().Name()
 	created := create(g.Client, web, `"initialNodePools": {"main": {"nodeCount": 1}}`).Name()
 
-	g.As(ana).Post(web+":setIamPolicy", `{"policy": {}}`).Refused(denied)
-	g.As(ana).Until(web, func(a *gatewaytest.Answer) bool { return a.Reason() == denied })
+	g.As(tenant).Post(web+":setIamPolicy", `{"policy": {}}`).Refused(denied)
+	g.As(tenant).Until(web, func(a *gatewaytest.Answer) bool { return a.Reason() == denied })
 	require.Empty(t, g.Get(pool+":getIamPolicy").OK().Objects("bindings"))
 	g.Post(web+":setIamPolicy", `{"policy": {"etag": "`+etag+`"}}`).Refused("ETAG_MISMATCH")
 
@@ -193,12 +193,12 @@ func TestAPolicyGoesWithItsResource(t *testing.T) {
 
 func TestASecondReplicaFollows(t *testing.T) {
 	g := start(t)
-	other := g.Replica(gatewaytest.Options{NoWorkers: true}).As(ana)
+	other := g.Replica(gatewaytest.Options{NoWorkers: true}).As(tenant)
 	other.Get(web).Refused(denied)
-	g.Grant(demo, "admin", ana, "")
+	g.Grant(demo, "admin", tenant, "")
 	other.Until(web, func(a *gatewaytest.Answer) bool { return a.Reason() == "" })
 	g.Post(demo+":setIamPolicy", `{"policy": {}}`).OK()
 	// Its cache may still hold the role, which must not be enough to grant it back.
-	other.Post(demo+":setIamPolicy", `{"policy": {"bindings": [{"role": "roles/fleetgate.admin", "members": ["`+ana+`"]}]}}`).Refused(denied)
+	other.Post(demo+":setIamPolicy", `{"policy": {"bindings": [{"role": "roles/fleetgate.admin", "members": ["`+tenant+`"]}]}}`).Refused(denied)
 	other.Until(web, func(a *gatewaytest.Answer) bool { return a.Reason() == denied })
 }

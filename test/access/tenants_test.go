@@ -12,10 +12,10 @@ func TestAProviderDoesNotNameItsOtherTenants(t *testing.T) {
 	t.Parallel()
 	g := gatewaytest.Start(t, gatewaytest.Options{NoWorkers: true})
 	g.Patch("providers/sim-gcp", `{"allowedProjects": ["projects/demo", "projects/rival"]}`).OK()
-	g.Grant("projects/demo", "viewer", "user:ana@example.com", "")
+	g.Grant("projects/demo", "viewer", "user:tenant@example.com", "")
 
-	ana := g.As("user:ana@example.com")
-	assert.Equal(t, []string{"projects/demo"}, ana.Get("providers/sim-gcp").OK().Texts("allowedProjects"))
-	assert.Equal(t, []string{"projects/demo"}, ana.Get("providers").OK().Objects("providers")[0].Texts("allowedProjects"))
+	tenant := g.As("user:tenant@example.com")
+	assert.Equal(t, []string{"projects/demo"}, tenant.Get("providers/sim-gcp").OK().Texts("allowedProjects"))
+	assert.Equal(t, []string{"projects/demo"}, tenant.Get("providers").OK().Objects("providers")[0].Texts("allowedProjects"))
 	assert.Len(t, g.Get("providers/sim-gcp").OK().Texts("allowedProjects"), 2)
 }

@@ -74,8 +74,8 @@ func TestCancelNeedsWhatTheOperationNeeded(t *testing.T) {
 
 func TestAllowedProjects(t *testing.T) {
 	g := start(t)
-	g.Grant(demo, "admin", ana, "")
-	c := g.As(ana)
+	g.Grant(demo, "admin", tenant, "")
+	c := g.As(tenant)
 	require.Equal(t, []string{provider, "providers/sim-openstack"}, column(c.Get("providers"), "providers", "name"))
 	g.Patch(provider, `{"allowedProjects": ["projects/other"]}`).OK()
 
@@ -91,9 +91,9 @@ func TestAllowedProjects(t *testing.T) {
 
 func TestConditionsHoldBeforeAndAfter(t *testing.T) {
 	g := start(t)
-	g.Grant(demo, "editor", ana, teamA)
+	g.Grant(demo, "editor", tenant, teamA)
 	create(g.Client, web+"2", `"labels": {"team": "b"}`).OK()
-	c := g.As(ana)
+	c := g.As(tenant)
 	c.Patch(web, `{"labels": {"env": "prod"}}`).OK()
 	c.Patch(web, `{"labels": {"team": "b"}}`).Refused(denied)
 	c.Patch(web+"2", `{"labels": {"team": "a"}}`).Refused(denied)
@@ -106,14 +106,14 @@ func TestConditionsHoldBeforeAndAfter(t *testing.T) {
 func TestAConditionThatIsFalseOrFailsDisablesOnlyItsBinding(t *testing.T) {
 	g := start(t)
 	for _, condition := range []string{`request.time < timestamp("2020-01-01T00:00:00Z")`, `resource.labels.none != "x"`, `1 / 0 == 1`} {
-		g.Grant(demo, "admin", ana, condition)
-		g.As(ana).Get(web).Refused(denied)
+		g.Grant(demo, "admin", tenant, condition)
+		g.As(tenant).Get(web).Refused(denied)
 	}
-	g.As(ana).Get(demo + ":getIamPolicy?options.requestedPolicyVersion=3").Refused(denied)
-	g.Grant(demo, "viewer", ana, `request.time < timestamp("2999-01-01T00:00:00Z") && resource.type == "fleetgate.dev/Cluster"`)
-	g.As(ana).Get(web).OK()
-	g.As(ana).Get(pool).Refused(denied)
-	g.As(ana).Delete(web).Refused(denied)
+	g.As(tenant).Get(demo + ":getIamPolicy?options.requestedPolicyVersion=3").Refused(denied)
+	g.Grant(demo, "viewer", tenant, `request.time < timestamp("2999-01-01T00:00:00Z") && resource.type == "fleetgate.dev/Cluster"`)
+	g.As(tenant).Get(web).OK()
+	g.As(tenant).Get(pool).Refused(denied)
+	g.As(tenant).Delete(web).Refused(denied)
 }
 
 func TestPermissionComesBeforeExistenceAndValidation(t *testing.T) {
@@ -138,26 +138,26 @@ func TestPermissionComesBeforeExistenceAndValidation(t *testing.T) {
 		require.Empty(t, c.Post(clusters+"/none:testIamPermissions", `{"permissions": ["fleetgate.clusters.get"]}`).OK().Object["permissions"])
 	}
 	alike(t, g.Patch(web, `{}`).Name(), demo+"/operations/00000000-0000-7000-8000-000000000000", g.As("user:not-a").Get)
-	alike(t, demo, "projects/none", func(name string) *gatewaytest.Answer { return g.As(ana).Get(name + "/clusters") })
+	alike(t, demo, "projects/none", func(name string) *gatewaytest.Answer { return g.As(tenant).Get(name + "/clusters") })
 
 	create(g.As("user:not-a"), web+"2").OK()
 	g.As("user:not-a").Get(web + "2").OK()
-	g.Grant(demo, "viewer", ana, `resource.name.startsWith("`+clusters+`/n")`)
-	g.As(ana).Get(clusters + "/none").Refused("NOT_FOUND")
+	g.Grant(demo, "viewer", tenant, `resource.name.startsWith("`+clusters+`/n")`)
+	g.As(tenant).Get(clusters + "/none").Refused("NOT_FOUND")
 }
 
 func TestRefusedWritesAreAudited(t *testing.T) {
 	g := start(t)
-	g.Grant(demo, "operator", ana, "")
+	g.Grant(demo, "operator", tenant, "")
 	g.Grant(demo, "editor", "user:raw", `resource.type == "fleetgate.dev/Project" && resource.labels.size() == 0`)
-	g.As(ana).Get(web + ":getIamPolicy").Refused(denied)
+	g.As(tenant).Get(web + ":getIamPolicy").Refused(denied)
 	g.As("unknown").Delete(web).Refused("UNAUTHENTICATED")
-	g.As(ana).Delete(pool).Refused(denied)
-	g.As(ana).Patch(web, `{"description": "new"}`).Refused(denied)
+	g.As(tenant).Delete(pool).Refused(denied)
+	g.As(tenant).Patch(web, `{"description": "new"}`).Refused(denied)
 	create(g.As("user:raw"), clusters+"/NOT-AN-ID", `"labels": {"a": "b"}`).Refused(denied)
 
 	log := g.Until(demo+"/events?filter="+url.QueryEscape("type = REFUSED"), func(a *gatewaytest.Answer) bool { return len(a.OK().Objects("events")) >= 3 })
 	require.ElementsMatch(t, []string{pool, web, demo}, column(log, "events", "target"))
-	require.ElementsMatch(t, []string{ana, ana, "user:raw"}, column(log, "events", "actor"))
+	require.ElementsMatch(t, []string{tenant, tenant, "user:raw"}, column(log, "events", "actor"))
 	require.NotContains(t, string(log.JSON()), "NOT-AN-ID")
 }

@@ -96,17 +96,17 @@ func TestImportHappensOnce(t *testing.T) {
 func TestImportNeedsTheProviderAndTheProject(t *testing.T) {
 	w := start(t)
 	w.theirs("web")
-	const ana, ben, denied = "user:ana@example.com", "user:ben@example.com", "PERMISSION_DENIED"
-	w.Grant("projects/demo", "admin", ana, "")
-	w.Grant(gcp, "admin", ben, "")
-	w.As(ana).Post(clusters+":import", importOf(gcp, "web")).Refused(denied)
-	w.As(ana).Post(clusters+":import", importOf("providers/absent", "web")).Refused(denied)
-	w.As(ben).Post(clusters+":import", importOf(gcp, "web")).Refused(denied)
+	const tenant, lender, denied = "user:tenant@example.com", "user:lender@example.com", "PERMISSION_DENIED"
+	w.Grant("projects/demo", "admin", tenant, "")
+	w.Grant(gcp, "admin", lender, "")
+	w.As(tenant).Post(clusters+":import", importOf(gcp, "web")).Refused(denied)
+	w.As(tenant).Post(clusters+":import", importOf("providers/absent", "web")).Refused(denied)
+	w.As(lender).Post(clusters+":import", importOf(gcp, "web")).Refused(denied)
 	assert.Empty(t, w.Sim.Requests(nil))
 
-	w.Grant("projects/demo", "editor", ben, "")
-	w.As(ben).Post(clusters+":import", importOf(gcp, "web", managed)).Refused(denied)
-	w.As(ben).Post(clusters+":import", importOf(gcp, "web")).Succeeds()
+	w.Grant("projects/demo", "editor", lender, "")
+	w.As(lender).Post(clusters+":import", importOf(gcp, "web", managed)).Refused(denied)
+	w.As(lender).Post(clusters+":import", importOf(gcp, "web")).Succeeds()
 
 	w.Post("providers?providerId=closed", `{"gcp": {"project": "closed", "endpoint": "`+w.Sim.URL+`"}}`).OK()
 	w.Post(clusters+":import", importOf("providers/closed", "web")).Refused("PROJECT_NOT_ALLOWED")

@@ -19,12 +19,12 @@ import (
 
 func TestGrantAndRevoke(t *testing.T) {
 	w := start(t)
-	const ana, expired = "user:ana@example.com", `request.time < timestamp("2020-01-01T00:00:00Z")`
-	w.run("iam grant projects/demo viewer", ana, "--condition", expired).ok()
-	w.run("iam grant projects/demo viewer", ana, "--condition", "").fails()
-	assert.Contains(t, w.run("projects get demo --token", ana).fails(), "PERMISSION_DENIED")
-	w.run("iam grant projects/demo viewer", ana).ok()
-	w.run("projects get demo --token", ana+"\r\n").ok()
+	const tenant, expired = "user:tenant@example.com", `request.time < timestamp("2020-01-01T00:00:00Z")`
+	w.run("iam grant projects/demo viewer", tenant, "--condition", expired).ok()
+	w.run("iam grant projects/demo viewer", tenant, "--condition", "").fails()
+	assert.Contains(t, w.run("projects get demo --token", tenant).fails(), "PERMISSION_DENIED")
+	w.run("iam grant projects/demo viewer", tenant).ok()
+	w.run("projects get demo --token", tenant+"\r\n").ok()
 
 	var racing []*command
 	for i := range 5 {
@@ -37,9 +37,9 @@ func TestGrantAndRevoke(t *testing.T) {
 	assert.Equal(t, 5, strings.Count(policy, "group:g"))
 	assert.Contains(t, policy, expired)
 
-	assert.NotContains(t, w.run("iam revoke projects/demo viewer", ana).ok(), ana)
-	assert.Contains(t, w.run("iam revoke projects/demo viewer", ana).fails(), "no such grant")
-	assert.Contains(t, w.run("iam grant root viewer", ana).ok(), ana)
+	assert.NotContains(t, w.run("iam revoke projects/demo viewer", tenant).ok(), tenant)
+	assert.Contains(t, w.run("iam revoke projects/demo viewer", tenant).fails(), "no such grant")
+	assert.Contains(t, w.run("iam grant root viewer", tenant).ok(), tenant)
 }
 
 func TestCreatedTokensAuthenticate(t *testing.T) {

@@ -2,7 +2,6 @@
 package commands_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/http"
 	"net/http/httputil"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -116,22 +114,7 @@ func (c *command) objects() (list []simkit.Object) {
 }
 
 // stream can be read while a command writes to it.
-type stream struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (s *stream) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(p)
-}
-
-func (s *stream) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.String()
-}
+type stream struct{ gatewaytest.Transcript }
 
 func (s *stream) await(t *testing.T, text string) {
 	t.Helper()

@@ -11,45 +11,45 @@ import (
 
 func TestEventsFollowTheirTargetsLabels(t *testing.T) {
 	w := start(t, options{})
-	w.Grant(demo, "viewer", ana, `resource.labels["env"] == "dev"`)
-	s := w.watch(ana, &request{})
+	w.Grant(demo, "viewer", tenant, `resource.labels["env"] == "dev"`)
+	s := w.watch(tenant, &request{})
 	w.create("db", "prod")
 	w.create("web", "dev")
 	assert.Equal(t, "CREATED "+web, line(s.next()))
-	assert.Equal(t, []string{"CREATED " + web}, list(w.As(ana), "events"))
+	assert.Equal(t, []string{"CREATED " + web}, list(w.As(tenant), "events"))
 
 	w.Patch(web, `{"labels": {"env": "prod"}}`).OK()
 	w.Patch(db, `{"labels": {"env": "dev"}}`).OK()
 	assert.Equal(t, "UPDATED "+db, line(s.next()))
-	assert.Equal(t, []string{"UPDATED " + db, "CREATED " + db}, list(w.As(ana), "events"))
+	assert.Equal(t, []string{"UPDATED " + db, "CREATED " + db}, list(w.As(tenant), "events"))
 
 	// A namesake's labels open nothing of what went before it.
 	w.Work()
 	w.Delete(web).Succeeds()
 	w.create("web", "dev")
-	assert.Len(t, list(w.As(ana), "events?filter=type%3DCREATED+target%3D"+web), 2, "each was created as dev")
-	assert.Empty(t, list(w.As(ana), "events?filter=type%3DDELETED"), "the first was deleted as prod")
+	assert.Len(t, list(w.As(tenant), "events?filter=type%3DCREATED+target%3D"+web), 2, "each was created as dev")
+	assert.Empty(t, list(w.As(tenant), "events?filter=type%3DDELETED"), "the first was deleted as prod")
 }
 
 func TestANewProjectDoesNotSeeItsNamesakesEvents(t *testing.T) {
 	w := start(t, options{})
 	w.Delete(demo).OK()
 	w.Post("projects?projectId=demo", `{}`).OK()
-	w.Grant(demo, "admin", ana, "")
-	assert.Equal(t, []string{"POLICY_CHANGED " + demo, "CREATED " + demo}, list(w.As(ana), demo+"/events"))
+	w.Grant(demo, "admin", tenant, "")
+	assert.Equal(t, []string{"POLICY_CHANGED " + demo, "CREATED " + demo}, list(w.As(tenant), demo+"/events"))
 }
 
 func TestOnlyThoseWhoCanReadAPolicySeeItsChanges(t *testing.T) {
 	w := start(t, options{})
-	w.Grant(demo, "viewer", ana, "")
-	viewer, owner := w.watch(ana, &request{Parent: demo}), w.watch(admin, &request{Parent: demo})
-	w.Grant(demo, "editor", "user:bo@example.com", "")
+	w.Grant(demo, "viewer", tenant, "")
+	viewer, owner := w.watch(tenant, &request{Parent: demo}), w.watch(admin, &request{Parent: demo})
+	w.Grant(demo, "editor", "user:dev@example.com", "")
 
 	event := viewer.next()
 	assert.Equal(t, "POLICY_CHANGED "+demo, line(event))
 	assert.Empty(t, event.GetChanges())
 	assert.NotEmpty(t, owner.next().GetChanges())
-	assert.False(t, w.As(ana).Get("events").OK().Objects("events")[0].Has("changes"))
+	assert.False(t, w.As(tenant).Get("events").OK().Objects("events")[0].Has("changes"))
 	assert.True(t, w.Get("events").OK().Objects("events")[0].Has("changes"))
 }
 
@@ -57,10 +57,10 @@ func TestARevokedGrantStopsShowing(t *testing.T) {
 	w := start(t, options{})
 	w.create("web", "prod")
 	w.create("db", "prod")
-	w.open(ana, &request{Parent: demo}).ends(codes.PermissionDenied, "PERMISSION_DENIED")
-	w.Grant(web, "viewer", ana, "")
-	w.Grant(db, "viewer", ana, "")
-	s := w.watch(ana, &request{Parent: demo})
+	w.open(tenant, &request{Parent: demo}).ends(codes.PermissionDenied, "PERMISSION_DENIED")
+	w.Grant(web, "viewer", tenant, "")
+	w.Grant(db, "viewer", tenant, "")
+	s := w.watch(tenant, &request{Parent: demo})
 	w.describe(db, "seen")
 	require.Equal(t, "UPDATED "+db, line(s.next()))
 
@@ -76,22 +76,22 @@ func TestARevokedGrantStopsShowing(t *testing.T) {
 func TestAQuietWatchEndsWhenItsGrantExpires(t *testing.T) {
 	w := start(t, options{})
 	expiry := time.Now().Add(4 * time.Second)
-	w.Grant(demo, "viewer", ana, `request.time < timestamp("`+expiry.Format(time.RFC3339Nano)+`")`)
-	w.open(ana, &request{Parent: demo}).ends(codes.PermissionDenied, "PERMISSION_DENIED")
+	w.Grant(demo, "viewer", tenant, `request.time < timestamp("`+expiry.Format(time.RFC3339Nano)+`")`)
+	w.open(tenant, &request{Parent: demo}).ends(codes.PermissionDenied, "PERMISSION_DENIED")
 	assert.True(t, time.Now().After(expiry), "it ended early")
 }
 
 func TestWatchesAreLimitedForEachCaller(t *testing.T) {
 	w := start(t, options{WatchesPerCaller: 2})
-	first := w.watch(ana, &request{})
-	w.watch(ana, &request{})
-	w.open(ana, &request{}).ends(codes.ResourceExhausted, "TOO_MANY_WATCHES")
-	assert.Equal(t, "1", w.As(ana).Get("events:watch").Refused("TOO_MANY_WATCHES").Header.Get("Retry-After"))
+	first := w.watch(tenant, &request{})
+	w.watch(tenant, &request{})
+	w.open(tenant, &request{}).ends(codes.ResourceExhausted, "TOO_MANY_WATCHES")
+	assert.Equal(t, "1", w.As(tenant).Get("events:watch").Refused("TOO_MANY_WATCHES").Header.Get("Retry-After"))
 	w.watch(admin, &request{})
 
 	first.stop()
 	require.Eventually(t, func() bool {
-		_, err := w.open(ana, &request{}).Recv()
+		_, err := w.open(tenant, &request{}).Recv()
 		return err == nil
 	}, time.Minute, 10*time.Millisecond)
 }

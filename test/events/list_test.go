@@ -17,18 +17,18 @@ import (
 func TestTheLogShowsOwnWritesNewestFirst(t *testing.T) {
 	w := start(t, options{})
 	op := w.create("web", "prod").Name()
-	w.Grant("root", "viewer", ana, "")
-	w.As(ana).Delete(web).Refused("PERMISSION_DENIED")
+	w.Grant("root", "viewer", tenant, "")
+	w.As(tenant).Delete(web).Refused("PERMISSION_DENIED")
 
 	inProject := []string{"REFUSED " + web, "CREATED " + web, "CREATED " + demo}
 	assert.Equal(t, inProject, list(w.Client, demo+"/events"))
 	assert.Equal(t, inProject, list(w.Client, "projects/-/events"))
 	assert.Equal(t, []string{"REFUSED " + web, "POLICY_CHANGED root", "CREATED " + web, "CREATED providers/sim-openstack", "CREATED providers/sim-gcp", "CREATED " + demo},
-		list(w.As(ana), "events"))
+		list(w.As(tenant), "events"))
 
 	events := w.Get("events").Objects("events")
 	assert.Equal(t, demo+"/events/6", events[0].Text("name"))
-	assert.Equal(t, ana, events[0].Text("actor"))
+	assert.Equal(t, tenant, events[0].Text("actor"))
 	assert.Equal(t, "events/5", events[1].Text("name"))
 	assert.Equal(t, op, events[2].Text("operation"))
 	assert.Equal(t, "POLICY_CHANGED root", line(w.watch(admin, &request{ResumeToken: events[2].Text("resumeToken")}).next()))
@@ -59,14 +59,14 @@ func TestAFilterMeansTheSameInAListAReplayAndALiveWatch(t *testing.T) {
 	w.watch(admin, &request{}) // From here on, the replica has the events in memory.
 	op := w.create("web", "prod").Name()
 	w.create("db", "prod")
-	w.As(ana).Delete(db).Refused("PERMISSION_DENIED")
+	w.As(tenant).Delete(db).Refused("PERMISSION_DENIED")
 	w.emit(1, past, "")
-	w.Grant("root", "viewer", ana, "")
+	w.Grant("root", "viewer", tenant, "")
 	cold := w.replica()
 
 	for filter, want := range map[string][]string{
 		"type = refused":                                  {"REFUSED " + db},
-		`actor = "user:ana@*"`:                            {"REFUSED " + db},
+		`actor = "user:tenant@*"`:                         {"REFUSED " + db},
 		"operation = " + op:                               {"CREATED " + web},
 		"target = */clusters/*":                           {"CREATED " + web, "CREATED " + db, "REFUSED " + db},
 		"target = */clusters/w_b":                         nil,

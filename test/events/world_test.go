@@ -26,10 +26,10 @@ import (
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 const (
-	demo = "projects/demo"
-	web  = demo + "/clusters/web"
-	db   = demo + "/clusters/db"
-	ana  = "user:ana@example.com"
+	demo   = "projects/demo"
+	web    = demo + "/clusters/web"
+	db     = demo + "/clusters/db"
+	tenant = "user:tenant@example.com"
 	// admin is the caller without a token.
 	admin = ""
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
 
-// Token returns the bearer token of a principal, such as user:ana@example.com, in the given groups.
+// Token returns the bearer token of a principal, such as user:tenant@example.com, in the given groups.
 func Token(principal string, groups ...string) string {
 	return strings.Join(append([]string{principal}, groups...), ",")
 }

@@ -54,16 +54,16 @@ func TestADNSEndpointGoesWithoutTheClustersCA(t *testing.T) {
 
 func TestOnlyAKubeconfigThatIsHandedOutIsAudited(t *testing.T) {
 	g := withWeb(t)
-	const ana = "user:ana@example.com"
-	g.Grant(demo, "viewer", ana, "")
+	const tenant = "user:tenant@example.com"
+	g.Grant(demo, "viewer", tenant, "")
 	g.Post(generate, `{"admin": true}`).Refused("NOT_SUPPORTED")
-	g.As(ana).Post(generate, `{}`).OK()
+	g.As(tenant).Post(generate, `{}`).OK()
 
 	events := g.Until(demo+"/events?filter="+url.QueryEscape("type = KUBECONFIG_GENERATED"), func(a *gatewaytest.Answer) bool {
 		return len(a.OK().Objects("events")) > 0
 	}).Objects("events")
 	require.Len(t, events, 1)
-	assert.Equal(t, ana, events[0].Text("actor"))
+	assert.Equal(t, tenant, events[0].Text("actor"))
 	assert.Equal(t, web, events[0].Text("target"))
 }
 

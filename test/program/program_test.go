@@ -19,6 +19,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/cli"
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
+	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
 const asProgram = "TEST_AS_FLEETGATE"
@@ -57,24 +58,7 @@ type process struct {
 	url  string
 	wait func() error
 	// log is what it has printed since it said where it listens.
-	log transcript
-}
-
-type transcript struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (l *transcript) Write(text []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(text)
-}
-
-func (l *transcript) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
+	log gatewaytest.Transcript
 }
 
 var restAddress = regexp.MustCompile(`(?:REST +http://|"http":")([\d.:]+)`)

@@ -15,7 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -43,23 +42,10 @@ func TestMain(m *testing.M) {
 // logged is a test that keeps its output, which is where a gateway logs.
 type logged struct {
 	testing.TB
-	mu  sync.Mutex
-	log bytes.Buffer
+	gatewaytest.Transcript
 }
 
 func (l *logged) Output() io.Writer { return l }
-
-func (l *logged) Write(line []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.log.Write(line)
-}
-
-func (l *logged) text() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.log.String()
-}
 
 // world is a gateway, what it has answered, and the canaries that it has met.
 type world struct {
@@ -119,7 +105,7 @@ func (w *world) places() map[string]string {
 	require.NoError(w.t, err)
 	return map[string]string{
 		"events": string(w.Get("projects/demo/events?pageSize=500").OK().JSON()), "answers": w.answers.String(),
-		"tables": w.tables(), "metrics": w.metrics(), "spans": string(traces), "logs": w.logs.text(),
+		"tables": w.tables(), "metrics": w.metrics(), "spans": string(traces), "logs": w.logs.String(),
 	}
 }
 

@@ -220,14 +220,14 @@ func TestMalformedCredentialFiles(t *testing.T) {
 
 func TestCallersTokens(t *testing.T) {
 	w := start(t)
-	const ana, body = "user:ana@example.com", `{"provider": "providers/sim-gcp", "location": "` + zone + `", "gke": {}}`
+	const tenant, body = "user:tenant@example.com", `{"provider": "providers/sim-gcp", "location": "` + zone + `", "gke": {}}`
 	w.plant("a caller's token", canary)
 	w.see(w.With("Authorization", "Bearer "+canary).Post(clusters, body)).Refused("UNAUTHENTICATED")
 	w.see(w.With("Authorization", canary).Post(clusters, body)).Refused("UNAUTHENTICATED")
 	// A test token holds its groups, so this one is valid and holds the canary.
-	caller := w.As(ana, canary)
+	caller := w.As(tenant, canary)
 	w.see(caller.Post(clusters, body)).Refused("PERMISSION_DENIED")
-	w.Grant("root", "admin", ana, "")
+	w.Grant("root", "admin", tenant, "")
 	w.see(caller.Post(clusters, body).Succeeds())
 	w.nothingLeaked()
 }

@@ -10,7 +10,7 @@ import (
 func (u upstream) Outside() platformtest.Outside {
 	web := upstreamName(u.kind, "web")
 	pools := web + "/" + u.kind + "NodePools/"
-	ana, ben := map[string]any{"username": "ana@example.com"}, map[string]any{"username": "ben@example.com"}
+	first, second := map[string]any{"username": "first@example.com"}, map[string]any{"username": "second@example.com"}
 	out := platformtest.Outside{
 		Console: u.sim, Kind: strings.ToUpper(u.kind), Cluster: web, Pools: pools,
 		CreatePool: func(id string) error {
@@ -31,16 +31,16 @@ func (u upstream) Outside() platformtest.Outside {
 		Upgraded: "1.34.",
 		Loose: map[string]any{
 			u.kind + ".annotations.owner":                              "shop",
-			u.kind + ".authorization.adminUsers":                       []any{ben, ana},
+			u.kind + ".authorization.adminUsers":                       []any{second, first},
 			u.kind + ".loggingConfig.componentConfig.enableComponents": []string{"workloads", "system_components"},
 		},
 		Noise: map[string]any{
-			"annotations.added": "true", "authorization.adminUsers": []any{ana, ben},
+			"annotations.added": "true", "authorization.adminUsers": []any{first, second},
 			"loggingConfig.componentConfig.enableComponents": []string{"SYSTEM_COMPONENTS", "WORKLOADS"},
 		},
 		Future: map[string]any{"teleport": "on", "monitoringConfig.teleport": "on", "binaryAuthorization.evaluationMode": 77.0},
 		BadLists: map[string]func(bool){
-			"an empty list": u.sim.SetListsEmpty, "an unreachable region": platformtest.Without("us-west1", u.sim.SetUnreachable),
+			"an empty list": u.sim.SetEmptyLists, "an unreachable region": platformtest.Without("us-west1", u.sim.SetUnreachable),
 		},
 	}
 	switch u.kind {

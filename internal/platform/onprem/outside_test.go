@@ -36,8 +36,8 @@ func (u upstream) Outside() platformtest.Outside {
 	}
 	users := map[sample]string{vmware: "authorization.adminUsers", vmwareAdmin: "authorization.viewerUsers"}[s]
 	users = cmp.Or(users, "securityConfig.authorization.adminUsers")
-	ana, ben := simkit.Object{"username": "ana@example.com"}, simkit.Object{"username": "ben@example.com"}
-	out.Loose[s.field+"."+users], out.Noise[users] = []any{ben, ana}, []any{ana, ben}
+	first, second := simkit.Object{"username": "first@example.com"}, simkit.Object{"username": "second@example.com"}
+	out.Loose[s.field+"."+users], out.Noise[users] = []any{second, first}, []any{first, second}
 	if s == vmware {
 		out.Autoscale = func(pool string, nodes int) error {
 			return u.onPrem.Edit(pool, func(o simkit.Object) { o.Set("config.replicas", strconv.Itoa(nodes)) })

@@ -38,7 +38,7 @@ func (c collection) list(_ context.Context, req object) (object, error) {
 		return nil, simkit.Errorf(codes.Unavailable, "The location %s is unavailable.", parent.Location)
 	case c.isPool() && c.resources[parent.String()] == nil:
 		return nil, notFound(parent.String())
-	case c.listsEmpty:
+	case c.emptyLists:
 		return object{}, nil
 	}
 	prefix := parent.child(c.collection(), "").String() + "/"

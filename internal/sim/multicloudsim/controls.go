@@ -179,10 +179,10 @@ func (p *Platform) SetUnreachable(locations ...string) {
 	})
 }
 
-// SetListsEmpty makes lists of clusters and pools succeed with nothing in them.
-func (p *Platform) SetListsEmpty(empty bool) {
+// SetEmptyLists makes lists of clusters and pools succeed with nothing in them.
+func (p *Platform) SetEmptyLists(empty bool) {
 	_ = p.kit.Do(func() error {
-		p.listsEmpty = empty
+		p.emptyLists = empty
 		return nil
 	})
 }

@@ -104,13 +104,3 @@ func (k *kind) field() string {
 }
 
 func (k *kind) collection() string { return k.field() + "s" }
-
-// UpdatePaths returns the mask paths allowed for a collection, such as awsNodePools.
-func UpdatePaths(collection string) []string {
-	for _, k := range kinds {
-		if k.collection() == collection {
-			return slices.Clone(k.masks)
-		}
-	}
-	return nil
-}

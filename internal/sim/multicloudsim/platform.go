@@ -36,7 +36,7 @@ type Platform struct {
 	operations  map[string]*operation
 	running     map[string]*operation // by target
 	unreachable []string
-	listsEmpty  bool
+	emptyLists  bool
 }
 
 // New returns a Platform with the state found in the kit's store.

@@ -33,7 +33,7 @@ test-typescript: postgres ## Lint, pack and test the TypeScript SDK and its guid
 test-deploy: postgres ## Check the chart, compose file, alerts and runbook (needs helm, docker-compose and promtool)
 	CI=true go test -count=1 ./test/deploy
 
-test-dist: postgres protodeps ## Check that this machine's archive, and go install, give a working program
+test-dist: postgres protodeps ## Check that the host's archive, and go install, give a working program
 	@tools/test-dist
 
 fuzz: postgres ## Run every fuzz target for FUZZTIME (10s)

@@ -1,5 +1,5 @@
 // Package docs runs the commands in the README and the docs, and follows their links.
-// docs/architecture.md says how a page marks what cannot run, and what should fail.
+// docs/developing.md says how a page marks what cannot run, and what should fail.
 package docs
 
 import (

@@ -11,7 +11,8 @@ import (
 const (
 	// creditShare is the part of a project's free room that a replica fills before it counts again.
 	creditShare = 8
-	creditLife  = time.Minute
+	// creditLife bounds how long it can miss what other replicas add.
+	creditLife = 10 * time.Second
 )
 
 // backlog holds projects to their limit of unfinished operations, roughly: an

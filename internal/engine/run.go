@@ -108,7 +108,8 @@ func (r *run) commit(ctx context.Context, change func(f *family, op *resource.Op
 			return errOver // The fence.
 		}
 		f.renew(op)
-		if r.stepDone {
+		// A commit whose answer was lost may have stored it already, and recorded the next step.
+		if step, _ := op.InFlight(); r.stepDone && step.GetState() == v1.Step_RUNNING {
 			f.completeStep(op)
 		}
 		return change(f, op)
@@ -117,9 +118,14 @@ func (r *run) commit(ctx context.Context, change func(f *family, op *resource.Op
 
 // finishStep goes on from a step that the platform reports done, and leaves storing
 // that to the next commit. If none comes, the next run polls the step once more.
-func (r *run) finishStep() {
+func (r *run) finishStep(ctx context.Context) error {
 	r.f.completeStep(r.op)
 	r.stepDone = true
+	if time.Since(r.renewed) < r.e.timing.Lease/10 {
+		return nil
+	}
+	// The platform is slow, and the reads that follow need a whole lease.
+	return r.commit(ctx, func(*family, *resource.Operation) error { return nil })
 }
 
 func (f *family) renew(op *resource.Operation) { op.LeaseTime = f.Now.Add(f.e.timing.Lease) }

@@ -197,8 +197,7 @@ func (r *run) poll(ctx context.Context, step *v1.Step, sent *record.SentStep) er
 	case progress.Failure != nil:
 		return r.failStep(ctx, refusal(progress.Failure), true)
 	case progress.Done:
-		r.finishStep()
-		return nil
+		return r.finishStep(ctx)
 	}
 	running := &pause{phase: v1.OperationMetadata_RUNNING, message: step.GetDescription(), percent: progress.Percent}
 	if progress.Message != "" {

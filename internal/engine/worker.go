@@ -26,7 +26,7 @@ const (
 // hands its operations back, so that another replica can take them at once.
 //
 // The operations table is the queue. A row is due at its due_time unless it is
-// leased, so the work of a replica that dies needs no rescue but the end of the lease.
+// leased, so the work of a replica that dies is due again when the lease ends.
 func (e *Engine) Work(ctx context.Context, workers int) {
 	gate := newGate(workers, e.accounts.failing)
 	runCtx, endRuns := context.WithCancel(context.WithoutCancel(ctx))

@@ -34,13 +34,14 @@ const selectDue = `
 	)
 	SELECT uid::text, CASE WHEN root_uid = uid THEN project || '/operations/' || uid ELSE target END, provider
 	FROM lanes, LATERAL (
-		SELECT uid, root_uid, project, target, due_time FROM operations
+		SELECT uid, root_uid, project, target, due_time, row_number() OVER (ORDER BY due_time ROWS UNBOUNDED PRECEDING) AS turn FROM operations
 		WHERE provider = lanes.provider AND due_time <= now() AND lease_time <= now() AND project <> ALL ($3) AND uid::text <> ALL ($4)
 		ORDER BY due_time LIMIT $2
 	) due
-	WHERE provider <> ALL ($3) ORDER BY due_time LIMIT $1`
+	WHERE provider <> ALL ($3) ORDER BY turn, due_time LIMIT $1`
 
-// Due returns the operations that have been due the longest. It claims none: a run does that, under the lock.
+// Due returns due operations: the oldest of each provider, then the second oldest, and so on.
+// It claims none: a run does that, under the lock.
 func (s *Store) Due(ctx context.Context, room Room) ([]Due, error) {
 	var (
 		due   []Due

@@ -17,8 +17,8 @@ import (
 // ErrSchemaTooOld means that the database needs Migrate.
 var ErrSchemaTooOld = errors.New("the database's schema is older than this program; run `fleetgate migrate` first")
 
-// Migrate brings the schema up to date, and returns how many
-// migrations it ran. Several may run at once: they take turns.
+// Migrate brings the schema up to date, and returns how many migrations it ran.
+// Several may run at once: they take turns.
 func (s *Store) Migrate(ctx context.Context) (ran int, err error) {
 	migrator, err := s.migrator()
 	if err != nil {
@@ -42,8 +42,8 @@ func (s *Store) Migrate(ctx context.Context) (ran int, err error) {
 	return len(results), nil
 }
 
-// takeTurn takes a lock, in a transaction that it leaves
-// open: a session's lock would outlive us behind PgBouncer. It polls, so a waiter
+// takeTurn takes the migrations' lock in a transaction that it leaves open: goose's own
+// lock is a session's, and would outlive us behind PgBouncer. It polls, so a waiter
 // holds no snapshot that an index build would wait for.
 func takeTurn(ctx context.Context, conn *pgx.Conn) error {
 	_, err := conn.Exec(ctx, `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0`)

@@ -1,14 +1,17 @@
 package operations_test
 
 import (
+	"log/slog"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/store"
 )
 
 func TestAnotherReplicaTakesOverFromAStoppedOne(t *testing.T) {
@@ -63,6 +66,22 @@ func (w world) overtake() {
 	w.Post("projects?projectId=other", `{}`).OK()
 	w.Post("providers?providerId=other", `{"gcp": {"project": "other-project", "endpoint": "`+w.Sim.URL+`"}, "allowedProjects": ["*"]}`).OK()
 	w.Post("projects/other/clusters", strings.Replace(noPools, "sim-gcp", "other", 1)).Succeeds()
+}
+
+func TestProvidersTakeTurns(t *testing.T) {
+	w := start(t, options{NoWorkers: true})
+	w.crowd()
+	w.Post("projects/demo/clusterTemplates", `{"provider": "providers/sim-openstack", "location": "RegionOne", "magnum": {"coe": "kubernetes", "imageId": "fedora-coreos"}}`).OK()
+	s, err := store.Open(t.Context(), w.DatabaseURL, slog.Default())
+	require.NoError(t, err)
+	defer s.Close()
+	due, err := s.Due(t.Context(), store.Room{Total: 3, Each: 3})
+	require.NoError(t, err)
+	var providers []string
+	for _, each := range due {
+		providers = append(providers, each.Provider.ID())
+	}
+	assert.Equal(t, []string{"sim-gcp", "sim-openstack", "sim-gcp"}, providers)
 }
 
 func TestHangingProviderGetsAQuarterOfTheWorkers(t *testing.T) {

@@ -25,6 +25,7 @@ var phases = []struct {
 
 const (
 	fleetSize    = 3000
+	warmUp       = 1000
 	memoryTarget = 4
 )
 
@@ -119,6 +120,11 @@ func (b *bench) measure(ctx context.Context, c contender) (outcome, error) {
 		return o, err
 	}
 
+	// Connections are opened and caches filled before the clock starts.
+	if _, err := drive(ctx, b.size(warmUp), func(ctx context.Context, i int) error { return on.rehearse(ctx, clusterID(i)) }); err != nil {
+		return o, err
+	}
+
 	var tokens []string
 	n := b.size(fleetSize)
 	calls := []func(context.Context, int) error{
@@ -131,7 +137,8 @@ func (b *bench) measure(ctx context.Context, c contender) (outcome, error) {
 		count, server, database := b.size(phase.calls), on.server.cpu(), on.database.cpu()
 		l, err := drive(ctx, count, calls[i])
 		p := phaseOutcome{l, (on.server.cpu() - server) / time.Duration(count), (on.database.cpu() - database) / time.Duration(count)}
-		if err == nil && tokens == nil {
+		// Anew each time, since a token of the peer's would go on showing the past.
+		if err == nil {
 			tokens, err = pageTokens(ctx, on, n)
 		}
 		if err != nil {

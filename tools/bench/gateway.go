@@ -114,7 +114,7 @@ func (g *gateway) bind(ctx context.Context, conditions ...string) error {
 
 func restAPI(c *client) jsonAPI {
 	return jsonAPI{
-		client: c, collection: collection,
+		client: c, collection: collection, dryRun: "&validateOnly=true",
 		creation:  func(id string) (string, string) { return "?clusterId=" + id, cluster },
 		patch:     `{"etag":%q,"gke":{"resourceLabels":{"round":%q}}}`,
 		listQuery: fmt.Sprintf("pageSize=%d&pageToken", pageSize),

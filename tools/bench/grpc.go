@@ -38,6 +38,11 @@ func (a grpcAPI) create(ctx context.Context, id string) error {
 	return err
 }
 
+func (a grpcAPI) rehearse(ctx context.Context, id string) error {
+	_, err := a.clusters.CreateCluster(ctx, &v1.CreateClusterRequest{Parent: project, ClusterId: id, Cluster: a.body, ValidateOnly: true})
+	return err
+}
+
 func (a grpcAPI) get(ctx context.Context, id string) (string, error) {
 	found, err := a.clusters.GetCluster(ctx, &v1.GetClusterRequest{Name: project + "/clusters/" + id})
 	return found.GetEtag(), err

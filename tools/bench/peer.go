@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 const peerCollection = "/apis/bench.example.com/v1/namespaces/demo/clusters"
@@ -70,7 +71,11 @@ func (b *bench) startPeer(ctx context.Context, s *site) (subject, error) {
 		return subject{}, err
 	}
 	user := admin.as(b.secrets.user)
-	return subject{peerAPI(user), server.pid, etcd.pid}, server.await(ctx, user, peerCollection)
+	if err := server.await(ctx, user, peerCollection); err != nil {
+		return subject{}, err
+	}
+	// For the first seconds of a new custom resource, the peer delays every create on purpose.
+	return subject{peerAPI(user), server.pid, etcd.pid}, pause(ctx, 6*time.Second)
 }
 
 func preparePeer(ctx context.Context, server *process, admin *client) error {
@@ -113,8 +118,9 @@ func schemaOf(key string, value any) map[string]any {
 func peerAPI(c *client) jsonAPI {
 	return jsonAPI{
 		client: c, collection: peerCollection,
+		dryRun: "&dryRun=All",
 		creation: func(id string) (string, string) {
-			return "", `{"apiVersion":"bench.example.com/v1","kind":"Cluster","metadata":{"name":"` + id + `"},"spec":` + cluster + `}`
+			return "?", `{"apiVersion":"bench.example.com/v1","kind":"Cluster","metadata":{"name":"` + id + `"},"spec":` + cluster + `}`
 		},
 		patch:     `{"metadata":{"resourceVersion":%q},"spec":{"gke":{"resourceLabels":{"round":%q}}}}`,
 		listQuery: fmt.Sprintf("limit=%d&continue", pageSize),

@@ -30,6 +30,8 @@ func clusterID(i int) string { return fmt.Sprintf("c-%06d", i) }
 // api is the workload's calls, in one server's dialect.
 type api interface {
 	create(ctx context.Context, id string) error
+	// rehearse is a create that stores nothing.
+	rehearse(ctx context.Context, id string) error
 	get(ctx context.Context, id string) (etag string, err error)
 	// update sets a key of gke.resourceLabels.
 	update(ctx context.Context, id, etag, value string) error
@@ -67,6 +69,8 @@ type jsonAPI struct {
 	collection string
 	// creation returns the query and the body of a create.
 	creation func(id string) (query, body string)
+	// dryRun, after that query, makes it a rehearsal.
+	dryRun string
 	// patch is the format of an update, with an etag and a value.
 	patch string
 	// listQuery ends with the name of the page token's parameter.
@@ -77,6 +81,11 @@ type jsonAPI struct {
 func (a jsonAPI) create(ctx context.Context, id string) error {
 	query, body := a.creation(id)
 	return a.call(ctx, "POST", a.collection+query, body, nil)
+}
+
+func (a jsonAPI) rehearse(ctx context.Context, id string) error {
+	query, body := a.creation(id)
+	return a.call(ctx, "POST", a.collection+query+a.dryRun, body, nil)
 }
 
 func (a jsonAPI) get(ctx context.Context, id string) (etag string, err error) {

@@ -3,7 +3,10 @@ package client_test
 import (
 	"context"
 	"fmt"
+	"iter"
+	"os"
 	"os/exec"
+	"path"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,6 +20,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/fleetgate/fleetgate/api/client"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -212,4 +217,53 @@ func TestImportingItLinksNoServer(t *testing.T) {
 	for dependency := range strings.FieldsSeq(string(output)) {
 		assert.NotRegexp(t, `fleetgate/internal|pgx|gophercloud|google.golang.org/api|gkemulticloud|cloud.google.com/go/auth`, dependency)
 	}
+}
+
+func TestEachKindOfResourceCanBeModifiedAndListed(t *testing.T) {
+	t.Parallel()
+	c, ctx := connect(t), t.Context()
+	project := newProject(t, c)
+	cluster, template := project+"/clusters/web", project+"/clusterTemplates/small"
+	finish := func(op *client.Operation, err error) {
+		require.NoError(t, err)
+		_, err = c.Wait(ctx, op)
+		require.NoError(t, err)
+	}
+	finish(c.Clusters.CreateCluster(ctx, &v1.CreateClusterRequest{Parent: project, ClusterId: "web", Cluster: example(t, "gke", &v1.Cluster{})}))
+	finish(c.ClusterTemplates.CreateClusterTemplate(ctx, &v1.CreateClusterTemplateRequest{
+		Parent: project, ClusterTemplateId: "small", ClusterTemplate: example(t, "magnum-template", &v1.ClusterTemplate{}),
+	}))
+
+	marked, filter := map[string]string{"mark": path.Base(project)}, "labels.mark="+path.Base(project)
+	finish(c.ModifyCluster(ctx, cluster, func(m *v1.Cluster) error { m.Labels = marked; return nil }))
+	finish(c.ModifyNodePool(ctx, cluster+"/nodePools/general", func(m *v1.NodePool) error { m.Labels = marked; return nil }))
+	finish(c.ModifyClusterTemplate(ctx, template, func(m *v1.ClusterTemplate) error { m.Labels = marked; return nil }))
+	_, err := c.ModifyProject(ctx, project, func(m *v1.Project) error { m.Labels = marked; return nil })
+	require.NoError(t, err)
+	_, err = c.ModifyProvider(ctx, "providers/sim-openstack", func(m *v1.Provider) error { m.Labels = marked; return nil })
+	require.NoError(t, err)
+
+	assert.Equal(t, []string{"providers/sim-openstack"}, names(t, c.AllProviders(ctx, &v1.ListProvidersRequest{Filter: filter})))
+	assert.Equal(t, []string{project}, names(t, c.AllProjects(ctx, &v1.ListProjectsRequest{Filter: filter})))
+	assert.Equal(t, []string{cluster}, names(t, c.AllClusters(ctx, &v1.ListClustersRequest{Parent: project, Filter: filter})))
+	assert.Equal(t, []string{cluster + "/nodePools/general"}, names(t, c.AllNodePools(ctx, &v1.ListNodePoolsRequest{Parent: cluster, Filter: filter})))
+	assert.Equal(t, []string{template}, names(t, c.AllClusterTemplates(ctx, &v1.ListClusterTemplatesRequest{Parent: project, Filter: filter})))
+	assert.Len(t, names(t, c.AllEvents(ctx, &v1.ListEventsRequest{Parent: project, Filter: "type=UPDATED", PageSize: 1})), 4)
+}
+
+func example[M proto.Message](t *testing.T, name string, m M) M {
+	t.Helper()
+	text, err := os.ReadFile("../../examples/" + name + ".json")
+	require.NoError(t, err)
+	require.NoError(t, protojson.Unmarshal(text, m))
+	return m
+}
+
+func names[M interface{ GetName() string }](t *testing.T, all iter.Seq2[M, error]) (found []string) {
+	t.Helper()
+	for m, err := range all {
+		require.NoError(t, err)
+		found = append(found, m.GetName())
+	}
+	return found
 }

@@ -24,7 +24,7 @@ const (
 	maxWorkers = 10_000
 	// ballast is never touched, so it takes no memory itself. It lets that much more garbage
 	// gather between collections, which a heap as small as ours would else need many times a second.
-	ballast = 32 << 20
+	ballast = 24 << 20
 )
 
 // gatewayFlags are the flags that serve and dev share.

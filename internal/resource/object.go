@@ -39,8 +39,7 @@ type Object struct {
 	Fields Doc
 	// Applied is the spec as far as operations have carried it.
 	Applied Doc
-	// Observed is the platform's last answer, shaped like a spec. It is nil
-	// before the first, and in objects that were listed without it.
+	// Observed is the platform's last answer, shaped like a spec. It is nil before the first.
 	Observed Doc
 	Status   *record.Status
 
@@ -90,13 +89,7 @@ func (o *Object) Write(fields Doc, now time.Time) {
 func (o *Object) Message() Doc {
 	m := o.Fields.ProtoReflect().New()
 	copyByName(m, o.Fields.ProtoReflect())
-	return o.Describe(m.Interface().(Doc))
-}
-
-// Describe adds all that the server owns to doc, which has o's writable fields, and returns it.
-func (o *Object) Describe(doc Doc) Doc {
-	m := doc.ProtoReflect()
-	Stamp(doc, o.Name, o.UID, o.Etag, o.CreateTime, o.UpdateTime)
+	Stamp(m.Interface(), o.Name, o.UID, o.Etag, o.CreateTime, o.UpdateTime)
 	if assigned := o.Status.GetUpstreamUid(); o.Fields.GetUpstreamId() == "" && assigned != "" {
 		set(m, "upstream_id", assigned)
 	}
@@ -110,7 +103,7 @@ func (o *Object) Describe(doc Doc) Doc {
 	if o.Observed != nil {
 		copyByName(status.Mutable(field(status, "observed")).Message(), o.Observed.ProtoReflect())
 	}
-	return doc
+	return m.Interface().(Doc)
 }
 
 // Stamp sets the fields that every resource has and the server owns.

@@ -60,8 +60,8 @@ func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, 
 	var batch pgx.Batch
 	// The lock returns the row as its last holder left it, and each later statement has a new snapshot.
 	// Only one index fits each: without statistics, the planner cannot tell the better of two.
-	batch.Queue(selectWhole+` WHERE type = $1 AND name = $2 FOR UPDATE`, kind, root).Query(into(&f.Objects, scanObject))
-	batch.Queue(selectWhole+` WHERE cluster_uid = `+rootUID+` ORDER BY name`, kind, root).Query(into(&pools, scanObject))
+	batch.Queue(selectObject+` WHERE type = $1 AND name = $2 FOR UPDATE`, kind, root).Query(into(&f.Objects, scanObject))
+	batch.Queue(selectObject+` WHERE cluster_uid = `+rootUID+` ORDER BY name`, kind, root).Query(into(&pools, scanObject))
 	batch.Queue(selectOperation+` WHERE root_uid = `+rootUID+` AND end_time IS NULL ORDER BY seq`, kind, root).Query(into(&f.Queue, scanOperation))
 	if err := send(&batch); err != nil {
 		return nil, err
@@ -71,11 +71,6 @@ func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, 
 		return &Family{Now: f.Now, Provider: f.Provider}, nil
 	}
 	f.Objects = append(f.Objects, pools...)
-	for _, o := range f.Objects {
-		if o.Applied == nil {
-			o.Applied = resource.SpecView(o.Fields)
-		}
-	}
 	return &f, nil
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/problem"
@@ -14,67 +13,39 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
-const (
-	objectColumns = `name, uid::text, coalesce(cluster_uid, uid)::text, provider, location, kind, coalesce(upstream_key, ''),
-		standing, deleting, reconciling, etag, generation, create_time, update_time, fields, status`
-	// A reader needs no applied spec, and a list may do without the observed one too.
-	// Only a reader is told of a sync that found nothing new.
-	lastSync = `CASE WHEN NOT reconciling THEN
-		(SELECT start_time FROM synced_kinds k WHERE k.provider = resources.provider AND k.kind = resources.kind) END`
-	selectWhole = `SELECT ` + objectColumns + `, applied, observed, NULL::timestamptz FROM resources`
-	selectFull  = `SELECT ` + objectColumns + `, NULL::bytea, observed, ` + lastSync + ` FROM resources`
-	selectBasic = `SELECT ` + objectColumns + `, NULL::bytea, NULL::bytea, ` + lastSync + ` FROM resources`
-)
+const selectObject = `SELECT name, uid::text, coalesce(cluster_uid, uid)::text, provider, location, kind, coalesce(upstream_key, ''),
+	standing, deleting, reconciling, etag, generation, create_time, update_time, fields, status, applied, observed FROM resources`
 
-// Object returns an object for reading: its Applied may be nil.
+// Object returns an object, without a lock.
 func (s *Store) Object(ctx context.Context, name resource.Name) (*resource.Object, error) {
-	return readNamed(ctx, s, name, scanObject, selectFull+` WHERE type = $1 AND name = $2`, resource.TypeOf(name).Segment, name)
-}
-
-// objectRow is a row of resources whose messages are still encoded. They last only until the next row is read.
-type objectRow struct {
-	resource.Object
-	fields, status, applied, observed pgtype.DriverBytes
-	synced                            pgtype.Timestamptz
+	return readNamed(ctx, s, name, scanObject, selectObject+` WHERE type = $1 AND name = $2`, resource.TypeOf(name).Segment, name)
 }
 
 func scanObject(row pgx.CollectableRow) (*resource.Object, error) {
-	var r objectRow
-	if err := r.scan(row); err != nil {
+	var (
+		o                                 resource.Object
+		kind, standing                    string
+		fields, status, applied, observed pgtype.DriverBytes
+		d                                 decoder
+	)
+	err := row.Scan((*string)(&o.Name), &o.UID, &o.RootUID, (*string)(&o.Provider), &o.Location, &kind, &o.UpstreamKey,
+		&standing, &o.Deleting, &o.Reconciling, &o.Etag, &o.Generation, &o.CreateTime, &o.UpdateTime,
+		&fields, &status, &applied, &observed)
+	if err != nil {
 		return nil, err
 	}
-	return r.decode()
-}
-
-func (r *objectRow) scan(row pgx.CollectableRow) error {
-	var kind, standing string
-	err := row.Scan((*string)(&r.Name), &r.UID, &r.RootUID, (*string)(&r.Provider), &r.Location, &kind, &r.UpstreamKey,
-		&standing, &r.Deleting, &r.Reconciling, &r.Etag, &r.Generation, &r.CreateTime, &r.UpdateTime,
-		&r.fields, &r.status, &r.applied, &r.observed, &r.synced)
-	if err != nil {
-		return err
+	if o.Type = resource.TypeOf(o.Name); o.Type == nil {
+		return nil, fmt.Errorf("%s is of a type that this release does not know", o.Name)
 	}
-	if r.Type = resource.TypeOf(r.Name); r.Type == nil {
-		return fmt.Errorf("%s is of a type that this release does not know", r.Name)
+	o.Kind, o.Standing = v1.Kind(v1.Kind_value[kind]), v1.State(v1.State_value[standing])
+	o.Fields, o.Status = decode(&d, fields, o.Type.New()), decode(&d, status, &record.Status{})
+	if o.Applied = resource.SpecView(o.Fields); applied != nil {
+		o.Applied = decode(&d, applied, o.Type.New())
 	}
-	r.Kind, r.Standing = v1.Kind(v1.Kind_value[kind]), v1.State(v1.State_value[standing])
-	return nil
-}
-
-func (r *objectRow) decode() (*resource.Object, error) {
-	var d decoder
-	o := &r.Object
-	o.Fields, o.Status = decode(&d, r.fields, o.Type.New()), decode(&d, r.status, &record.Status{})
-	if r.applied != nil {
-		o.Applied = decode(&d, r.applied, o.Type.New())
+	if observed != nil {
+		o.Observed = decode(&d, observed, o.Type.New())
 	}
-	if r.observed != nil {
-		o.Observed = decode(&d, r.observed, o.Type.New())
-	}
-	if seen := o.Status.GetObserveTime(); seen != nil && r.synced.Time.After(seen.AsTime()) {
-		o.Status.ObserveTime = timestamppb.New(r.synced.Time)
-	}
-	return o, d.err
+	return &o, d.err
 }
 
 // InsertObject adds o, which keeps the given templates from being deleted.

@@ -9,7 +9,7 @@ import (
 // HoldTemplate returns a template for reading, and keeps a delete of it from
 // being accepted until the transaction ends.
 func (tx *Tx) HoldTemplate(ctx context.Context, name resource.Name) (*resource.Object, error) {
-	return readNamed(ctx, tx, name, scanObject, selectBasic+` WHERE type = $1 AND name = $2 FOR SHARE OF resources`, resource.Template.Segment, name)
+	return readNamed(ctx, tx, name, scanObject, selectObject+` WHERE type = $1 AND name = $2 FOR SHARE`, resource.Template.Segment, name)
 }
 
 // TemplateUsers counts the resources that name a template.

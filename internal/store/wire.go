@@ -2,21 +2,70 @@ package store
 
 import (
 	"iter"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// malformed is no field's number.
-const malformed protowire.Number = 0
+// wire is a message that is being written in its encoded form.
+type wire struct {
+	fields protoreflect.FieldDescriptors
+	bytes  []byte
+}
 
-// wireFields yields the fields of an encoded message, each with its tag. What cannot be read comes last, as malformed.
+func (w *wire) field(name protoreflect.Name) protoreflect.FieldDescriptor {
+	return w.fields.ByName(name)
+}
+
+// inside starts the content of a message field.
+func (w *wire) inside(name protoreflect.Name) wire {
+	return wire{fields: w.field(name).Message().Fields()}
+}
+
+func (w *wire) tag(name protoreflect.Name, kind protowire.Type) []byte {
+	return protowire.AppendTag(w.bytes, w.field(name).Number(), kind)
+}
+
+func (w *wire) text(name protoreflect.Name, value string) {
+	w.bytes = protowire.AppendString(w.tag(name, protowire.BytesType), value)
+}
+
+func (w *wire) message(name protoreflect.Name, content []byte) {
+	w.bytes = protowire.AppendBytes(w.tag(name, protowire.BytesType), content)
+}
+
+func (w *wire) number(name protoreflect.Name, value uint64) {
+	if value != 0 || w.field(name).HasPresence() {
+		w.bytes = protowire.AppendVarint(w.tag(name, protowire.VarintType), value)
+	}
+}
+
+func (w *wire) time(name protoreflect.Name, value time.Time) {
+	stamp := w.inside(name)
+	stamp.bytes = make([]byte, 0, 16)
+	stamp.number("seconds", uint64(value.Unix()))
+	stamp.number("nanos", uint64(value.Nanosecond()))
+	w.message(name, stamp.bytes)
+}
+
+// copyByName adds those fields of an encoded message of another type whose names w has too.
+func (w *wire) copyByName(message []byte, of protoreflect.MessageDescriptor) {
+	for number, field := range wireFields(message) {
+		if known := of.Fields().ByNumber(number); known != nil && w.field(known.Name()) != nil {
+			_, kind, tagSize := protowire.ConsumeTag(field)
+			w.bytes = append(w.tag(known.Name(), kind), field[tagSize:]...)
+		}
+	}
+}
+
+// wireFields yields the fields of an encoded message, each with its tag. What cannot be read comes last, with the number 0.
 func wireFields(message []byte) iter.Seq2[protowire.Number, []byte] {
 	return func(yield func(protowire.Number, []byte) bool) {
 		for len(message) > 0 {
 			number, _, size := protowire.ConsumeField(message)
 			if size < 0 {
-				number, size = malformed, len(message)
+				number, size = 0, len(message)
 			}
 			if !yield(number, message[:size]) {
 				return
@@ -43,15 +92,4 @@ func mapEntry(field []byte) (key, value string) {
 		}
 	}
 	return key, value
-}
-
-// renumber returns an encoded message as one of another type, with the fields whose names both have.
-func renumber(message []byte, from, to protoreflect.FieldDescriptors) (other []byte) {
-	for number, field := range wireFields(message) {
-		if known := from.ByNumber(number); known != nil && to.ByName(known.Name()) != nil {
-			_, kind, tagSize := protowire.ConsumeTag(field)
-			other = append(protowire.AppendTag(other, to.ByName(known.Name()).Number(), kind), field[tagSize:]...)
-		}
-	}
-	return other
 }

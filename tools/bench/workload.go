@@ -13,7 +13,11 @@ import (
 	"strings"
 )
 
-const pageSize = 100
+const (
+	pageSize = 100
+	// tail is how far from the end of a page its token may be.
+	tail = 1000
+)
 
 //go:embed cluster.json
 var clusterFile []byte
@@ -104,7 +108,7 @@ func (a jsonAPI) update(ctx context.Context, id, etag, value string) error {
 
 func (a jsonAPI) list(ctx context.Context, token string) (items int, next string, err error) {
 	err = a.call(ctx, "GET", a.collection+"?"+a.listQuery+"="+url.QueryEscape(token), "", func(answer []byte) error {
-		items, next = bytes.Count(answer, []byte("Checkout and payments")), member(answer, a.nextKey)
+		items, next = bytes.Count(answer, []byte("Checkout and payments")), member(answer[max(0, len(answer)-tail):], a.nextKey)
 		return nil
 	})
 	return items, next, err

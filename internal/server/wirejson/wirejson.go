@@ -130,20 +130,28 @@ func (e *encoder) entry(l *layout, wire []byte) {
 
 // wellKnown leaves the types that have their own JSON to protojson, but for the two that nearly every answer has.
 func (e *encoder) wellKnown(l *layout, wire []byte) {
+	if l.wellKnown.Descriptor().Name() == "Timestamp" {
+		var seconds, nanos int64
+		for _, v := range e.read(make([]value, 0, 2), l, wire) {
+			if v.index == 0 {
+				seconds = int64(v.number)
+			} else {
+				nanos = int64(v.number)
+			}
+		}
+		if stamp := (timestamppb.Timestamp{Seconds: seconds, Nanos: int32(nanos)}); stamp.IsValid() {
+			e.out = appendTime(e.out, stamp.AsTime())
+			return
+		}
+	}
 	m := l.wellKnown.New().Interface()
 	if err := proto.Unmarshal(wire, m); err != nil {
 		e.err = err
 		return
 	}
-	switch m := m.(type) {
-	case *timestamppb.Timestamp:
-		if m.IsValid() {
-			e.out = appendTime(e.out, m.AsTime())
-			return
-		}
-	case *anypb.Any:
-		if inner, err := m.UnmarshalNew(); err == nil && layoutOf(inner.ProtoReflect().Descriptor()).wellKnown == nil {
-			e.whole(inner, m.GetTypeUrl())
+	if packed, ok := m.(*anypb.Any); ok {
+		if inner, err := packed.UnmarshalNew(); err == nil && layoutOf(inner.ProtoReflect().Descriptor()).wellKnown == nil {
+			e.whole(inner, packed.GetTypeUrl())
 			return
 		}
 	}

@@ -223,13 +223,13 @@ func TestEachKindOfResourceCanBeModifiedAndListed(t *testing.T) {
 	t.Parallel()
 	c, ctx := connect(t), t.Context()
 	project := newProject(t, c)
-	cluster, template := project+"/clusters/web", project+"/clusterTemplates/small"
+	cluster, template := project+"/clusters/marked", project+"/clusterTemplates/small"
 	finish := func(op *client.Operation, err error) {
 		require.NoError(t, err)
 		_, err = c.Wait(ctx, op)
 		require.NoError(t, err)
 	}
-	finish(c.Clusters.CreateCluster(ctx, &v1.CreateClusterRequest{Parent: project, ClusterId: "web", Cluster: example(t, "gke", &v1.Cluster{})}))
+	finish(c.Clusters.CreateCluster(ctx, &v1.CreateClusterRequest{Parent: project, ClusterId: "marked", Cluster: example(t, "gke", &v1.Cluster{})}))
 	finish(c.ClusterTemplates.CreateClusterTemplate(ctx, &v1.CreateClusterTemplateRequest{
 		Parent: project, ClusterTemplateId: "small", ClusterTemplate: example(t, "magnum-template", &v1.ClusterTemplate{}),
 	}))

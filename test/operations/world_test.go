@@ -123,11 +123,11 @@ func (w world) namesake(name string) {
 }
 
 // sql runs a statement that returns one column of text.
-func (w world) sql(query string, args ...any) []string {
+func (w world) sql(query string) []string {
 	conn, err := pgx.Connect(w.t.Context(), w.DatabaseURL)
 	require.NoError(w.t, err)
 	defer conn.Close(w.t.Context())
-	rows, _ := conn.Query(w.t.Context(), query, args...)
+	rows, _ := conn.Query(w.t.Context(), query)
 	column, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	require.NoError(w.t, err)
 	return column

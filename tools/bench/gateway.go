@@ -105,11 +105,11 @@ func (g *gateway) addProvider(ctx context.Context, id, endpoint string) error {
 
 // bind makes the user an editor of the project, and the conditional caller one under each of the conditions.
 func (g *gateway) bind(ctx context.Context, conditions ...string) error {
-	bindings := `{"role": "roles/fleetgate.editor", "members": ["user:user"]}`
+	bindings := []string{`{"role": "roles/fleetgate.editor", "members": ["user:user"]}`}
 	for _, condition := range conditions {
-		bindings += fmt.Sprintf(`, {"role": "roles/fleetgate.editor", "members": ["user:conditional"], "condition": {"expression": %q}}`, condition)
+		bindings = append(bindings, fmt.Sprintf(`{"role": "roles/fleetgate.editor", "members": ["user:conditional"], "condition": {"expression": %q}}`, condition))
 	}
-	return g.admin.call(ctx, "POST", "/v1/"+project+":setIamPolicy", `{"policy": {"version": 3, "bindings": [`+bindings+`]}}`, nil)
+	return g.admin.call(ctx, "POST", "/v1/"+project+":setIamPolicy", `{"policy": {"version": 3, "bindings": [`+strings.Join(bindings, ",")+`]}}`, nil)
 }
 
 func restAPI(c *client) jsonAPI {

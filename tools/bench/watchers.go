@@ -59,7 +59,7 @@ func (g *gateway) watch(ctx context.Context, count, events int, settle time.Dura
 	var readers errgroup.Group
 	arrivals := make([][]time.Time, count)
 	for i := range count {
-		response, err := g.user.stream(ctx, "/v1/"+project+"/events:watch") //nolint:bodyclose // It has no end; cancel closes its connection.
+		response, err := g.user.stream(ctx, "/v1/"+project+"/events:watch")
 		if err != nil {
 			return nil, 0, err
 		}

@@ -2,7 +2,6 @@ package iam
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -53,14 +52,11 @@ func AccessFrom(ctx context.Context) Access {
 
 // Can reports whether the caller has a permission on target.
 func (a Access) Can(permission string, target Target) bool {
-	return a.has(permission, func(g grant) bool {
+	return a.has(permission, func(g *grant) bool {
 		if !target.Name.Within(g.on) || !target.Time.IsZero() && target.Time.Before(g.since) {
 			return false
 		}
-		// The bounds rule out most conditions far more cheaply than CEL does.
-		return g.condition == nil || slices.ContainsFunc(g.condition.bounds, func(s store.Scope) bool {
-			return s.Holds(target.Name.Display(), target.Labels)
-		}) && g.condition.holds(a.now, target)
+		return g.condition == nil || g.condition.admits(a.now, &target)
 	})
 }
 
@@ -75,10 +71,10 @@ func (a Access) Check(permission string, target Target) error {
 // Authorize is Check for a resource whose labels are read only if they matter.
 // If there is no such resource, ifAbsent stands in for them, unless it is nil.
 func (a Access) Authorize(permission string, name resource.Name, ifAbsent map[string]string, read func() (map[string]string, error)) error {
-	if a.has(permission, func(g grant) bool { return g.condition == nil && name.Within(g.on) }) {
+	if a.has(permission, func(g *grant) bool { return g.condition == nil && name.Within(g.on) }) {
 		return nil
 	}
-	if !a.has(permission, func(g grant) bool { return name.Within(g.on) }) {
+	if !a.has(permission, func(g *grant) bool { return name.Within(g.on) }) {
 		return a.Denied(permission, name)
 	}
 	labels, err := read()
@@ -99,7 +95,7 @@ func (a Access) Denied(permission string, name resource.Name) error {
 
 // Reaches reports whether the caller may have a permission on name or on something in it.
 func (a Access) Reaches(permission string, name resource.Name) bool {
-	return a.has(permission, func(g grant) bool {
+	return a.has(permission, func(g *grant) bool {
 		return (name.Within(g.on) || g.on.Within(name)) && g.mayHold(a.now)
 	})
 }
@@ -118,7 +114,7 @@ func IsShared(permission string) bool {
 // binding that covers it, or by one in a project that may use it.
 func (a Access) shares(permission string, provider *v1.Provider) bool {
 	return a.Can(permission, Target{Name: resource.Name(provider.GetName()), Labels: provider.GetLabels()}) ||
-		a.has(permission, func(g grant) bool {
+		a.has(permission, func(g *grant) bool {
 			return g.on.Project() != "" && resource.Allows(provider, g.on.Project()) && g.mayHold(a.now)
 		})
 }
@@ -147,17 +143,23 @@ func (a Access) Scopes(parent resource.Name) []store.Scope {
 }
 
 // has reports whether a grant that is enough for a permission applies.
-func (a Access) has(permission string, applies func(grant) bool) bool {
+func (a Access) has(permission string, applies func(*grant) bool) bool {
 	need, known := permissions[permission]
 	if !known || a.Caller.Principal == "" {
 		return false
 	}
-	return a.Caller.Admin || need.role == anyone || slices.ContainsFunc(a.grants, func(g grant) bool {
-		return g.role >= need.role && (!need.onRoot || g.on == resource.Root) && applies(g)
-	})
+	if a.Caller.Admin || need.role == anyone {
+		return true
+	}
+	for i := range a.grants {
+		if g := &a.grants[i]; g.role >= need.role && (!need.onRoot || g.on == resource.Root) && applies(g) {
+			return true
+		}
+	}
+	return false
 }
 
-func (g grant) mayHold(now time.Time) bool { return g.condition == nil || g.condition.mayHold(now) }
+func (g *grant) mayHold(now time.Time) bool { return g.condition == nil || g.condition.mayHold(now) }
 
 func (n need) String() string {
 	if n.onRoot {

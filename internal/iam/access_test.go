@@ -42,7 +42,7 @@ func TestShortcutsAgreeWithCEL(t *testing.T) {
 			Name: resource.Name(someNames.Draw(t, "name")), Labels: rapid.MapOfN(someWords, someWords, 0, 2).Draw(t, "labels"),
 		}}
 	})
-	now, narrowed := time.Now(), 0
+	now, narrowed, exact := time.Now(), 0, 0
 	for seed := range 3000 {
 		s := samples.Example(seed)
 		c, err := compile(s.expression)
@@ -53,11 +53,15 @@ func TestShortcutsAgreeWithCEL(t *testing.T) {
 		} else {
 			require.False(t, c.holds(now, Target{Name: s.target.Name, Absent: true}), s)
 		}
+		require.Equal(t, c.holds(now, s.target), c.admits(now, &s.target), s)
 		if !inBounds {
 			narrowed++
+		} else if c.exact {
+			exact++
 		}
 	}
 	require.Greater(t, narrowed, 300)
+	require.Greater(t, exact, 20)
 }
 
 func TestAGrantEndsAtItsTime(t *testing.T) {

@@ -49,6 +49,16 @@ func boundsOf(expr ast.Expr) []store.Scope {
 	return bounds
 }
 
+// onlyLabels reports whether expr only compares labels with texts, so that its bounds hold exactly what it is true for.
+func onlyLabels(expr ast.Expr) bool {
+	if slices.ContainsFunc(boundsOf(expr), func(s store.Scope) bool { return len(s.Labels) == 0 }) {
+		return false
+	}
+	call := expr.AsCall()
+	joins := call.FunctionName() == operators.LogicalOr || call.FunctionName() == operators.LogicalAnd
+	return !joins || onlyLabels(call.Args()[0]) && onlyLabels(call.Args()[1])
+}
+
 // both holds at least what is in a and in b.
 func both(a, b store.Scope) store.Scope {
 	if len(b.Prefix) > len(a.Prefix) {

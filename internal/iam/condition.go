@@ -48,6 +48,8 @@ type condition struct {
 	program cel.Program
 	// bounds together hold every resource for which it can be true.
 	bounds []store.Scope
+	// exact says that they hold no other.
+	exact bool
 	// alwaysMayHold is mayHold's answer if that does not depend on the time, and is true.
 	alwaysMayHold bool
 }
@@ -86,7 +88,7 @@ func compile(expression string) (*condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled := &condition{program: program, bounds: boundsOf(ast.NativeRep().Expr())}
+	compiled := &condition{program: program, bounds: boundsOf(ast.NativeRep().Expr()), exact: onlyLabels(ast.NativeRep().Expr())}
 	compiled.alwaysMayHold = !slices.ContainsFunc(slices.Collect(maps.Values(ast.NativeRep().ReferenceMap())), isTime) && compiled.mayHold(time.Time{})
 	conditions.put(expression, compiled)
 	return compiled, nil
@@ -103,6 +105,16 @@ func (typicalSizes) EstimateSize(cost.AstNode) *cost.SizeEstimate {
 
 func (typicalSizes) EstimateCallCost(_, _ string, _ *cost.AstNode, _ []cost.AstNode) *cost.CallEstimate {
 	return nil
+}
+
+// admits is holds, but asks the bounds first, which is far cheaper than CEL.
+func (c *condition) admits(now time.Time, target *Target) bool {
+	for i := range c.bounds {
+		if c.bounds[i].Holds(target.Name.Display(), target.Labels) {
+			return c.exact && !target.Absent || c.holds(now, *target)
+		}
+	}
+	return false
 }
 
 // holds evaluates the condition for a resource. An error is false.

@@ -23,7 +23,7 @@ type Scope struct {
 type Label struct{ Key, Value string }
 
 // Holds reports whether a resource has the scope's prefix and labels.
-func (s Scope) Holds(name string, labels map[string]string) bool {
+func (s *Scope) Holds(name string, labels map[string]string) bool {
 	for _, want := range s.Labels {
 		if got, ok := labels[want.Key]; !ok || got != want.Value {
 			return false

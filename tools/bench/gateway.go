@@ -40,6 +40,15 @@ func (d database) sql(ctx context.Context, statement string) (string, error) {
 	return strings.TrimSpace(out), err
 }
 
+// settle leaves the database as it would be after a quiet while.
+func (d database) settle(ctx context.Context) error {
+	if _, err := d.sql(ctx, "VACUUM ANALYZE"); err != nil {
+		return err
+	}
+	_, err := d.sql(ctx, "CHECKPOINT")
+	return err
+}
+
 // gateway is one replica of fleetgate serve.
 type gateway struct {
 	*process

@@ -101,7 +101,7 @@ func growth(ctx context.Context, b *bench) error {
 	return nil
 }
 
-// grow adds clusters through the API, and events, and leaves the database as it would be after a quiet while.
+// grow adds clusters through the API, and events.
 func (f *fleet) grow(ctx context.Context, size int) error {
 	a := restAPI(f.user)
 	if _, err := drive(ctx, size-f.size, func(ctx context.Context, i int) error {
@@ -120,11 +120,7 @@ func (f *fleet) grow(ctx context.Context, size int) error {
 		return err
 	}
 	f.lastPage = tokens[len(tokens)-1]
-	if _, err := f.db.sql(ctx, "VACUUM ANALYZE"); err != nil {
-		return err
-	}
-	_, err = f.db.sql(ctx, "CHECKPOINT")
-	return err
+	return f.db.settle(ctx)
 }
 
 func (f *fleet) probes() []probe {

@@ -50,8 +50,11 @@ func workers(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
+	if err := g.db.settle(ctx); err != nil {
+		return err
+	}
 	for name, through := range map[string]*gateway{"the same replica": g, "another replica": front} {
-		waits, err := through.timeFirstCalls(ctx, platform, b.size(100))
+		waits, err := through.timeFirstCalls(ctx, platform, b.size(200))
 		if err != nil {
 			return err
 		}

@@ -35,8 +35,8 @@ func TestMigrationsTakeTurnsAndAnOldSchemaIsRefused(t *testing.T) {
 	assert.Zero(t, min(ran[0], ran[1]))
 	require.NoError(t, s.CheckSchema(t.Context()))
 
-	w.sql(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true) RETURNING ''`)
+	w.sql(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
 	require.NoError(t, s.CheckSchema(t.Context()), "a newer schema")
-	w.sql(`DELETE FROM goose_db_version WHERE version_id > 0 RETURNING ''`)
+	w.sql(`DELETE FROM goose_db_version WHERE version_id > 0`)
 	require.ErrorIs(t, s.CheckSchema(t.Context()), store.ErrSchemaTooOld)
 }

@@ -32,7 +32,7 @@ func TestWorkerThatLostItsLeaseSendsNothing(t *testing.T) {
 	w.Work()
 	op := w.create()
 	<-slow.Struck()
-	w.sql(`UPDATE operations SET lease_time = now() RETURNING verb`)
+	w.sql(`UPDATE operations SET lease_time = now()`)
 	w.started(op)
 
 	slow.Release()
@@ -45,11 +45,11 @@ func TestWorkerThatLostItsLeaseSendsNothing(t *testing.T) {
 func TestAnOperationThatCannotBeClaimedHoldsUpNoOther(t *testing.T) {
 	w := start(t, options{NoWorkers: true, Workers: 1})
 	unreadable := w.Post("projects/demo/clusters?clusterId=newer", noPools).OK()
-	w.sql(`UPDATE resources SET kind = 'FROM_A_NEWER_RELEASE' RETURNING name`)
+	w.sql(`UPDATE resources SET kind = 'FROM_A_NEWER_RELEASE'`)
 	w.Work()
 	w.create().Succeeds()
 
-	w.sql(`UPDATE resources SET kind = 'GKE' RETURNING name`)
+	w.sql(`UPDATE resources SET kind = 'GKE'`)
 	unreadable.Succeeds()
 }
 

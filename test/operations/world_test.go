@@ -122,15 +122,14 @@ func (w world) namesake(name string) {
 	require.NoError(w.t, w.Sim.GKE.Create(name, simkit.Object{"initialNodeCount": 1}))
 }
 
-// sql runs a statement that returns one column of text.
-func (w world) sql(query string) []string {
+// sql runs a statement that must change a row.
+func (w world) sql(statement string) {
 	conn, err := pgx.Connect(w.t.Context(), w.DatabaseURL)
 	require.NoError(w.t, err)
 	defer conn.Close(w.t.Context())
-	rows, _ := conn.Query(w.t.Context(), query)
-	column, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	done, err := conn.Exec(w.t.Context(), statement)
 	require.NoError(w.t, err)
-	return column
+	require.Positive(w.t, done.RowsAffected(), statement)
 }
 
 func (w world) eventually(holds func() bool) {

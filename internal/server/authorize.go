@@ -1,8 +1,8 @@
 package server
 
 import (
+	"cmp"
 	"context"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -29,8 +29,8 @@ var twins = map[protoreflect.FullName]protoreflect.ServiceDescriptor{
 
 // declared returns the method whose options govern the given one.
 func declared(method protoreflect.MethodDescriptor) protoreflect.MethodDescriptor {
-	if twin := twins[method.Parent().FullName()]; twin != nil && twin.Methods().ByName(method.Name()) != nil {
-		return twin.Methods().ByName(method.Name())
+	if twin := twins[method.Parent().FullName()]; twin != nil {
+		return cmp.Or(twin.Methods().ByName(method.Name()), method)
 	}
 	return method
 }
@@ -38,12 +38,15 @@ func declared(method protoreflect.MethodDescriptor) protoreflect.MethodDescripto
 // authorize decodes the request, since only that says what it is about, and
 // reports its faults only to a caller who has the permission.
 func (s *Server) authorize(ctx context.Context, c *call, next step) error {
-	method := declared(c.method)
-	permission := proto.GetExtension(method.Options(), optionsv1.E_Permission).(string)
+	permission := proto.GetExtension(c.method.Options(), optionsv1.E_Permission).(string)
 	if !iam.IsPermission(permission) {
-		return problem.New(problem.PermissionDenied, "%s declares no permission, so nobody may call it", method.FullName())
+		return problem.New(problem.PermissionDenied, "%s declares no permission, so nobody may call it", c.method.FullName())
 	}
 	undecodable := c.input.Decode(c.request)
+	if undecodable != nil && proto.Size(c.request) == 0 {
+		// None of it was read, as when it is too large, so it is about no resource.
+		return undecodable
+	}
 	admitted, err := s.config.Guard.Admit(ctx, permission, c.request)
 	switch {
 	case err != nil:
@@ -53,8 +56,8 @@ func (s *Server) authorize(ctx context.Context, c *call, next step) error {
 		err = next(admitted, c)
 	}
 	denied := problem.Is(err, problem.PermissionDenied) || problem.Is(err, problem.ProjectNotAllowed)
-	if denied && !isRead(method) && !strings.HasSuffix(permission, ".get") {
-		s.config.Guard.Refused(ctx, string(method.Name()), c.request, err)
+	if denied && !isRead(c.method) {
+		s.config.Guard.Refused(ctx, string(c.method.Name()), c.request, err)
 	}
 	return err
 }

@@ -82,6 +82,13 @@ func TestGRPCMetadataFillsFields(t *testing.T) {
 	assert.True(t, proto.Equal(&fleetgatev1.DeleteClusterRequest{Name: clusterName, RequestId: "k", Etag: "e"}, h.take()))
 }
 
+func TestGooglesServicesTakeTheHeadersOfTheirTwins(t *testing.T) {
+	t.Parallel()
+	ctx := metadata.AppendToOutgoingContext(t.Context(), "idempotency-key", "k")
+	_, err := longrunningpb.NewOperationsClient(start(t, Config{}, nil).conn).WaitOperation(ctx, &longrunningpb.WaitOperationRequest{Name: "o"})
+	require.NoError(t, err)
+}
+
 func TestResponsesMayBeLargerThanRequests(t *testing.T) {
 	t.Parallel()
 	const size = rpc.MaxRequestBytes + 1

@@ -41,6 +41,7 @@ func (s *Server) interceptors() []interceptor {
 
 // call is one RPC on its way through the interceptors.
 type call struct {
+	// method is ours, even if the call came to its twin in one of Google's services.
 	method protoreflect.MethodDescriptor
 	input  rpc.Input
 	// token is the bearer token, once authenticate has run.

@@ -162,7 +162,7 @@ func (s *Server) register(desc *grpc.ServiceDesc, impl any) error {
 	hasRoutes := service.ParentFile().Package() == restPackage
 	for i, each := range desc.Methods {
 		method := service.Methods().ByName(protoreflect.Name(each.MethodName))
-		handler := s.intercept(method, each.Handler, impl)
+		handler := s.intercept(declared(method), each.Handler, impl)
 		guarded.Methods[i].Handler = s.overGRPC(handler)
 		if hasRoutes {
 			err = errors.Join(err, s.routes.Add(method, handler))

@@ -1,6 +1,10 @@
 package resource
 
-import "github.com/fleetgate/fleetgate/internal/fieldpath"
+import (
+	"slices"
+
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+)
 
 // Action is something that a caller does to a resource. With the resource's
 // collection it makes a permission, such as fleetgate.clusters.get.
@@ -34,11 +38,19 @@ func (r *Rules) ActionFor(paths []fieldpath.Path, before, after Doc) Action {
 	for _, path := range paths {
 		lifts := path.In("deletion_protection") && before.GetDeletionProtection() && !after.GetDeletionProtection()
 		switch {
-		case lifts || path.In("management") || path.In(r.Administrators...):
+		case lifts || path.In("management") || path.In(r.Administrators...) || r.dropsAdministrators(path, before, after):
 			return Administer
 		case !path.In(FieldVersion, FieldNodeCount, FieldAutoscaling) && !path.In(r.StandIns...):
 			action = Update
 		}
 	}
 	return action
+}
+
+// dropsAdministrators reports whether unsetting path takes along one of r.Administrators that lies beneath it.
+func (r *Rules) dropsAdministrators(path fieldpath.Path, before, after Doc) bool {
+	return IsSpec(path) && !path.Has(after) && slices.ContainsFunc(r.Administrators, func(text string) bool {
+		guarded := r.Type.Path(text)
+		return path.Covers(guarded) && guarded.Has(before)
+	})
 }

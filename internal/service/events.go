@@ -40,7 +40,7 @@ func (h *events) ListEvents(ctx context.Context, in *v1.ListEventsRequest) (*v1.
 	})
 	response := &v1.ListEventsResponse{NextPageToken: page.next, ResumeToken: page.resume}
 	for _, e := range page.items {
-		response.Events = append(response.Events, shown(iam.AccessFrom(ctx), e))
+		response.Events = append(response.Events, shownEvent(iam.AccessFrom(ctx), e))
 	}
 	return response, err
 }
@@ -87,8 +87,8 @@ func seesEvent(access iam.Access, e store.Event) bool {
 	return access.Can(iam.ListEvents, eventTarget(e))
 }
 
-// shown returns a visible event, less what would give a policy away. Watches share e, so it is never changed.
-func shown(access iam.Access, e store.Event) *v1.Event {
+// shownEvent returns a visible event, less what would give a policy away. Watches share e, so it is never changed.
+func shownEvent(access iam.Access, e store.Event) *v1.Event {
 	if e.Message.GetType() != v1.Event_POLICY_CHANGED || access.Can(iam.GetPolicy, eventTarget(e)) {
 		return e.Message
 	}

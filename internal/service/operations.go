@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
+	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -60,6 +61,16 @@ func deletedBy(access iam.Access, op *resource.Operation) bool {
 	return op.Meta.GetVerb() == resource.VerbDelete && op.Outcome.GetResponse() != nil && op.Meta.GetRequester() == access.Caller.Principal
 }
 
+// shownOperation returns a visible operation, less a platform's policy that the caller may not read.
+func shownOperation(access iam.Access, op *resource.Operation) (*longrunningpb.Operation, error) {
+	message, err := op.Message()
+	hasPolicy := op.Meta.GetVerb() == resource.VerbSetPolicy && message.GetResponse() != nil
+	if hasPolicy && !access.Can(resource.TypeOf(op.Target()).Permission(resource.Administer), targetOf(op)) {
+		message.Result = &longrunningpb.Operation_Response{Response: &anypb.Any{TypeUrl: message.GetResponse().GetTypeUrl()}}
+	}
+	return message, err
+}
+
 // findToChange is find for a caller who must also have what the operation needed.
 func (h *operations) findToChange(ctx context.Context, permission, text string) (*resource.Operation, error) {
 	op, err := h.find(ctx, permission, text)
@@ -74,7 +85,7 @@ func (h *operations) GetOperation(ctx context.Context, in *longrunningpb.GetOper
 	if err != nil {
 		return nil, err
 	}
-	return op.Message()
+	return shownOperation(iam.AccessFrom(ctx), op)
 }
 
 func (h *operations) ListOperations(ctx context.Context, in *longrunningpb.ListOperationsRequest) (*longrunningpb.ListOperationsResponse, error) {
@@ -96,7 +107,7 @@ func (h *operations) ListOperations(ctx context.Context, in *longrunningpb.ListO
 	})
 	response := &longrunningpb.ListOperationsResponse{NextPageToken: page.next}
 	for _, op := range page.items {
-		message, err := op.Message()
+		message, err := shownOperation(iam.AccessFrom(ctx), op)
 		if err != nil {
 			return nil, err
 		}
@@ -106,22 +117,16 @@ func (h *operations) ListOperations(ctx context.Context, in *longrunningpb.ListO
 }
 
 func (h *operations) WaitOperation(ctx context.Context, in *longrunningpb.WaitOperationRequest) (*longrunningpb.Operation, error) {
-	timeout := defaultWait
-	if in.GetTimeout() != nil {
-		timeout = min(in.GetTimeout().AsDuration(), maxWait)
-	}
-	if timeout < 0 {
-		return nil, problem.Invalid("timeout", "%s must be 0s or more", timeout)
-	}
-	if deadline, ok := ctx.Deadline(); ok {
-		timeout = min(timeout, time.Until(deadline)-waitMargin)
-	}
 	op, err := h.find(ctx, iam.GetOperation, in.GetName())
 	if err != nil {
 		return nil, err
 	}
+	timeout, err := waitTimeout(ctx, in)
+	if err != nil {
+		return nil, err
+	}
 	if op.Done() {
-		return op.Message()
+		return shownOperation(iam.AccessFrom(ctx), op)
 	}
 	if _, err = h.Engine.Wait(ctx, op, timeout); err != nil {
 		return nil, err
@@ -132,6 +137,20 @@ func (h *operations) WaitOperation(ctx context.Context, in *longrunningpb.WaitOp
 		return nil, err
 	}
 	return h.GetOperation(iam.WithAccess(ctx, access), &longrunningpb.GetOperationRequest{Name: in.GetName()})
+}
+
+func waitTimeout(ctx context.Context, in *longrunningpb.WaitOperationRequest) (time.Duration, error) {
+	timeout := defaultWait
+	if in.GetTimeout() != nil {
+		timeout = min(in.GetTimeout().AsDuration(), maxWait)
+	}
+	if timeout < 0 {
+		return 0, problem.Invalid("timeout", "%s must be 0s or more", timeout)
+	}
+	if deadline, ok := ctx.Deadline(); ok {
+		timeout = min(timeout, time.Until(deadline)-waitMargin)
+	}
+	return timeout, nil
 }
 
 func (h *operations) CancelOperation(ctx context.Context, in *longrunningpb.CancelOperationRequest) (*emptypb.Empty, error) {

@@ -121,7 +121,7 @@ func (w *watch) deliver(ctx context.Context, batch []store.Event, next store.Cur
 			access, err = w.access(ctx)
 		}
 		if err == nil && seesEvent(access, e) {
-			err = w.send(&v1.WatchEventsResponse{Event: shown(access, e), ResumeToken: e.Message.GetResumeToken()}, e.Cursor)
+			err = w.send(&v1.WatchEventsResponse{Event: shownEvent(access, e), ResumeToken: e.Message.GetResumeToken()}, e.Cursor)
 		}
 		if err != nil {
 			return err

@@ -55,6 +55,29 @@ func TestChangingWhoAdministersAClusterNeedsAdmin(t *testing.T) {
 	}
 }
 
+func TestUnsettingWhatHoldsAnAdministratorsFieldNeedsAdmin(t *testing.T) {
+	g := working(t)
+	g.Post(clusters+"?clusterId=web", example(t, "bare-metal")).Succeeds()
+	const unset = web + "?validateOnly=true&updateMask=bareMetal.controlPlane"
+	assert.NotEqual(t, denied, g.As(userOf("editor")).Patch(unset, `{}`).Reason())
+
+	g.Patch(web, `{"bareMetal": {"controlPlane": {"apiServerArgs": [{"argument": "anonymous-auth", "value": "false"}]}}}`).Succeeds()
+	g.As(userOf("editor")).Patch(unset, `{}`).Refused(denied)
+	assert.NotEqual(t, denied, g.As(userOf("admin")).Patch(unset, `{}`).Reason())
+}
+
+func TestAnOperationShowsAnUpstreamPolicyOnlyToAdmins(t *testing.T) {
+	g := working(t)
+	const member = "user:someone@example.com"
+	g.Post(clusters+"?clusterId=web", example(t, "vmware")).Succeeds()
+	op := g.Post(web+":setUpstreamIamPolicy", `{"policy": {"bindings": [{"role": "roles/gkeonprem.viewer", "members": ["`+member+`"]}]}}`).Succeeds().Name()
+	for _, path := range []string{op, op + ":wait", demo + "/operations"} {
+		assert.Contains(t, string(g.As(userOf("admin")).Get(path).OK().JSON()), member, path)
+		assert.NotContains(t, string(g.As(userOf("editor")).Get(path).OK().JSON()), member, path)
+	}
+	assert.NotContains(t, string(g.As(userOf("editor")).Get(demo+"/events").OK().JSON()), member)
+}
+
 func TestNamingATemplateNeedsPermissionToReadIt(t *testing.T) {
 	g := working(t)
 	const theirs = "projects/other/clusterTemplates/standard"

@@ -8,7 +8,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
 
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -138,6 +142,7 @@ func TestPermissionComesBeforeExistenceAndValidation(t *testing.T) {
 		require.Empty(t, c.Post(clusters+"/none:testIamPermissions", `{"permissions": ["fleetgate.clusters.get"]}`).OK().Object["permissions"])
 	}
 	alike(t, g.Patch(web, `{}`).Name(), demo+"/operations/00000000-0000-7000-8000-000000000000", g.As("user:not-a").Get)
+	g.As("user:stranger").Get(g.Patch(web, `{}`).Name() + ":wait?timeout=-1s").Refused(denied)
 	alike(t, demo, "projects/none", func(name string) *gatewaytest.Answer { return g.As(tenant).Get(name + "/clusters") })
 
 	create(g.As("user:not-a"), web+"2").OK()
@@ -160,4 +165,16 @@ func TestRefusedWritesAreAudited(t *testing.T) {
 	require.ElementsMatch(t, []string{pool, web, demo}, column(log, "events", "target"))
 	require.ElementsMatch(t, []string{tenant, tenant, "user:raw"}, column(log, "events", "actor"))
 	require.NotContains(t, string(log.JSON()), "NOT-AN-ID")
+}
+
+func TestARequestThatWasNeverReadIsNotTakenForOneAboutRoot(t *testing.T) {
+	g := start(t)
+	g.Grant(demo, "editor", tenant, "")
+	huge := strings.Repeat("a", 4<<20)
+	assert.Equal(t, "REQUEST_TOO_LARGE", g.As(tenant).Patch(web, `{"description": "`+huge+`"}`).Reason())
+
+	ctx := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+tenant)
+	_, err := v1.NewClusterServiceClient(g.Conn).UpdateCluster(ctx, &v1.UpdateClusterRequest{Cluster: &v1.Cluster{Name: web, Description: &huge}})
+	assert.Equal(t, codes.InvalidArgument, status.Code(err), err)
+	assert.Empty(t, column(g.Get("events?filter="+url.QueryEscape("type = REFUSED")), "events", "message"))
 }

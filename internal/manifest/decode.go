@@ -159,7 +159,7 @@ func (d *decoder) field(m protoreflect.Message, field protoreflect.FieldDescript
 func (d *decoder) null(n yamlfile.Node, at position) {
 	if n.IsBlank() {
 		d.fail(n.Errorf("has no value; give one, or write null to unset it"))
-	} else if !at.inList {
+	} else if !at.inList && at.text != "etag" { // Unsetting the etag would make the write unconditional.
 		d.current.Unset = append(d.current.Unset, at.path)
 	}
 }

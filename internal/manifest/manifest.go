@@ -34,7 +34,7 @@ type Manifest struct {
 	Collection *resource.Collection
 	// Resource has the fields that the file sets, less the output-only ones.
 	Resource resource.Message
-	// Unset has the fields and map keys that the file gives as null or [].
+	// Unset has the fields and map keys that the file gives as null or [], less the etag.
 	Unset []fieldpath.Path
 
 	// nodes is keyed by path, spelled as the server's violations spell it. "" is the whole.

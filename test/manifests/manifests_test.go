@@ -147,6 +147,40 @@ func TestRollingNodesNeedsYes(t *testing.T) {
 	assert.Contains(t, u.Get(general).Text("status.version"), "1.34.")
 }
 
+func TestRemovingNodesNeedsYes(t *testing.T) {
+	u := startWithShop(t)
+	size := func(text string) string { return u.file("name: " + general + "\n" + text) }
+	u.run(0, "apply", size("nodeCount: 6"))
+	writes := len(u.Sim.Writes())
+	for text, note := range map[string]string{
+		"nodeCount: 0": "it removes 6 of the pool's 6 nodes",
+		"nodeCount: 4": "it removes 2 of the pool's 6 nodes",
+		"autoscaling: {minNodeCount: 2, maxNodeCount: 4}": "it may remove nodes, to leave at most 4",
+	} {
+		out := u.run(1, "apply", size(text))
+		assert.Contains(t, out, "note: "+note)
+		assert.Contains(t, out, "--yes")
+		assert.Contains(t, u.run(2, "plan", size(text), "-o", "json"), `"disrupts": true`)
+	}
+	assert.Len(t, u.Sim.Writes(), writes)
+
+	u.run(0, "apply", size("nodeCount: 4"), "--yes")
+	u.run(0, "apply", size("autoscaling: {minNodeCount: 2, maxNodeCount: 4}"))
+}
+
+// AWS does not tell how many nodes an autoscaled pool has.
+func TestLoweringTheLimitOfAPoolOfUnknownSizeNeedsYes(t *testing.T) {
+	u := start(t)
+	body, err := os.ReadFile("../../examples/aws.json")
+	require.NoError(t, err)
+	u.Post("projects/demo/clusters?clusterId=shop", string(body)).Succeeds()
+	size := func(text string) string { return u.file("name: " + shop + "/nodePools/workers\n" + text) }
+	u.run(0, "apply", size("autoscaling: {minNodeCount: 1, maxNodeCount: 5}"))
+	u.run(0, "apply", size("autoscaling: {maxNodeCount: 8}"))
+	assert.Contains(t, u.run(1, "apply", size("autoscaling: {maxNodeCount: 7}")), "to leave at most 7")
+	assert.Contains(t, u.run(1, "apply", size("autoscaling: null")), "to leave at most 3")
+}
+
 func TestWhatIsLeftOutStaysAndNullUnsets(t *testing.T) {
 	u := startWithShop(t)
 	u.Patch(shop, `{"deletionProtection": true, "management": {"deletionPolicy": "ORPHAN", "initOnlyFields": ["version"]}}`).Succeeds()
@@ -174,11 +208,13 @@ func (f onWrite) Write(p []byte) (int, error) { f(); return io.Discard.Write(p) 
 func TestAChangeByOthersIsNotOverwritten(t *testing.T) {
 	u := startWithShop(t)
 	old := u.Get(shop).Text("etag")
-	var log strings.Builder
-	meddle := onWrite(sync.OnceFunc(func() { u.Patch(shop, `{"description": "theirs"}`).Succeeds() }))
-	code := cli.Main([]string{"apply", "--server", u.Conn.Target(), "-f", u.file("name: " + shop + "\ndescription: ours")}, meddle, &log)
-	assert.Equal(t, 1, code)
-	assert.Contains(t, log.String(), "ETAG_MISMATCH")
+	for _, c := range []struct{ etag, theirs string }{{"etag: null", "first"}, {"", "theirs"}} {
+		var log strings.Builder
+		meddle := onWrite(sync.OnceFunc(func() { u.Patch(shop, `{"description": "`+c.theirs+`"}`).Succeeds() }))
+		code := cli.Main([]string{"apply", "--server", u.Conn.Target(), "-f", u.file("name: " + shop + "\ndescription: ours\n" + c.etag)}, meddle, &log)
+		assert.Equal(t, 1, code, c.etag)
+		assert.Contains(t, log.String(), "ETAG_MISMATCH")
+	}
 	assert.Contains(t, u.run(1, "apply", u.file("name: "+shop+"\netag: "+old+"\ndescription: ours")), "m.yaml:2: etag: ")
 	assert.Equal(t, "theirs", u.Get(shop).Text("description"))
 }

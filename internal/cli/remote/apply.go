@@ -20,7 +20,7 @@ func (s *session) applyCommand() *cobra.Command {
 		Short: "Create or update resources from manifests",
 		Long: "Create or update resources from manifests, and wait until they are ready.\n\n" +
 			"A field that a manifest leaves out stays as it is, and null unsets it. No resource is deleted.\n" +
-			"It asks before a step that rolls nodes or destroys; without a terminal such a step needs --yes.",
+			"It asks before a step that rolls nodes, removes nodes or destroys; without a terminal such a step needs --yes.",
 		Example: "  fleetgate apply -f examples/manifests\n  fleetgate apply --yes -f - < web.yaml",
 	}
 	s.addYesFlag(cmd)
@@ -66,7 +66,7 @@ func (s *session) confirmPlan(ctx context.Context, p manifestPlan) error {
 	if len(names) == 0 {
 		return nil
 	}
-	return s.confirm(ctx, fmt.Sprintf("This may roll nodes of, or destroy, %s. Apply?", strings.Join(names, ", ")))
+	return s.confirm(ctx, fmt.Sprintf("This may roll or remove nodes of, or destroy, %s. Apply?", strings.Join(names, ", ")))
 }
 
 // applyStage starts its writes side by side, up to the first that is refused, and waits for those that started.

@@ -2,8 +2,6 @@ package remote
 
 import (
 	"encoding/json"
-	"fmt"
-	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -86,23 +84,13 @@ func (in *intent) notes() (notes []string) {
 	if cluster, _ := in.Resource.(*v1.Cluster); in.current != nil && len(cluster.GetInitialNodePools()) > 0 {
 		notes = append(notes, "initialNodePools is read only at creation; to change a pool, move it to a manifest of its own")
 	}
-	if running, wanted := in.nodeCounts(); wanted < running {
-		notes = append(notes, fmt.Sprintf("it removes %d of the pool's %d nodes", running-wanted, running))
+	if note := in.shrinkage(); note != "" {
+		notes = append(notes, note)
 	}
 	for _, drift := range in.drift() {
 		notes = append(notes, in.spell(drift.GetField())+" has drifted to "+diffValue(drift.GetGot())+" on the platform; see fleetgate reconcile")
 	}
 	return notes
-}
-
-// nodeCounts returns a pool's size and the one that it is resized to, or zeros. The
-// diff is of the spec, which lacks the size of a pool that was imported or autoscaled.
-func (in *intent) nodeCounts() (running, wanted int32) {
-	pool, _ := in.current.(*v1.NodePool)
-	if pool == nil || !slices.ContainsFunc(in.steps, func(step *v1.Step) bool { return slices.Contains(step.GetFields(), "node_count") }) {
-		return 0, 0
-	}
-	return pool.GetStatus().GetNodeCount(), in.desired.(*v1.NodePool).GetNodeCount()
 }
 
 func (in *intent) drift() []*v1.Drift {

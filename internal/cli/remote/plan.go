@@ -90,13 +90,6 @@ type intent struct {
 
 func (in *intent) differs() bool { return in.current == nil || len(in.changes) > 0 }
 
-// disrupts reports whether a step rolls nodes or destroys, or whether one may since the steps are not known.
-func (in *intent) disrupts() bool {
-	return in.after != nil && in.current != nil || slices.ContainsFunc(in.steps, func(step *v1.Step) bool {
-		return step.GetImpact() == v1.Step_ROLLS_NODES || step.GetImpact() == v1.Step_DESTROYS
-	})
-}
-
 func (p manifestPlan) named(name resource.Name) *intent {
 	if i := slices.IndexFunc(p, func(in *intent) bool { return in.Name == name }); i >= 0 {
 		return p[i]

@@ -184,9 +184,9 @@ func TestImport(t *testing.T) {
 
 func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 	w := start(t)
-	const text = "a\x1b[2J\u009b\u202e\x7f\r\n\tz"
+	const text = "a\x1b[2J\u009b\u202e\x7f\r\n\tz\ufffe\uffff"
 	w.Post("projects?projectId=odd", string(simkit.Object{"description": text, "labels": simkit.Object{"a": "no"}}.JSON())).OK()
-	for _, format := range []string{"table", "json", "yaml"} {
+	for _, format := range []string{"table", "yaml", "json"} {
 		out := w.run("projects get odd -o", format).ok()
 		assert.False(t, strings.ContainsAny(out, "\x1b\u009b\u202e\x7f\r\t"), "%q", out)
 		if format != "table" {

@@ -64,7 +64,8 @@ func escape(text string) string {
 func replaceControls(text string, spell func(rune) string) string {
 	var safe strings.Builder
 	for _, r := range text {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		notInYAML := r == 0xfffe || r == 0xffff
+		if notInYAML || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			safe.WriteString(spell(r))
 		} else {
 			safe.WriteRune(r) // A byte that is not UTF-8 becomes U+FFFD.

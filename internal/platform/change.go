@@ -51,6 +51,16 @@ type Change struct {
 	Pools []*Change
 }
 
+// FieldsIn returns those of Fields that lie in the named field.
+func (c *Change) FieldsIn(field string) (paths []fieldpath.Path) {
+	for _, path := range c.Fields {
+		if path.In(field) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 // Result returns what the platform has now with only the given fields changed,
 // less its output-only fields. A call that replaces a whole block takes the
 // block from here, so that it undoes nothing that others did in it.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	container "google.golang.org/api/container/v1beta1"
-	"google.golang.org/api/googleapi"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/platform"
@@ -99,14 +98,8 @@ func (c *client) send(ctx context.Context, ref platform.Ref, r request) (*contai
 	panic(fmt.Sprintf("gke: no method for %s", r.call))
 }
 
-// builder is any of the official client's calls that answer with an operation.
-type builder[Self any] interface {
-	Context(context.Context) Self
-	Do(...googleapi.CallOption) (*container.Operation, error)
-}
-
-func do[Body any, B builder[B]](
-	ctx context.Context, method func(string, *Body) B, name string, body google.Object,
+func do[Body any, C google.Call[C, *container.Operation]](
+	ctx context.Context, method func(string, *Body) C, name string, body google.Object,
 ) (*container.Operation, error) {
 	typed, err := google.ToStruct[Body](body)
 	if err != nil {

@@ -7,12 +7,8 @@ import (
 	"errors"
 	"fmt"
 
-	container "google.golang.org/api/container/v1beta1"
-
 	"github.com/fleetgate/fleetgate/internal/platform"
-	"github.com/fleetgate/fleetgate/internal/platform/google"
 	"github.com/fleetgate/fleetgate/internal/problem"
-	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
 // List implements platform.Lister, with one call to GKE and one paged list from Compute.
@@ -32,7 +28,7 @@ func (c *client) List(ctx context.Context, query platform.Query, each func(platf
 			continue
 		}
 		if query.Whole {
-			listed.Pools, listed.PoolsErr = listedPools(ctx, listed.Name, cluster, answer, sizeOf)
+			listed.Pools, listed.PoolsErr = listedPools(ctx, listed.Name, cluster, sizeOf)
 		}
 		if err := each(listed); err != nil {
 			return nil, err
@@ -44,45 +40,33 @@ func (c *client) List(ctx context.Context, query platform.Query, each func(platf
 // Pools implements platform.Lister. It reads the cluster, as a list of pools
 // would not tell Autopilot's or the placeholder from the others.
 func (c *client) Pools(ctx context.Context, ref platform.Ref) ([]platform.Listed, error) {
-	readCtx, answer := google.KeepAnswer(ctx)
-	cluster, err := c.api.Clusters.Get(c.name(ref)).Context(readCtx).Do()
+	name := c.name(ref)
+	cluster, err := c.getCluster(ctx, name)
 	if err != nil {
-		return nil, classify(err)
+		return nil, err
 	}
-	if cluster.Name == "" {
-		return nil, errNameless
-	}
-	return listedPools(ctx, c.name(ref), cluster, answer.Bytes(), c.groupSize)
+	return listedPools(ctx, name, cluster, c.groupSize)
 }
 
-func (c *client) listedCluster(answer []byte) (platform.Listed, *container.Cluster, error) {
-	cluster := new(container.Cluster)
-	if json.Unmarshal(answer, cluster) != nil {
-		// The decoder's error may quote the answer.
-		return platform.Listed{}, cluster, errors.New("GKE's answer is not a cluster")
+func (c *client) listedCluster(answer []byte) (platform.Listed, *clusterAnswer, error) {
+	cluster, err := readCluster(answer)
+	if err != nil {
+		return platform.Listed{}, cluster, err
 	}
 	ref := platform.Ref{Location: cmp.Or(cluster.Location, cluster.Zone), ID: cluster.Name}
-	observation, err := observeCluster(c.name(ref), cluster, answer)
+	observation, err := cluster.observe(c.name(ref))
 	return platform.Listed{Location: ref.Location, ID: ref.ID, Observation: observation}, cluster, err
 }
 
-// listedPools reads the pools in a cluster's answer, given both decoded and as it was sent.
-func listedPools(ctx context.Context, name string, cluster *container.Cluster, answer []byte, sizeOf sizer) ([]platform.Listed, error) {
-	if cluster.Autopilot != nil && cluster.Autopilot.Enabled {
-		return nil, nil
-	}
-	var sent struct {
-		Pools []json.RawMessage `json:"nodePools"`
-	}
-	if err := json.Unmarshal(answer, &sent); err != nil {
+// listedPools reads the pools in a cluster's answer.
+func listedPools(ctx context.Context, name string, cluster *clusterAnswer, sizeOf sizer) ([]platform.Listed, error) {
+	answers, err := cluster.pools()
+	if err != nil {
 		return nil, err
 	}
 	var pools []platform.Listed
-	for i, pool := range cluster.NodePools {
-		if isPlaceholder(pool, cluster.ResourceLabels[resource.MarkKey]) {
-			continue
-		}
-		observation, err := observePool(name+"/nodePools/"+pool.Name, pool, sent.Pools[i])
+	for _, pool := range answers {
+		observation, err := pool.observe(name + "/nodePools/" + pool.Name)
 		if err != nil {
 			return nil, err
 		}

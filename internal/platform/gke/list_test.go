@@ -160,6 +160,18 @@ func TestABrokenListIsNotAShortOne(t *testing.T) {
 	assert.Len(t, unreachable, 2)
 }
 
+func TestABrokenAnswerIsNoObject(t *testing.T) {
+	t.Parallel()
+	for _, text := range []string{``, `<html>`, `null`, `{}`, `{"name": "web"`, `{"name": "web", "status": 1}`} {
+		for _, ref := range []platform.Ref{webRef, batchRef} {
+			_, err := answering(t, text).Observe(t.Context(), ref)
+			assert.True(t, platform.Is(err, platform.Unavailable), "%s: %v", text, err)
+		}
+	}
+	_, err := answering(t, `{"name": "web", "nodePools": [null]}`).Pools(t.Context(), webRef)
+	assert.True(t, platform.Is(err, platform.Unavailable), err)
+}
+
 func TestAnUpdateAddsNoMarkToAnObjectThatLacksIt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -188,8 +188,8 @@ var companions = [][]string{
 	{"imageType", "image", "imageProject"},
 }
 
-// inseparable are the companions that GKE wants even when only the other changes.
-var inseparable = []string{"desiredLoggingService", "desiredMonitoringService"}
+// inseparable are the request fields whose rows join their call even when only another row changes.
+var inseparable = []string{"desiredLoggingService", "desiredMonitoringService", "autoscaling"}
 
 // group names the rows that share a call.
 func (u update) group() string {

@@ -21,7 +21,7 @@ type edit struct {
 	// rows are those of the table that it sends.
 	rows   []update
 	fields []fieldpath.Path
-	// result is the object as the call should leave it.
+	// result has the rows' parts of the object, as the call should leave them.
 	result resource.Doc
 }
 
@@ -57,7 +57,7 @@ func split(change *platform.Change, table []update) ([]*edit, error) {
 	var edits []*edit
 	groups := map[string]*edit{}
 	for _, row := range table {
-		fields := slices.DeleteFunc(slices.Clone(change.Fields), func(path fieldpath.Path) bool { return !path.In(row.path) })
+		fields := change.FieldsIn(row.path)
 		if len(fields) == 0 && !slices.Contains(inseparable, row.field) {
 			continue
 		}
@@ -71,10 +71,22 @@ func split(change *platform.Change, table []update) ([]*edit, error) {
 
 	edits = slices.DeleteFunc(edits, func(e *edit) bool { return len(e.fields) == 0 })
 	for _, e := range edits {
-		e.result = change.Result(e.fields)
-		e.dropRivals()
+		e.findResult()
 	}
 	return edits, v.Err()
+}
+
+// findResult is Change.Result for the edit's rows alone, since a cluster is large.
+func (e *edit) findResult() {
+	e.result = e.Ref.Type.New()
+	for _, row := range e.rows {
+		e.Ref.Type.Path(row.path).Copy(e.result, e.Observed.Spec)
+	}
+	fieldpath.Prune(e.result, resource.OutputOnly)
+	for _, path := range e.fields {
+		path.Copy(e.result, e.Spec)
+	}
+	e.dropRivals()
 }
 
 func (e *edit) touches(paths ...string) bool {

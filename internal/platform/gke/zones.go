@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fleetgate/fleetgate/internal/fieldpath"
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/platform/google"
 	"github.com/fleetgate/fleetgate/internal/problem"
@@ -50,7 +49,7 @@ func (e *edit) movePool() ([]platform.Step, error) {
 		return nil, errNoZones
 	}
 	move := e.step(e.body())
-	resizesAnyway := slices.ContainsFunc(e.Fields, func(path fieldpath.Path) bool { return path.In(resource.FieldNodeCount) })
+	resizesAnyway := len(e.FieldsIn(resource.FieldNodeCount)) > 0
 	if want >= have || spec.NodeCount == nil || autoscaled(spec) || resizesAnyway {
 		return []platform.Step{move}, nil
 	}

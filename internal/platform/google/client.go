@@ -3,10 +3,8 @@
 package google
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"log/slog"
 	"net/http"
 	"regexp"
@@ -81,16 +79,6 @@ func (s *Session) Location(location string) string {
 	return "projects/" + s.Project + "/locations/" + location
 }
 
-type answerKey struct{}
-
-// KeepAnswer returns a context for one call, and a buffer that will hold the
-// call's answer as it was sent. The official structs cannot tell false from
-// absent, and a false that is lost on reading is lost from the next update too.
-func KeepAnswer(ctx context.Context) (context.Context, *bytes.Buffer) {
-	answer := new(bytes.Buffer)
-	return context.WithValue(ctx, answerKey{}, answer), answer
-}
-
 type transport struct {
 	admit  func(context.Context) error
 	tokens auth.TokenProvider
@@ -105,13 +93,13 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	response, err := connections.RoundTrip(signed)
-	if answer, keep := request.Context().Value(answerKey{}).(*bytes.Buffer); keep && err == nil {
-		response.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.TeeReader(response.Body, answer), response.Body}
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	if err := divertAnswer(request.Context(), response); err != nil {
+		return nil, err
+	}
+	return response, nil
 }
 
 func (t *transport) prepare(request *http.Request) (*http.Request, error) {

@@ -21,7 +21,8 @@ func ToObject(spec proto.Message) (Object, error) {
 		return nil, err
 	}
 	var object Object
-	return object, json.Unmarshal(encoded, &object)
+	err = json.Unmarshal(encoded, &object)
+	return object, err
 }
 
 // Put stores value at a dotted path, making the objects on the way.
@@ -60,11 +61,7 @@ func ToStruct[T any](object Object) (*T, error) {
 	if err := decoder.Decode(result); err != nil {
 		return nil, err
 	}
-	var plain any // Unlike object, it holds no typed slices or maps.
-	if err := json.Unmarshal(encoded, &plain); err != nil {
-		return nil, err
-	}
-	forceSend(reflect.ValueOf(result), plain)
+	forceSend(reflect.ValueOf(result), object)
 	return result, nil
 }
 
@@ -74,9 +71,10 @@ func forceSend(value reflect.Value, source any) {
 	object, _ := source.(Object)
 	switch value.Kind() {
 	case reflect.Slice:
-		elements, _ := source.([]any)
-		for i, element := range elements {
-			forceSend(value.Index(i), element)
+		if elements := reflect.ValueOf(source); elements.Kind() == reflect.Slice {
+			for i := range elements.Len() {
+				forceSend(value.Index(i), elements.Index(i).Interface())
+			}
 		}
 	case reflect.Map:
 		for key, entry := range object {

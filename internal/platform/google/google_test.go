@@ -154,6 +154,27 @@ func TestRetryAfter(t *testing.T) {
 	assert.Greater(t, after("", "Retry-After", time.Now().Add(2*time.Hour).UTC().Format(http.TimeFormat)), time.Hour)
 }
 
+func TestAnswerIsAsSentAndWhole(t *testing.T) {
+	t.Parallel()
+	get := func(endpoint string) ([]byte, error) {
+		session, err := google.NewSession(account(endpoint, nil))
+		require.NoError(t, err)
+		service, err := container.NewService(t.Context(), session.Options("container")...)
+		require.NoError(t, err)
+		return google.Answer(t.Context(), service.Projects.Locations.Clusters.Get("web"))
+	}
+	const undecodable = `{"name": false}` // For the official client, which must not see it.
+	answer, err := get(serve(t, http.StatusOK, undecodable))
+	require.NoError(t, err)
+	assert.Equal(t, undecodable, string(answer))
+
+	_, err = get(serve(t, http.StatusOK, `{}`, "Content-Length", "100"))
+	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+
+	_, err = get(serve(t, http.StatusNotFound, `{"error": {"status": "NOT_FOUND"}}`))
+	assert.Equal(t, platform.NotFound, google.Classify(err).Class)
+}
+
 func TestToStructKeepsZeroValues(t *testing.T) {
 	t.Parallel()
 	const text = `{"description": "", "locations": [], "resourceLabels": {}, "shieldedNodes": {"enabled": false},
@@ -161,6 +182,7 @@ func TestToStructKeepsZeroValues(t *testing.T) {
 		"maintenancePolicy": {"window": {"maintenanceExclusions": {"sale": {"endTime": ""}}}}}`
 	var object google.Object
 	require.NoError(t, json.Unmarshal([]byte(text), &object))
+	object["nodePools"] = []google.Object{object["nodePools"].([]any)[0].(google.Object)} // Drivers build typed lists too.
 	cluster, err := google.ToStruct[container.Cluster](object)
 	require.NoError(t, err)
 	wire, err := json.Marshal(cluster)

@@ -17,7 +17,7 @@ func planCluster(change *platform.Change) []platform.Step {
 	case change.Observed == nil:
 		return []platform.Step{newStep("create", "create the cluster and its default node groups", nil, v1.Step_IN_PLACE, createCluster)}
 	}
-	fields := fieldsIn(change, fieldTemplate)
+	fields := change.FieldsIn(fieldTemplate)
 	if len(fields) == 0 {
 		return nil
 	}

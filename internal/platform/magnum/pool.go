@@ -25,7 +25,7 @@ func planPool(change *platform.Change) []platform.Step {
 		return []platform.Step{newStep("create", "create the node group "+change.Ref.ID, nil, v1.Step_IN_PLACE, createGroup)}
 	}
 	steps := planSize(change)
-	if fields := fieldsIn(change, fieldKubeTag); len(fields) > 0 {
+	if fields := change.FieldsIn(fieldKubeTag); len(fields) > 0 {
 		tag := asPool(change.Spec).GetMagnum().GetKubeTag()
 		steps = append(steps, newStep("upgrade", "upgrade the node group to "+tag, fields, v1.Step_ROLLS_NODES, upgradeGroup(tag)))
 	}

@@ -49,7 +49,7 @@ func (l limits) including(count int32) limits {
 
 // planSize orders the steps so that the size stays within the limits, as Magnum demands of each.
 func planSize(change *platform.Change) (steps []platform.Step) {
-	pool, limitFields := asPool(change.Observed.Spec), fieldsIn(change, resource.FieldAutoscaling)
+	pool, limitFields := asPool(change.Observed.Spec), change.FieldsIn(resource.FieldAutoscaling)
 	if len(limitFields) > 0 {
 		old, want := limitsOf(pool), limitsOf(asPool(change.Result(limitFields)))
 		if count := want.clamp(pool.GetNodeCount()); count != pool.GetNodeCount() {
@@ -60,7 +60,7 @@ func planSize(change *platform.Change) (steps []platform.Step) {
 		}
 		steps = append(steps, limitsStep("limits", want, limitFields))
 	}
-	if fields := fieldsIn(change, resource.FieldNodeCount); len(fields) > 0 {
+	if fields := change.FieldsIn(resource.FieldNodeCount); len(fields) > 0 {
 		steps = append(steps, resizeStep("resize", asPool(change.Spec).GetNodeCount(), fields))
 	}
 	return steps

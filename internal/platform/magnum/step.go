@@ -1,8 +1,6 @@
 package magnum
 
 import (
-	"slices"
-
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
 	"github.com/fleetgate/fleetgate/internal/platform"
@@ -10,11 +8,6 @@ import (
 
 func newStep(action, description string, fields []fieldpath.Path, impact v1.Step_Impact, send sender) platform.Step {
 	return platform.Step{Action: action, Description: description, Fields: fields, Impact: impact, Private: send}
-}
-
-// fieldsIn returns the change's fields that lie in the named one.
-func fieldsIn(change *platform.Change, field string) []fieldpath.Path {
-	return slices.DeleteFunc(slices.Clone(change.Fields), func(path fieldpath.Path) bool { return !path.In(field) })
 }
 
 // patchOp is one operation of a JSON Patch.

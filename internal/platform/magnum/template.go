@@ -32,7 +32,7 @@ func planTemplate(change *platform.Change) []platform.Step {
 	// These go first: if they are refused, nothing has changed.
 	add("patch", slices.DeleteFunc(slices.Clone(change.Fields), func(path fieldpath.Path) bool { return path.In(loners...) }))
 	for _, field := range loners {
-		add(field, fieldsIn(change, field))
+		add(field, change.FieldsIn(field))
 	}
 	return steps
 }

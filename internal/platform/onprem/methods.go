@@ -68,19 +68,13 @@ func methodsOf(api *gkeonprem.ProjectsLocationsService) map[*kind]methods {
 	}
 }
 
-// call is a call of the official client, of type C, that answers with an A.
-type call[C, A any] interface {
-	Context(ctx context.Context) C
-	Do(options ...googleapi.CallOption) (A, error)
-}
-
-func plain[C call[C, A], A any](prepare func(name string) C) method {
+func plain[C google.Call[C, A], A any](prepare func(name string) C) method {
 	return func(ctx context.Context, r request) (json.RawMessage, error) {
 		return do(ctx, prepare(r.name), r.query)
 	}
 }
 
-func withBody[C call[C, A], A, B any](prepare func(name string, body *B) C) method {
+func withBody[C google.Call[C, A], A, B any](prepare func(name string, body *B) C) method {
 	return func(ctx context.Context, r request) (json.RawMessage, error) {
 		body, err := google.ToStruct[B](r.body)
 		if err != nil {
@@ -90,18 +84,18 @@ func withBody[C call[C, A], A, B any](prepare func(name string, body *B) C) meth
 	}
 }
 
-func do[C call[C, A], A any](ctx context.Context, prepared C, q query) (json.RawMessage, error) {
+func do[C google.Call[C, A], A any](ctx context.Context, prepared C, q query) (json.RawMessage, error) {
 	var options []googleapi.CallOption
 	for key, value := range q {
 		if value != "" {
 			options = append(options, googleapi.QueryParameter(key, value))
 		}
 	}
-	ctx, answer := google.KeepAnswer(ctx)
-	if _, err := prepared.Context(ctx).Do(options...); err != nil {
+	answer, err := google.Answer(ctx, prepared, options...)
+	if err != nil {
 		return nil, classify(err)
 	}
-	return answer.Bytes(), nil
+	return answer, nil
 }
 
 // ask calls a method and decodes its answer.

@@ -30,6 +30,7 @@ func (c *client) SetPolicy(ctx context.Context, ref platform.Ref, policy *iampb.
 	if err != nil {
 		return err
 	}
-	_, err = c.methods[kindOf(ref)].setPolicy(ctx, request{name: c.name(ref), body: google.Object{"policy": object}})
+	// Decoding the answer tells the API's from a proxy's page.
+	_, err = ask[struct{}](ctx, c.methods[kindOf(ref)].setPolicy, request{name: c.name(ref), body: google.Object{"policy": object}})
 	return err
 }

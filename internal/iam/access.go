@@ -160,10 +160,3 @@ func (a Access) has(permission string, applies func(*grant) bool) bool {
 }
 
 func (g *grant) mayHold(now time.Time) bool { return g.condition == nil || g.condition.mayHold(now) }
-
-func (n need) String() string {
-	if n.onRoot {
-		return roleNames[n.role] + " on root"
-	}
-	return roleNames[n.role]
-}

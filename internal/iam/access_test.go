@@ -3,6 +3,7 @@ package iam
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -64,6 +65,38 @@ func TestShortcutsAgreeWithCEL(t *testing.T) {
 	require.Greater(t, exact, 20)
 }
 
+func TestOnlyComparisonsOfLabelsAreDecidedWithoutCEL(t *testing.T) {
+	t.Parallel()
+	const a, b = `resource.labels.a == "a"`, `resource.labels["b"] in ["", "b"]`
+	tooMany := `resource.labels.b in ["b"` + strings.Repeat(`, "c"`, maxBounds) + `]`
+	labels := []map[string]string{nil, {"a": "a"}, {"b": ""}, {"a": "a", "b": ""}, {"a": "a", "b": "a"}, {"a": "", "b": "b"}}
+	for expression, exact := range map[string]bool{
+		a:                                     true,
+		a + " && " + b:                        true,
+		a + " || " + b:                        true,
+		a + ` && resource.labels.a == ""`:     true,
+		strings.Repeat(a+" && ", 69) + a:      true,
+		a + " && " + tooMany:                  false,
+		a + " && !(" + b + ")":                false,
+		a + " && (" + b + " || false)":        false,
+		a + " && resource.labels.b in []":     false,
+		a + ` && resource.labels.b == " "`:    false,
+		a + ` && resource.name == "projects"`: false,
+		a + ` && request.time < timestamp(0)`: false,
+		`has(resource.labels.a) == dyn("a")`:  false,
+
+		`[{"labels": {"a": "a"}}].all(resource, ` + a + `)`: false,
+	} {
+		c, err := compile(expression)
+		require.NoError(t, err, expression)
+		require.Equal(t, exact, c.exact, expression)
+		for _, each := range labels {
+			target := Target{Name: "projects/a", Labels: each}
+			require.Equal(t, c.holds(time.Now(), target), c.admits(time.Now(), &target), "%s with %v", expression, each)
+		}
+	}
+}
+
 func TestAGrantEndsAtItsTime(t *testing.T) {
 	t.Parallel()
 	c, err := compile(`request.time < timestamp("2030-01-01T00:00:00Z")`)
@@ -83,7 +116,7 @@ func TestAConditionThatRunsOverItsCostGrantsNothing(t *testing.T) {
 	require.NoError(t, err)
 	target := Target{Name: "projects/a", Labels: map[string]string{"a": ""}}
 	require.True(t, c.holds(time.Now(), target))
-	for i := range MaxConditionCost {
+	for i := range maxConditionCost {
 		target.Labels[fmt.Sprint("key", i)] = ""
 	}
 	require.False(t, c.holds(time.Now(), target))

@@ -15,6 +15,10 @@ type Authenticator interface {
 
 var errNoToken = problem.New(problem.Unauthenticated, "the request has no token; send the header Authorization: Bearer TOKEN")
 
+func badToken(format string, args ...any) error {
+	return problem.New(problem.Unauthenticated, "the bearer token "+format, args...)
+}
+
 // AnyOf asks each authenticator in turn, until one does not refuse the token.
 type AnyOf []Authenticator
 

@@ -16,7 +16,7 @@ const maxBounds = 32
 var unbounded = []store.Scope{{}}
 
 // boundsOf returns scopes that together hold every resource for which expr can be
-// true, so that a list can use an index. They may hold more: CEL has the last word.
+// true, so that a list can use an index. They may hold more, unless expr is onlyLabels.
 func boundsOf(expr ast.Expr) []store.Scope {
 	if expr.Kind() != ast.CallKind {
 		return unbounded

@@ -3,6 +3,8 @@ package iam
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -16,6 +18,24 @@ type Caller struct {
 	Admin bool
 	// Expiry is when the caller's token stops being valid. Zero means never.
 	Expiry time.Time
+}
+
+// In reports whether any of members matches c.
+func (c Caller) In(members []Member) bool {
+	return slices.ContainsFunc(members, func(m Member) bool { return m.Matches(c) })
+}
+
+// members returns every member that may match the caller.
+func (c Caller) members() []string {
+	members := []string{string(AllAuthenticatedUsers), c.Principal}
+	if at := strings.LastIndexByte(c.Principal, '@'); at >= 0 {
+		members = append(members, kindDomain+":"+c.Principal[at+1:])
+	}
+	for _, group := range c.Groups {
+		members = append(members, kindGroup+":"+group)
+	}
+	// No policy holds such a name, and the database would refuse some.
+	return slices.DeleteFunc(members, func(member string) bool { return !isName(member) })
 }
 
 type callerKey struct{}

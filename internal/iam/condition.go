@@ -3,8 +3,6 @@ package iam
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -20,8 +18,8 @@ import (
 
 // Limits of one condition. Cost is in CEL's own units: a comparison is about 3.
 const (
-	MaxConditionLength = 2048
-	MaxConditionCost   = 10_000
+	maxConditionLength = 2048
+	maxConditionCost   = 10_000
 )
 
 const (
@@ -61,8 +59,8 @@ func compile(expression string) (*condition, error) {
 	if known, ok := conditions.get(expression); ok {
 		return known, nil
 	}
-	if len(expression) > MaxConditionLength {
-		return nil, fmt.Errorf("is %d bytes long, and the limit is %d", len(expression), MaxConditionLength)
+	if len(expression) > maxConditionLength {
+		return nil, fmt.Errorf("is %d bytes long, and the limit is %d", len(expression), maxConditionLength)
 	}
 	env, err := environment()
 	if err != nil {
@@ -81,20 +79,28 @@ func compile(expression string) (*condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	if estimate.Max > MaxConditionCost {
-		return nil, fmt.Errorf("may cost %d to evaluate, and the limit is %d", estimate.Max, MaxConditionCost)
+	if estimate.Max > maxConditionCost {
+		return nil, fmt.Errorf("may cost %d to evaluate, and the limit is %d", estimate.Max, maxConditionCost)
 	}
-	program, err := env.Program(ast, cel.CostLimit(MaxConditionCost), cel.EvalOptions(cel.OptPartialEval, cel.OptOptimize))
+	program, err := env.Program(ast, cel.CostLimit(maxConditionCost), cel.EvalOptions(cel.OptPartialEval, cel.OptOptimize))
 	if err != nil {
 		return nil, err
 	}
-	compiled := &condition{program: program, bounds: boundsOf(ast.NativeRep().Expr()), exact: onlyLabels(ast.NativeRep().Expr())}
-	compiled.alwaysMayHold = !slices.ContainsFunc(slices.Collect(maps.Values(ast.NativeRep().ReferenceMap())), isTime) && compiled.mayHold(time.Time{})
+	tree := ast.NativeRep()
+	compiled := &condition{program: program, bounds: boundsOf(tree.Expr()), exact: onlyLabels(tree.Expr())}
+	compiled.alwaysMayHold = !readsTime(tree) && compiled.mayHold(time.Time{})
 	conditions.put(expression, compiled)
 	return compiled, nil
 }
 
-func isTime(reference *celast.ReferenceInfo) bool { return reference.Name == varTime }
+func readsTime(tree *celast.AST) bool {
+	for _, reference := range tree.ReferenceMap() {
+		if reference.Name == varTime {
+			return true
+		}
+	}
+	return false
+}
 
 // typicalSizes lets a cost be estimated. A resource with more labels meets the limit at run time.
 type typicalSizes struct{}

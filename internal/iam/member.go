@@ -72,11 +72,6 @@ func (m Member) Matches(caller Caller) bool {
 	}
 }
 
-// In reports whether any of members matches c.
-func (c Caller) In(members []Member) bool {
-	return slices.ContainsFunc(members, func(m Member) bool { return m.Matches(c) })
-}
-
 func (m Member) split() (kind, name string) {
 	kind, name, _ = strings.Cut(string(m), ":")
 	return kind, name
@@ -96,17 +91,4 @@ func lowerASCII(s string) string {
 		}
 		return r
 	}, s)
-}
-
-// members returns every member that may match the caller.
-func (c Caller) members() []string {
-	members := []string{string(AllAuthenticatedUsers), c.Principal}
-	if at := strings.LastIndexByte(c.Principal, '@'); at >= 0 {
-		members = append(members, kindDomain+":"+c.Principal[at+1:])
-	}
-	for _, group := range c.Groups {
-		members = append(members, kindGroup+":"+group)
-	}
-	// No policy holds such a name, and the database would refuse some.
-	return slices.DeleteFunc(members, func(member string) bool { return !isName(member) })
 }

@@ -10,8 +10,6 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	lru "github.com/hashicorp/golang-lru/v2"
-
-	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
 // The claims that name a caller, unless OIDCConfig says otherwise.
@@ -158,8 +156,4 @@ func texts(claim any) (names []string, ok bool) {
 		}
 	}
 	return names, true
-}
-
-func badToken(format string, args ...any) error {
-	return problem.New(problem.Unauthenticated, "the bearer token "+format, args...)
 }

@@ -48,6 +48,13 @@ type need struct {
 	onRoot bool
 }
 
+func (n need) String() string {
+	if n.onRoot {
+		return roleNames[n.role] + " on root"
+	}
+	return roleNames[n.role]
+}
+
 var permissions = func() map[string]need {
 	all := map[string]need{
 		GetPolicy: {role: admin}, SetPolicy: {role: admin}, TestPolicy: {role: anyone},

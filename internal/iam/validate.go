@@ -13,14 +13,15 @@ import (
 
 // Limits of one policy. A member counts once for each binding that it is in.
 const (
-	MaxMembers     = 1500
-	MaxGroups      = 250
-	MaxConditions  = 200
-	MaxPolicyBytes = 256 << 10
-
+	maxMembers      = 1500
+	maxGroups       = 250
+	maxConditions   = 200
+	maxPolicyBytes  = 256 << 10
 	maxMemberLength = 512
-	maxAsked        = 100
 )
+
+// maxAsked limits the permissions in one test.
+const maxAsked = 100
 
 // The versions of a policy. Clients may also say 0 for 1.
 const (
@@ -93,10 +94,10 @@ func checkSize(policy *iampb.Policy) error {
 			v.Add("policy.bindings", "has %d %s, and the limit is %d", count, what, most)
 		}
 	}
-	limit("members", members, MaxMembers)
-	limit("groups", groups, MaxGroups)
-	limit("conditions", conditions, MaxConditions)
-	limit("bytes", proto.Size(policy), MaxPolicyBytes)
+	limit("members", members, maxMembers)
+	limit("groups", groups, maxGroups)
+	limit("conditions", conditions, maxConditions)
+	limit("bytes", proto.Size(policy), maxPolicyBytes)
 	return v.Err()
 }
 

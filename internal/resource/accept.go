@@ -1,48 +1,11 @@
 package resource
 
 import (
-	"fmt"
-
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
-	"github.com/fleetgate/fleetgate/internal/problem"
 )
-
-// ParseSpecPaths resolves the paths in field, which must lie in the spec. "*" stands for all of it.
-func (t *Type) ParseSpecPaths(field string, texts []string) ([]fieldpath.Path, error) {
-	var (
-		v     problem.Violations
-		paths []fieldpath.Path
-	)
-	if len(texts) > maxMaskPaths {
-		return nil, problem.Invalid(field, "has %d paths, and the limit is %d", len(texts), maxMaskPaths)
-	}
-	for i, text := range texts {
-		at := fmt.Sprintf("%s[%d]", field, i)
-		switch path, err := fieldpath.Parse(t.Descriptor(), text); {
-		case text == "*":
-			paths = append(paths, t.specFields()...)
-		case err != nil:
-			v.Add(at, "%s: %v", problem.Quote(text), err)
-		case !IsSpec(path):
-			v.Add(at, "%s is not part of the spec", problem.Quote(text))
-		default:
-			paths = append(paths, path)
-		}
-	}
-	return paths, v.Err()
-}
-
-func (t *Type) specFields() (paths []fieldpath.Path) {
-	for i, fields := 0, t.Descriptor().Fields(); i < fields.Len(); i++ {
-		if isSpecField(fields.Get(i)) {
-			paths = append(paths, fieldpath.Path{{Field: fields.Get(i)}})
-		}
-	}
-	return paths
-}
 
 // Accept returns spec with the platform's values at the given paths.
 func (r *Rules) Accept(spec, observed Doc, paths []fieldpath.Path) Doc {

@@ -2,7 +2,6 @@ package resource
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -89,16 +88,7 @@ func (r *Rules) checkManagement(v *problem.Violations, management *v1.Management
 	if policy := management.GetDeletionPolicy(); policy != 0 && !slices.Contains(r.deletions(), policy) {
 		v.Add("management.deletion_policy", "%s is not for the kind %s; use one of %v", policy, r.Kind, r.deletions())
 	}
-	for i, text := range management.GetInitOnlyFields() {
-		at := fmt.Sprintf("management.init_only_fields[%d]", i)
-		switch path, err := fieldpath.Parse(r.Type.Descriptor(), text); {
-		case text == "*":
-		case err != nil:
-			v.Add(at, "%s: %v", problem.Quote(text), err)
-		case !IsSpec(path):
-			v.Add(at, "%s is not part of the spec", problem.Quote(text))
-		}
-	}
+	r.Type.specPaths(v, "management.init_only_fields", management.GetInitOnlyFields())
 }
 
 func (r *Rules) checkPortable(v *problem.Violations, doc Doc) {

@@ -1,5 +1,5 @@
-// Package service has the RPC handlers. They only convert: writes go to the
-// engine, and reads to the store.
+// Package service has the RPC handlers, and the guard that admits callers to them.
+// Writes go to the engine. Reads go to the store, and show what the caller may see.
 package service
 
 import (

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -131,16 +132,8 @@ func (e *encoder) entry(l *layout, wire []byte) {
 // wellKnown leaves the types that have their own JSON to protojson, but for the two that nearly every answer has.
 func (e *encoder) wellKnown(l *layout, wire []byte) {
 	if l.wellKnown.Descriptor().Name() == "Timestamp" {
-		var seconds, nanos int64
-		for _, v := range e.read(make([]value, 0, 2), l, wire) {
-			if v.index == 0 {
-				seconds = int64(v.number)
-			} else {
-				nanos = int64(v.number)
-			}
-		}
-		if stamp := (timestamppb.Timestamp{Seconds: seconds, Nanos: int32(nanos)}); stamp.IsValid() {
-			e.out = appendTime(e.out, stamp.AsTime())
+		if t, valid := e.timestamp(l, wire); valid {
+			e.out = appendTime(e.out, t)
 			return
 		}
 	}
@@ -159,6 +152,18 @@ func (e *encoder) wellKnown(l *layout, wire []byte) {
 	out := bytes.NewBuffer(e.out)
 	e.err = cmp.Or(e.err, err, json.Compact(out, encoded))
 	e.out = out.Bytes()
+}
+
+func (e *encoder) timestamp(l *layout, wire []byte) (_ time.Time, valid bool) {
+	var stamp timestamppb.Timestamp
+	for _, v := range e.read(make([]value, 0, 2), l, wire) {
+		if v.index == 0 {
+			stamp.Seconds = int64(v.number)
+		} else {
+			stamp.Nanos = int32(v.number)
+		}
+	}
+	return stamp.AsTime(), stamp.IsValid()
 }
 
 // read appends the values of a message's known fields. A packed list gives one for each item.

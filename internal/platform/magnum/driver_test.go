@@ -105,17 +105,47 @@ func TestAPrivateCAAndAKeystoneThatQuotes(t *testing.T) {
 
 func TestOnlyMagnumCanSayThatAClusterIsGone(t *testing.T) {
 	t.Parallel()
-	s := simtest.Start(t)
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.Contains(r.URL.Path, "/clusters") {
-			http.NotFound(w, r)
-		} else {
-			s.ServeHTTP(w, r)
-		}
-	}))
-	t.Cleanup(proxy.Close)
-	_, err := connect(t, account(magnumsim.CloudsYAML(proxy.URL))).Observe(t.Context(), absent)
+	_, err := answering(t, http.StatusNotFound, "404 page not found").Observe(t.Context(), absent)
 	assert.Equal(t, platform.Errorf(platform.Unavailable, "Magnum answered 404 Not Found"), err)
+}
+
+// answering returns a client of a cloud whose Magnum answers every call about clusters alike.
+func answering(t *testing.T, status int, body string) platform.Client {
+	s := simtest.Start(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.Contains(r.URL.Path, "/clusters") {
+			s.ServeHTTP(w, r)
+			return
+		}
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}))
+	t.Cleanup(server.Close)
+	return connect(t, account(magnumsim.CloudsYAML(server.URL)))
+}
+
+func TestAClusterIsNotGoneWhenSomethingElseIs(t *testing.T) {
+	t.Parallel()
+	notFound := func(what string) platform.Client {
+		return answering(t, http.StatusNotFound, `{"errors": [{"detail": "`+what+` could not be found."}]}`)
+	}
+	unanswered := platform.Ref{Type: resource.Cluster, Location: magnumsim.Region, ID: "web", Mark: "mark"}
+	pool := platform.Ref{Type: resource.NodePool, Location: magnumsim.Region, ID: "extra", Cluster: &absent}
+	for _, ref := range []platform.Ref{absent, unanswered, pool} {
+		_, err := notFound("ClusterTemplate 7").Observe(t.Context(), ref)
+		assert.Equal(t, platform.Refused, platform.Classify(err).Class, err)
+	}
+
+	t.Log("Only a list that was read to its end shows that no cluster has the mark.")
+	_, err := notFound("The resource").Observe(t.Context(), unanswered)
+	assert.Equal(t, platform.Unavailable, platform.Classify(err).Class, err)
+}
+
+func TestAReasonIsFitToStore(t *testing.T) {
+	t.Parallel()
+	found, err := answering(t, http.StatusOK, `{"uuid": "u", "status": "CREATE_FAILED", "faults": {"node": "a\u0000b"}}`).Observe(t.Context(), absent)
+	require.NoError(t, err)
+	assert.Equal(t, "CREATE_FAILED; node: a\uFFFDb", found.Message)
 }
 
 func TestEveryRequestIsAdmitted(t *testing.T) {

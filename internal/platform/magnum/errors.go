@@ -60,6 +60,11 @@ func classify(err error) *platform.Error {
 	if answer.Actual == http.StatusNotFound && said == "" {
 		return classified
 	}
+	// Magnum reads a cluster with its template, and answers 404 if it cannot see that.
+	if answer.Actual == http.StatusNotFound && strings.HasPrefix(said, "ClusterTemplate ") && !strings.Contains(answer.URL, "/clustertemplates") {
+		classified.Class, classified.Code = platform.Refused, codes.FailedPrecondition
+		return classified
+	}
 	for _, m := range meanings {
 		if m.status == answer.Actual && (m.method == "" || m.method == answer.Method) && strings.Contains(said, m.words) {
 			classified.Class, classified.Code = m.class, m.code

@@ -12,6 +12,7 @@ import (
 	magnumv1 "github.com/fleetgate/fleetgate/api/fleetgate/magnum/v1"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
@@ -62,10 +63,12 @@ func (a *api) clusterID(ctx context.Context, ref platform.Ref) (string, error) {
 		return cmp.Or(ref.UID, ref.ID), nil
 	}
 	for r, err := range a.list(ctx, "clusters", "clusters") {
-		if err != nil {
+		switch {
+		case platform.Is(err, platform.NotFound): // Taken for the cluster's absence, it would have the cluster made again.
+			return "", platform.Errorf(platform.Unavailable, "cannot list the clusters in %s: %v", a.region, err)
+		case err != nil:
 			return "", err
-		}
-		if r.Labels[resource.MarkKey] == ref.Mark {
+		case r.Labels[resource.MarkKey] == ref.Mark:
 			return r.UUID, nil
 		}
 	}
@@ -151,7 +154,7 @@ func explain(summary string, details map[string]string) string {
 	for _, key := range slices.Sorted(maps.Keys(details)) {
 		parts = append(parts, key+": "+details[key])
 	}
-	return strings.Join(parts, "; ")
+	return problem.Text(strings.Join(parts, "; "))
 }
 
 // release spells a kube_tag as versions are spelt on other platforms.

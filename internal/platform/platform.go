@@ -1,15 +1,17 @@
 // Package platform is the interface between the engine and the drivers.
 //
 // The engine owns diffs, drift, retries and the ownership check. A driver knows
-// one platform's API, and nothing of Postgres or queues. Each run of an
+// one platform's API, and nothing of Postgres. Each run of an
 // operation goes Observe, Plan, Start of the first step, and then Poll until
 // that step is done; then it begins again, until the plan is empty.
 package platform
 
 import (
 	"context"
+	"slices"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
@@ -76,6 +78,17 @@ type Row struct {
 	SlowToSettle int
 	// Notices are conditions that every resource of the row has.
 	Notices []*v1.Condition
+}
+
+// CheckVerb refuses a verb that the row has no plan for, so that no driver takes it for another.
+func (r *Row) CheckVerb(verb Verb) error {
+	switch {
+	case verb == Create, verb == Update, verb == Delete,
+		verb == Enroll && r.Enrolls,
+		verb == Unenroll && slices.Contains(r.Deletions, v1.Management_UNENROLL):
+		return nil
+	}
+	return problem.New(problem.NotSupported, "the platform cannot do that to a %s of the kind %s", r.Type.Noun, r.Kind)
 }
 
 // Account is a provider, with what a client needs to act for it.

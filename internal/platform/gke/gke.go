@@ -66,13 +66,22 @@ var poolRow = &platform.Row{
 	Cloud: platform.GCP,
 }
 
+func rowOf(ref platform.Ref) *platform.Row {
+	if ref.Type == resource.NodePool {
+		return poolRow
+	}
+	return clusterRow
+}
+
 // Rows implements platform.Driver.
 func (Driver) Rows() []*platform.Row { return []*platform.Row{clusterRow, poolRow} }
 
 // Plan implements platform.Driver.
 func (Driver) Plan(change *platform.Change) ([]platform.Step, error) {
-	isPool := change.Ref.Type == resource.NodePool
-	switch {
+	if err := rowOf(change.Ref).CheckVerb(change.Verb); err != nil {
+		return nil, err
+	}
+	switch isPool := change.Ref.Type == resource.NodePool; {
 	case change.Verb == platform.Create && isPool:
 		return planCreatePool(change)
 	case change.Verb == platform.Create:

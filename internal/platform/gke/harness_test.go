@@ -44,16 +44,9 @@ func parse(t testing.TB, ref platform.Ref, text string) resource.Doc {
 	return doc
 }
 
-func rulesOf(ref platform.Ref) *resource.Rules {
-	if ref.Type == resource.NodePool {
-		return &poolRow.Rules
-	}
-	return &clusterRow.Rules
-}
-
 // unmet lists what spec sets and the platform has otherwise, create-only fields included.
 func unmet(ref platform.Ref, spec resource.Doc, observed *platform.Observation) []string {
-	return fieldpath.Strings(rulesOf(ref).Outstanding(fieldpath.Leaves(spec), spec, observed.Spec))
+	return fieldpath.Strings(rowOf(ref).Outstanding(fieldpath.Leaves(spec), spec, observed.Spec))
 }
 
 // A world is the driver and a simulator, with the engine's loop in small.
@@ -119,7 +112,7 @@ func (w *world) plan(change platform.Change) (*platform.Change, []platform.Step)
 		return &change, nil
 	}
 	if change.Verb == platform.Update {
-		change.Fields = rulesOf(change.Ref).Outstanding(change.Fields, change.Spec, change.Observed.Spec)
+		change.Fields = rowOf(change.Ref).Outstanding(change.Fields, change.Spec, change.Observed.Spec)
 	}
 	steps, err := Driver{}.Plan(&change)
 	require.NoError(w.t, err)

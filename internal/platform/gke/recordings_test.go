@@ -281,7 +281,7 @@ func (r *rerun) send(change *platform.Change, answer string) (bodies []simkit.Ob
 // settled checks that a recorded answer leaves nothing to do, and returns it as observed.
 func (r *rerun) settled(change platform.Change, answer simkit.Object) *platform.Observation {
 	change.Observed = observeRecorded(r.T, change.Ref, answer)
-	assert.Empty(r, fieldpath.Strings(rulesOf(change.Ref).Drifted(change.Spec, change.Observed.Spec)))
+	assert.Empty(r, fieldpath.Strings(rowOf(change.Ref).Drifted(change.Spec, change.Observed.Spec)))
 	assert.Subset(r, []string{resource.FieldNodeCount}, unmet(change.Ref, change.Spec, change.Observed), "only the size was not recorded")
 	steps, err := Driver{}.Plan(&change)
 	require.NoError(r, err)

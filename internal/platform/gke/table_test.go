@@ -134,7 +134,7 @@ func TestEveryWritablePathIsUpdatableOrCreateOnly(t *testing.T) {
 		require.NotEmpty(t, leaves)
 		for _, path := range leaves {
 			updatable := slices.ContainsFunc(table.rows, func(u update) bool { return path.In(u.path) })
-			assert.True(t, updatable || rulesOf(table.ref).CreateOnly(path), "%s of a %s", path, table.ref.Type.Noun)
+			assert.True(t, updatable || rowOf(table.ref).CreateOnly(path), "%s of a %s", path, table.ref.Type.Noun)
 		}
 	}
 }
@@ -177,7 +177,7 @@ func TestEveryRowConverges(t *testing.T) {
 	for _, table := range tables {
 		for _, row := range table.rows {
 			for _, path := range writableLeaves(table.ref.Type.Path(row.path)) {
-				if rulesOf(table.ref).CreateOnly(path) {
+				if rowOf(table.ref).CreateOnly(path) {
 					continue
 				}
 				name := table.ref.Type.Noun + " " + path.String()

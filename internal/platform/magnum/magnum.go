@@ -111,14 +111,17 @@ func (Driver) Rows() []*platform.Row { return []*platform.Row{templateRow, clust
 
 // Plan implements platform.Driver.
 func (Driver) Plan(change *platform.Change) ([]platform.Step, error) {
+	row, plan := poolRow, planPool
 	switch change.Ref.Type {
 	case resource.Template:
-		return planTemplate(change), nil
+		row, plan = templateRow, planTemplate
 	case resource.Cluster:
-		return planCluster(change), nil
-	default:
-		return planPool(change), nil
+		row, plan = clusterRow, planCluster
 	}
+	if err := row.CheckVerb(change.Verb); err != nil {
+		return nil, err
+	}
+	return plan(change), nil
 }
 
 // Connect implements platform.Driver.

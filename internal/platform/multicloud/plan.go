@@ -17,6 +17,9 @@ import (
 // Plan implements platform.Driver. Every change is one call, so machines are replaced at most once.
 func (Driver) Plan(change *platform.Change) ([]platform.Step, error) {
 	r := rowOf(change.Ref.Type, change.Ref.Kind)
+	if err := r.CheckVerb(change.Verb); err != nil {
+		return nil, err
+	}
 	var v problem.Violations
 	step := platform.Step{Impact: v1.Step_IN_PLACE}
 	switch {
@@ -27,8 +30,6 @@ func (Driver) Plan(change *platform.Change) ([]platform.Step, error) {
 		if r.Kind == v1.Kind_ATTACHED {
 			step.Description = "detach the cluster, which keeps running"
 		}
-	case change.Verb != platform.Create && (change.Verb != platform.Enroll || !r.Enrolls):
-		return nil, problem.New(problem.NotSupported, "the kind %s cannot be enrolled or unenrolled that way", r.Kind)
 	case change.Observed != nil:
 		return nil, nil
 	case change.Verb == platform.Enroll:

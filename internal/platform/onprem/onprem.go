@@ -27,7 +27,11 @@ func (Driver) Rows() []*platform.Row {
 
 // Plan implements platform.Driver.
 func (Driver) Plan(change *platform.Change) ([]platform.Step, error) {
-	switch k := kindOf(change.Ref); change.Verb {
+	k := kindOf(change.Ref)
+	if err := k.CheckVerb(change.Verb); err != nil {
+		return nil, err
+	}
+	switch change.Verb {
 	case platform.Create:
 		return k.planCreate(change), nil
 	case platform.Update:

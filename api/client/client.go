@@ -25,7 +25,8 @@ import (
 // maxAnswerBytes leaves room for a full page of whole resources.
 const maxAnswerBytes = 256 << 20
 
-// Client is a connection to one server. It is safe for concurrent use.
+// Client is a connection to one server, with a stub for each service. Make one with New.
+// It is safe for concurrent use.
 type Client struct {
 	Providers        v1.ProviderServiceClient
 	Projects         v1.ProjectServiceClient
@@ -68,7 +69,8 @@ func WithTLS(config *tls.Config) Option {
 // WithPlaintext uses no TLS, so the token travels in the clear.
 func WithPlaintext() Option { return func(o *options) { o.transport = insecure.NewCredentials() } }
 
-// WithAttempts sets how often a call that is safe to repeat is tried. The default is 5.
+// WithAttempts sets how often a call that is safe to repeat is tried. The default is 5,
+// and 1 turns retries off. Wait and Watch go on regardless.
 func WithAttempts(attempts int) Option { return func(o *options) { o.attempts = attempts } }
 
 // WithDialOptions passes options on to gRPC.

@@ -3,7 +3,9 @@ package client_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"iter"
+	"net"
 	"os"
 	"os/exec"
 	"path"
@@ -11,17 +13,24 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"cloud.google.com/go/iam/apiv1/iampb"
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/genproto/googleapis/api/annotations"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/dynamicpb"
+	"google.golang.org/protobuf/types/known/anypb"
 
 	"github.com/fleetgate/fleetgate/api/client"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -162,6 +171,87 @@ func TestAWatchTellsOfAnOutage(t *testing.T) {
 		require.NoError(t, err)
 	}
 	assert.Equal(t, []error{errLost, nil}, told)
+}
+
+// overdue is a context between its deadline and its timer, when gRPC already refuses calls.
+type overdue struct{ context.Context }
+
+func (overdue) Deadline() (time.Time, bool) { return time.Unix(1, 0), true }
+
+func TestADeadlineThatGRPCSeesFirstIsStillTheContexts(t *testing.T) {
+	t.Parallel()
+	c, ctx := connect(t), overdue{t.Context()}
+	_, err := c.Wait(ctx, &client.Operation{Name: "projects/demo/operations/any"})
+	assert.ErrorIs(t, err, context.DeadlineExceeded)
+	for _, err := range c.Watch(ctx, &v1.WatchEventsRequest{}) {
+		assert.Fail(t, "the watch must just end", err)
+	}
+}
+
+func TestAResultMayBeOfAnyType(t *testing.T) {
+	t.Parallel()
+	want := &v1.Cluster{Name: "web"}
+	response, err := anypb.New(want)
+	require.NoError(t, err)
+	c, op := connect(t), &client.Operation{Name: "op", Done: true, Result: &longrunningpb.Operation_Response{Response: response}}
+
+	pool, err := client.Result[*v1.NodePool](t.Context(), c, op)
+	assert.ErrorContains(t, err, "fleetgate.v1.Cluster")
+	assert.Nil(t, pool)
+	got, err := client.Result[proto.Message](t.Context(), c, op)
+	require.NoError(t, err)
+	assert.True(t, proto.Equal(want, got))
+}
+
+// What REST serves by GET is safe to repeat.
+func TestEveryReadIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	calls := map[string]int{}
+	c, err := client.New(address, client.WithAttempts(2), client.WithDialOptions(grpc.WithChainUnaryInterceptor(
+		func(_ context.Context, method string, _, _ any, _ *grpc.ClientConn, _ grpc.UnaryInvoker, _ ...grpc.CallOption) error {
+			calls[method]++
+			return errLost
+		})))
+	require.NoError(t, err)
+	defer c.Close()
+	protoregistry.GlobalFiles.RangeFilesByPackage("fleetgate.v1", func(file protoreflect.FileDescriptor) bool {
+		for i := range file.Services().Len() {
+			service := file.Services().Get(i)
+			for j := range service.Methods().Len() {
+				method := service.Methods().Get(j)
+				if proto.GetExtension(method.Options(), annotations.E_Http).(*annotations.HttpRule).GetGet() != "" && !method.IsStreamingServer() {
+					name := fmt.Sprintf("/%s/%s", service.FullName(), method.Name())
+					require.ErrorIs(t, c.Conn().Invoke(t.Context(), name, dynamicpb.NewMessage(method.Input()), nil), errLost)
+					assert.Equal(t, 2, calls[name], name)
+				}
+			}
+		}
+		return true
+	})
+	assert.NotEmpty(t, calls)
+}
+
+// The clock is synctest's, so no time passes.
+func TestAConnectionThatDiesInSilenceIsAnOutage(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		const emptySettingsFrame = "\x00\x00\x00\x04\x00\x00\x00\x00\x00"
+		greetAndFallSilent := func(context.Context, string) (net.Conn, error) {
+			ours, theirs := net.Pipe()
+			go func() { _, _ = io.WriteString(theirs, emptySettingsFrame) }()
+			go func() { _, _ = io.Copy(io.Discard, theirs) }()
+			return ours, nil
+		}
+		c, err := client.New("passthrough:///pipe", client.WithPlaintext(), client.WithAttempts(1),
+			client.WithDialOptions(grpc.WithContextDialer(greetAndFallSilent)))
+		require.NoError(t, err)
+		defer c.Close()
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+		defer cancel()
+		_, err = c.Operations.WaitOperation(ctx, &longrunningpb.WaitOperationRequest{})
+		assert.Equal(t, codes.Unavailable, status.Code(err))
+		assert.ErrorContains(t, err, "keepalive")
+	})
 }
 
 func TestAURLIsNoAddress(t *testing.T) {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
@@ -48,8 +49,8 @@ func (c *Client) Wait(ctx context.Context, op *Operation, opts ...WaitOption) (*
 		case err == nil:
 			op, failures = latest, 0
 			o.outage(nil)
-		case ctx.Err() != nil:
-			return op, ctx.Err()
+		case ended(ctx) != nil:
+			return op, ended(ctx)
 		case !passes(err):
 			return op, err
 		default:
@@ -64,11 +65,18 @@ func (c *Client) Wait(ctx context.Context, op *Operation, opts ...WaitOption) (*
 	return op, nil
 }
 
-// Result waits for op, and returns its response, such as a *v1.Cluster.
+// Result waits for op, and returns its response, such as a *v1.Cluster. A delete has an *emptypb.Empty.
 func Result[M proto.Message](ctx context.Context, c *Client, op *Operation, opts ...WaitOption) (response M, err error) {
 	if op, err = c.Wait(ctx, op, opts...); err != nil {
 		return response, err
 	}
-	response = response.ProtoReflect().New().Interface().(M)
-	return response, op.GetResponse().UnmarshalTo(response)
+	m, err := op.GetResponse().UnmarshalNew()
+	if err != nil {
+		return response, fmt.Errorf("reading the response of %s: %w", op.GetName(), err)
+	}
+	response, ok := m.(M)
+	if !ok {
+		return response, fmt.Errorf("the response of %s is a %s, not a %T", op.GetName(), proto.MessageName(m), response)
+	}
+	return response, nil
 }

@@ -44,7 +44,7 @@ func withRequestID(request proto.Message) (_ proto.Message, identified bool) {
 }
 
 func isRead(method string) bool {
-	for _, verb := range []string{"Get", "List", "Wait", "Query", "Test", "Discover", "Resolve"} {
+	for _, verb := range []string{"Get", "List", "Wait", "Query", "Test", "Discover", "Resolve", "GenerateInstallManifest"} {
 		if strings.HasPrefix(method, verb) {
 			return true
 		}
@@ -59,6 +59,14 @@ func isOutage(err error) bool {
 
 // passes is true of the errors that a wait or a watch sits out.
 func passes(err error) bool { return isOutage(err) || Reason(err) == "RATE_LIMITED" }
+
+// ended is ctx.Err, but also knows of a deadline that gRPC has seen pass before ctx's timer has fired.
+func ended(ctx context.Context) error {
+	if deadline, ok := ctx.Deadline(); ok && ctx.Err() == nil && !time.Now().Before(deadline) {
+		return context.DeadlineExceeded
+	}
+	return ctx.Err()
+}
 
 // pause waits longer after each attempt, and at least as long as cause asks.
 func pause(ctx context.Context, attempt int, cause error) error {

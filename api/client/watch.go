@@ -13,8 +13,8 @@ import (
 
 // Watch ranges over events as they happen, each once and in order. It resumes by
 // itself after an outage, falling behind, or an expired token that the token
-// source can renew. It ends when ctx does, or with an error that resuming would
-// not mend, such as the reason RESUME_TOKEN_EXPIRED.
+// source can renew. It ends without an error when ctx does, and with one that
+// resuming would not mend, such as the reason RESUME_TOKEN_EXPIRED.
 func (c *Client) Watch(ctx context.Context, request *v1.WatchEventsRequest, opts ...WaitOption) iter.Seq2[*v1.Event, error] {
 	return func(yield func(*v1.Event, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -36,7 +36,7 @@ func (c *Client) Watch(ctx context.Context, request *v1.WatchEventsRequest, opts
 				}
 			}
 			switch reason := Reason(err); {
-			case ctx.Err() != nil:
+			case ended(ctx) != nil:
 				return
 			case errors.Is(err, io.EOF), reason == "WATCH_TOO_SLOW", reason == "UNAUTHENTICATED" && heard:
 			case !passes(err):

@@ -21,13 +21,12 @@ func (s *session) convertCommand() *cobra.Command {
 	paths := addFilenameFlag(cmd)
 	provider := cmd.Flags().String("provider", "", "the provider that the clusters are on")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := s.fromEnvironment(s.flags); err != nil {
+		if err := s.begin(cmd); err != nil {
 			return err
 		}
-		s.out, s.log = newTerminal(cmd.OutOrStdout()), newTerminal(cmd.ErrOrStderr())
 		var documents []yamlfile.Node
 		var faults []error
-		for parsed, err := range yamlfile.Read(*paths, interruptible{cmd.Context(), cmd.InOrStdin()}) {
+		for parsed, err := range yamlfile.Read(*paths, interruptible{cmd.Context(), s.in}) {
 			documents, faults = append(documents, parsed...), append(faults, err)
 		}
 		if err := errors.Join(faults...); err != nil {

@@ -56,6 +56,18 @@ func (s *session) print(m proto.Message) error {
 	return s.printJSON(data)
 }
 
+// printList writes messages as a table, or whole in JSON or YAML.
+func printList[M proto.Message](s *session, messages []M, header string, row func(M) []string) error {
+	if s.format != formatTable {
+		return printAll(s, messages)
+	}
+	var rows [][]string
+	for _, m := range messages {
+		rows = append(rows, row(m))
+	}
+	return s.out.table(header, rows)
+}
+
 // printAll writes messages as one JSON array, or as YAML documents.
 func printAll[M proto.Message](s *session, messages []M) error {
 	items := make([][]byte, len(messages))

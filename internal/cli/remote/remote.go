@@ -1,4 +1,4 @@
-// Package remote is the commands that call a server. They reach it only through the Go client.
+// Package remote is the client's commands. They reach a server only through the Go client.
 package remote
 
 import (

@@ -7,28 +7,14 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
-	"github.com/fleetgate/fleetgate/api/client"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 )
 
 func (s *session) resourceCommand(t resourceType, more ...*cobra.Command) *cobra.Command {
 	commands := append([]*cobra.Command{s.listCommand(t), s.getCommand(t), s.deleteCommand(t)}, more...)
 	return Group(t.command, "Work with "+t.noun+"s", commands...)
-}
-
-// printList writes messages as a table, or whole in JSON or YAML.
-func printList[M proto.Message](s *session, messages []M, header string, row func(M) []string) error {
-	if s.format != formatTable {
-		return printAll(s, messages)
-	}
-	var rows [][]string
-	for _, m := range messages {
-		rows = append(rows, row(m))
-	}
-	return s.out.table(header, rows)
 }
 
 func (s *session) listCommand(t resourceType) *cobra.Command {
@@ -96,15 +82,6 @@ func (s *session) getCommand(t resourceType) *cobra.Command {
 		}
 		return nil
 	})
-}
-
-// start invokes a method that returns an operation, and sees that through.
-func (s *session) start(ctx context.Context, t resourceType, verb string, request members) error {
-	op, err := s.invoke(ctx, t, verb, request)
-	if err != nil {
-		return err
-	}
-	return s.finish(ctx, op.(*client.Operation))
 }
 
 func (s *session) upgradeCommand(t resourceType) *cobra.Command {

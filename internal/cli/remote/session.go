@@ -62,15 +62,20 @@ func (s *session) addYesFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&s.yes, "yes", "y", false, "do not ask first")
 }
 
+// begin readies all but the client: the terminals and the shared flags.
+func (s *session) begin(cmd *cobra.Command) error {
+	s.in, s.out, s.log = cmd.InOrStdin(), newTerminal(cmd.OutOrStdout()), newTerminal(cmd.ErrOrStderr())
+	s.typed = map[string]bool{}
+	s.flags.VisitAll(func(flag *pflag.Flag) { s.typed[flag.Name] = flag.Changed })
+	return s.fromEnvironment(s.flags)
+}
+
 // run makes a command's RunE, in which the client and the terminals are ready.
 func (s *session) run(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		s.typed = map[string]bool{}
-		s.flags.VisitAll(func(flag *pflag.Flag) { s.typed[flag.Name] = flag.Changed })
-		if err := s.fromEnvironment(s.flags); err != nil {
+		if err := s.begin(cmd); err != nil {
 			return err
 		}
-		s.in, s.out, s.log = cmd.InOrStdin(), newTerminal(cmd.OutOrStdout()), newTerminal(cmd.ErrOrStderr())
 		options, err := s.transport.options()
 		if err != nil {
 			return err

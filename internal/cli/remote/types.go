@@ -2,18 +2,13 @@ package remote
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
 	"path"
 	"strconv"
 	"strings"
 	"time"
 
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -108,61 +103,6 @@ func conditionTypes(conditions []*v1.Condition) string {
 }
 
 func timeCell(t *timestamppb.Timestamp) string { return t.AsTime().Format(time.RFC3339) }
-
-// members is a request in the API's JSON.
-type members = map[string]any
-
-// invoke calls a method that every type has in the same shape, such as Get in GetCluster.
-func (s *session) invoke(ctx context.Context, t resourceType, verb string, request members) (proto.Message, error) {
-	service, method := "fleetgate.v1."+t.message+"Service", verb+t.message
-	if verb == "List" {
-		method += "s"
-	}
-	found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(service + "." + method))
-	if err != nil {
-		return nil, err
-	}
-	in, err := protoregistry.GlobalTypes.FindMessageByName(found.(protoreflect.MethodDescriptor).Input().FullName())
-	if err != nil {
-		return nil, err
-	}
-	out, err := protoregistry.GlobalTypes.FindMessageByName(found.(protoreflect.MethodDescriptor).Output().FullName())
-	if err != nil {
-		return nil, err
-	}
-	data, err := json.Marshal(request)
-	if err != nil {
-		return nil, err
-	}
-	message, answer := in.New().Interface(), out.New().Interface()
-	if err := protojson.Unmarshal(data, message); err != nil {
-		return nil, err
-	}
-	return answer, s.client.Conn().Invoke(ctx, "/"+service+"/"+method, message, answer)
-}
-
-// listAll reads every page of a list. parent is ignored for the types that have none.
-func (s *session) listAll(ctx context.Context, t resourceType, parent, filter string) (all []proto.Message, _ error) {
-	request := members{"filter": filter, "pageSize": pageSize}
-	if t.inProject() {
-		request["parent"] = parent
-	}
-	for request["pageToken"] != "" {
-		answer, err := s.invoke(ctx, t, "List", request)
-		if err != nil {
-			return nil, err
-		}
-		page := answer.ProtoReflect()
-		items := page.Get(page.Descriptor().Fields().ByJSONName(t.collection())).List()
-		for i := range items.Len() {
-			all = append(all, items.Get(i).Message().Interface())
-		}
-		request["pageToken"] = answer.(interface{ GetNextPageToken() string }).GetNextPageToken()
-	}
-	return all, nil
-}
-
-const pageSize = 1000
 
 // stored is what every resource has.
 type stored interface {

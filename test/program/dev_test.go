@@ -26,10 +26,10 @@ func TestDevKeepsItsClustersAcrossARestart(t *testing.T) {
 	api.Post("projects/demo/clusters?clusterId=auto", example(t, "gke-autopilot.json")).Succeeds()
 	api.With("Origin", "https://other.example.com").Delete("projects/demo/clusters/auto").Refused("PERMISSION_DENIED")
 	before := api.Get("projects/demo/clusters/web").OK()
+	postgresRuns := filepath.Join(dir, "postgres", "cluster", "data", "postmaster.pid")
+	require.FileExists(t, postgresRuns)
 	require.NoError(t, dev.stop(syscall.SIGINT))
-	stillRunning, err := filepath.Glob(filepath.Join(dir, "postgres", "*", "postmaster.pid"))
-	require.NoError(t, err)
-	assert.Empty(t, stillRunning)
+	assert.NoFileExists(t, postgresRuns)
 
 	// The simulator gets another port, and the provider follows it.
 	api = gatewaytest.NewClient(t, start(t, nil, devArgs(dir)...).url)

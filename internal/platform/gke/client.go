@@ -4,18 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"regexp"
-	"slices"
 
 	container "google.golang.org/api/container/v1beta1"
 	"google.golang.org/api/googleapi"
-	"google.golang.org/grpc/codes"
 
-	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/platform/google"
-	"github.com/fleetgate/fleetgate/internal/problem"
-	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
 type client struct {
@@ -25,6 +19,7 @@ type client struct {
 
 var (
 	_ platform.Canceller = (*client)(nil)
+	_ platform.Connector = (*client)(nil)
 	_ platform.Lister    = (*client)(nil)
 	_ platform.Versioner = (*client)(nil)
 )
@@ -59,61 +54,4 @@ func (c *client) get(ctx context.Context, service, path string, read func(*json.
 		return err
 	}
 	return read(json.NewDecoder(response.Body))
-}
-
-// Versions implements platform.Versioner.
-func (c *client) Versions(ctx context.Context, _ v1.Kind, location string) (*v1.QueryVersionsResponse, error) {
-	var v problem.Violations
-	if locations.Check(&v, "location", location); len(v) > 0 {
-		return nil, &platform.Error{Class: platform.Refused, Code: codes.InvalidArgument, Message: v.Err().Error()}
-	}
-	config, err := c.api.GetServerConfig(c.session.Location(location)).Context(ctx).Do()
-	if err != nil {
-		return nil, classify(err)
-	}
-	offer := &v1.QueryVersionsResponse{
-		DefaultVersion:   config.DefaultClusterVersion,
-		Versions:         config.ValidMasterVersions,
-		NodePoolVersions: config.ValidNodeVersions,
-	}
-	// A release may be on offer in a channel alone.
-	for _, channel := range config.Channels {
-		offer.Versions = append(offer.Versions, channel.ValidVersions...)
-		offer.NodePoolVersions = append(offer.NodePoolVersions, channel.ValidVersions...)
-		offer.Channels = append(offer.Channels, &v1.QueryVersionsResponse_Channel{
-			Channel:        channel.Channel,
-			DefaultVersion: channel.DefaultVersion,
-			Versions:       newestFirst(channel.ValidVersions),
-		})
-	}
-	offer.Versions, offer.NodePoolVersions = newestFirst(offer.Versions), newestFirst(offer.NodePoolVersions)
-	return offer, nil
-}
-
-func newestFirst(versions []string) []string {
-	resource.SortVersions(versions)
-	return slices.Compact(versions)
-}
-
-// GKE gives one code to failures that need different handling, and often only
-// the message tells them apart.
-var messageClasses = []struct {
-	code    codes.Code
-	message *regexp.Regexp
-	class   platform.Class
-}{
-	{codes.FailedPrecondition, regexp.MustCompile(`(?i)incompatible operation|operation-\d+\S* is currently|try again once it is done`), platform.Busy},
-	{codes.FailedPrecondition, regexp.MustCompile(`(?i)fingerprint|resource[ _]?version`), platform.Stale},
-	{codes.PermissionDenied, regexp.MustCompile(`(?i)insufficient (\w+ )?quota`), platform.Refused},
-}
-
-func classify(err error) *platform.Error {
-	classified := google.Classify(err)
-	for _, rule := range messageClasses {
-		if classified.Code == rule.code && rule.message.MatchString(classified.Message) {
-			classified.Class = rule.class
-			break
-		}
-	}
-	return classified
 }

@@ -18,7 +18,8 @@ import (
 	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
-const requestTimeout = time.Minute
+// RequestTimeout bounds one request, with its answer.
+const RequestTimeout = time.Minute
 
 // A project is an id, perhaps with a domain, or a number. It goes into URLs.
 var projectSyntax = regexp.MustCompile(`^[a-z0-9][a-z0-9.:-]*$`)
@@ -36,10 +37,13 @@ var connections = func() *http.Transport {
 // Session is the way to one Google Cloud project.
 type Session struct {
 	Project string
-	// HTTP asks the account for admission and signs each request. It never retries.
+	// HTTP authorizes each request. It never retries.
 	HTTP *http.Client
 
 	endpoint string
+	admit    func(context.Context) error
+	// tokens is nil for an account without credentials.
+	tokens auth.TokenProvider
 }
 
 // NewSession prepares a session, and calls nothing yet.
@@ -48,20 +52,31 @@ func NewSession(account platform.Account) (*Session, error) {
 	if !projectSyntax.MatchString(gcp.GetProject()) {
 		return nil, platform.Errorf(platform.Refused, "%s is not a Google Cloud project", problem.Quote(gcp.GetProject()))
 	}
-	tokens, err := Tokens(account)
+	tokens, err := tokensOf(account)
 	if err != nil {
 		return nil, err
 	}
-	return &Session{
-		Project:  gcp.GetProject(),
-		endpoint: gcp.GetEndpoint(),
-		HTTP: &http.Client{
-			Transport: &transport{admit: account.Admit, tokens: tokens},
-			Timeout:   requestTimeout,
-			// A redirect would take the token to another host, or send a write again.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-	}, nil
+	s := &Session{Project: gcp.GetProject(), endpoint: gcp.GetEndpoint(), admit: account.Admit, tokens: tokens}
+	s.HTTP = &http.Client{
+		Transport: transport{s},
+		Timeout:   RequestTimeout,
+		// A redirect would take the token to another host, or send a write again.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	return s, nil
+}
+
+// Authorize asks the account to admit one request, and returns the request's
+// Authorization header, which is "" without credentials.
+func (s *Session) Authorize(ctx context.Context) (string, error) {
+	if err := s.admit(ctx); err != nil || s.tokens == nil {
+		return "", err
+	}
+	token, err := s.tokens.Token(ctx)
+	if err != nil {
+		return "", err
+	}
+	return "Bearer " + token.Value, nil
 }
 
 // URL returns where a service such as "container" is, with a trailing slash.
@@ -79,42 +94,27 @@ func (s *Session) Location(location string) string {
 	return "projects/" + s.Project + "/locations/" + location
 }
 
-type transport struct {
-	admit  func(context.Context) error
-	tokens auth.TokenProvider
-}
+type transport struct{ session *Session }
 
-func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	signed, err := t.prepare(request)
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx := request.Context()
+	authorization, err := t.session.Authorize(ctx)
 	if err != nil {
 		if request.Body != nil {
 			request.Body.Close()
 		}
 		return nil, err
 	}
-	response, err := connections.RoundTrip(signed)
+	if authorization != "" {
+		request = request.Clone(ctx)
+		request.Header.Set("Authorization", authorization)
+	}
+	response, err := connections.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
-	if err := divertAnswer(request.Context(), response); err != nil {
+	if err := divertAnswer(ctx, response); err != nil {
 		return nil, err
 	}
 	return response, nil
-}
-
-func (t *transport) prepare(request *http.Request) (*http.Request, error) {
-	ctx := request.Context()
-	if err := t.admit(ctx); err != nil {
-		return nil, err
-	}
-	if t.tokens == nil {
-		return request, nil
-	}
-	token, err := t.tokens.Token(ctx)
-	if err != nil {
-		return nil, err
-	}
-	signed := request.Clone(ctx)
-	signed.Header.Set("Authorization", "Bearer "+token.Value)
-	return signed, nil
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/fleetgate/fleetgate/internal/platform"
 )
 
-// Tokens returns an account's source of access tokens, or nil if it has no
+// tokensOf returns an account's source of access tokens, or nil if it has no
 // credentials. Its errors are Denied and in our own words, since the library's
 // may quote the file or a token endpoint's answer.
-func Tokens(account platform.Account) (auth.TokenProvider, error) {
+func tokensOf(account platform.Account) (auth.TokenProvider, error) {
 	switch source := account.Provider.GetCredentials(); {
 	case source.GetAmbient():
 		return &tokens{}, nil

@@ -138,6 +138,12 @@ type client struct {
 	grace time.Duration
 }
 
+var (
+	_ platform.Connector = (*client)(nil)
+	_ platform.Lister    = (*client)(nil)
+	_ platform.Versioner = (*client)(nil)
+)
+
 // sender is a step's Private: it makes the step's one write.
 type sender func(ctx context.Context, api *api, change *platform.Change) (platform.Receipt, error)
 

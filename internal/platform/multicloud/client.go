@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"cloud.google.com/go/auth"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
@@ -23,16 +21,11 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
-const (
-	requestTimeout = time.Minute
-	// A page of clusters with large annotations exceeds gRPC's default.
-	maxAnswerBytes = 64 << 20
-)
+// A page of clusters with large annotations exceeds gRPC's default.
+const maxAnswerBytes = 64 << 20
 
 type client struct {
 	session *google.Session
-	admit   func(context.Context) error
-	tokens  auth.TokenProvider
 
 	mu sync.Mutex
 	// conns are by URL, and nil once the client is closed.
@@ -54,11 +47,7 @@ func (Driver) Connect(_ context.Context, account platform.Account) (platform.Cli
 	if err != nil {
 		return nil, err
 	}
-	tokens, err := google.Tokens(account)
-	if err != nil {
-		return nil, err
-	}
-	return &client{session: session, admit: account.Admit, tokens: tokens, conns: map[string]*grpc.ClientConn{}}, nil
+	return &client{session: session, conns: map[string]*grpc.ClientConn{}}, nil
 }
 
 // Close implements io.Closer.
@@ -117,22 +106,19 @@ type region struct {
 
 // Invoke implements grpc.ClientConnInterface.
 func (r region) Invoke(ctx context.Context, method string, request, answer any, options ...grpc.CallOption) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, google.RequestTimeout)
 	defer cancel()
 	conn, release, err := r.client.conn(r.location)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if err := r.client.admit(ctx); err != nil {
+	authorization, err := r.client.session.Authorize(ctx)
+	if err != nil {
 		return err
 	}
-	if r.client.tokens != nil {
-		token, err := r.client.tokens.Token(ctx)
-		if err != nil {
-			return err
-		}
-		ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+token.Value)
+	if authorization != "" {
+		ctx = metadata.AppendToOutgoingContext(ctx, "authorization", authorization)
 	}
 	if err := conn.Invoke(ctx, method, request, answer, options...); err != nil {
 		return classify(err)

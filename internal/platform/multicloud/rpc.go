@@ -1,22 +1,15 @@
 package multicloud
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"net/url"
 
-	"google.golang.org/api/googleapi"
-	"google.golang.org/genproto/googleapis/rpc/code"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
-	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
-	"github.com/fleetgate/fleetgate/internal/platform/google"
 )
 
 // methods are the calls about one resource. Only clusters have config, and only attached ones enroll and manifest.
@@ -78,19 +71,4 @@ func set(m proto.Message, path string, value any) {
 		value = message.ProtoReflect()
 	}
 	pathIn(m, path).Set(m, protoreflect.ValueOf(value))
-}
-
-// classify gives a gRPC error the class that the same answer has over REST.
-func classify(err error) error {
-	answer := status.Convert(err)
-	var details []json.RawMessage
-	for _, detail := range answer.Proto().GetDetails() {
-		if encoded, err := protojson.Marshal(detail); err == nil { // One of an unknown type says nothing to us.
-			details = append(details, encoded)
-		}
-	}
-	body := google.Object{"status": code.Code(answer.Code()).String(), "details": details}
-	envelope, _ := json.Marshal(google.Object{"error": body}) // It holds only a string and valid JSON.
-	message := cmp.Or(answer.Message(), "the platform answered "+answer.Code().String())
-	return google.Classify(&googleapi.Error{Message: message, Body: string(envelope)})
 }

@@ -147,13 +147,3 @@ func (f *facts) maintenance() (conditions []*v1.Condition) {
 	}
 	return conditions
 }
-
-// Kubeconfig implements platform.Connector. A cluster's own endpoint is on a private
-// network, and the API does not give its CA.
-func (*client) Kubeconfig(_ context.Context, _ platform.Ref, cluster *platform.Observation, admin bool) (*platform.Kubeconfig, error) {
-	server, err := google.GatewayURL(factsOf(cluster).Fleet.Membership)
-	if err != nil {
-		return nil, err
-	}
-	return google.Kubeconfig(server, nil, admin)
-}

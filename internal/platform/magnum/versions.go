@@ -1,0 +1,31 @@
+package magnum
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// Versions implements platform.Versioner. Magnum lists no releases, so these are its templates'.
+func (c *client) Versions(ctx context.Context, _ v1.Kind, location string) (*v1.QueryVersionsResponse, error) {
+	api, err := c.in(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	releases := map[string]bool{}
+	for r, err := range api.list(ctx, "clustertemplates", "clustertemplates") {
+		if err != nil {
+			return nil, err
+		}
+		if tag := r.Labels[kubeTag]; tag != "" && !r.Hidden {
+			releases[release(tag)] = true
+		}
+	}
+	versions := slices.Sorted(maps.Keys(releases))
+	resource.SortVersions(versions)
+	endpoints, err := c.endpoints(ctx)
+	return &v1.QueryVersionsResponse{Versions: versions, SupportedRegions: slices.Sorted(maps.Keys(endpoints))}, err
+}

@@ -69,20 +69,21 @@ func (p *Platform) change(callName string) handler {
 		if err != nil {
 			return nil, err
 		}
-		rec, err := p.find(n)
+		c, err := p.open(n)
 		if err != nil {
 			return nil, err
 		}
 		op := &operation{Type: m.opType, Target: n, Call: callName, Request: request}
-		if err := rec.open().rehearse(m, op); err != nil {
+		if err := c.rehearse(m, op); err != nil {
 			return nil, err
 		}
-		return p.start(r.Context(), rec.open(), op)
+		return p.start(r.Context(), c, op)
 	}
 }
 
 // rehearse runs a call on a copy that is then thrown away.
 func (c *cluster) rehearse(m call, op *operation) error {
+	c = c.clone()
 	target, err := c.target(op.Target)
 	if err != nil {
 		return err

@@ -36,6 +36,10 @@ type cluster struct {
 	gone    bool
 }
 
+func (c *cluster) clone() *cluster {
+	return &cluster{object: c.Clone(), name: c.name, groups: slices.Clone(c.groups), running: slices.Clone(c.running)}
+}
+
 func (c *cluster) autopilot() bool { return c.Bool("autopilot.enabled") }
 
 func (c *cluster) pools() []object { return c.Objects("nodePools") }

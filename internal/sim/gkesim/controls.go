@@ -202,7 +202,7 @@ func (p *Platform) startOwn(resource string, onCluster, onPool *operation) (Main
 			op = onPool
 		}
 		op.ID, op.Target = id, n
-		if err := p.lookup(n).open().rehearse(call{}, op); err != nil {
+		if err := c.rehearse(call{}, op); err != nil {
 			return err
 		}
 		_, err := p.start(context.Background(), c, op)

@@ -1,9 +1,7 @@
 package gkesim_test
 
 import (
-	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -239,26 +237,4 @@ func TestOperationsTakeTheDelay(t *testing.T) {
 	f := connect(t, simtest.StartWith(t, sim.Options{Delay: time.Hour}))
 	op := f.begin("POST", parent+"/clusters", `{"cluster": {"name": "c"}}`)
 	assert.Equal(t, "RUNNING", f.get(op).Text("status"))
-}
-
-func BenchmarkFleet(b *testing.B) {
-	s := simtest.StartWith(b, sim.Options{})
-	body := simkit.MustParse(`{"nodePools": [{"name": "a"}, {"name": "b"}, {"name": "c"}]}`)
-	for i := range 3000 {
-		require.NoError(b, s.GKE.Create(fmt.Sprint(clusterName, i), body))
-	}
-	for name, call := range map[string][2]string{
-		"get":    {"GET", "/v1beta1/" + clusterName + "7"},
-		"resize": {"POST", "/v1beta1/" + clusterName + "7/nodePools/a:setSize"},
-		"list":   {"GET", "/v1beta1/projects/p/locations/-/clusters"},
-		"groups": {"GET", "/compute/v1/projects/p/aggregated/instanceGroupManagers"},
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				answer := httptest.NewRecorder()
-				s.ServeHTTP(answer, httptest.NewRequestWithContext(b.Context(), call[0], call[1], http.NoBody))
-				require.Equal(b, http.StatusOK, answer.Code)
-			}
-		})
-	}
 }

@@ -85,6 +85,7 @@ func (c *cluster) checkIdle(target name) error {
 }
 
 // start marks the operation's target as busy, saves the cluster and schedules the end.
+// The record takes over c's tree, so c must not be changed afterwards.
 func (p *Platform) start(ctx context.Context, c *cluster, op *operation) (any, error) {
 	target, err := c.target(op.Target)
 	if err != nil {
@@ -102,7 +103,7 @@ func (p *Platform) start(ctx context.Context, c *cluster, op *operation) (any, e
 		c.setStatus(op, target, "RECONCILING")
 	}
 	c.running = append(c.running, op)
-	p.save(c)
+	p.saveAs(c, storedBody{tree: c.object})
 	p.schedule(op)
 	return op.render(), nil
 }

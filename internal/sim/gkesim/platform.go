@@ -3,9 +3,7 @@
 package gkesim
 
 import (
-	"encoding/json"
 	"net/http"
-	"slices"
 
 	"google.golang.org/grpc/codes"
 
@@ -38,16 +36,6 @@ type project struct {
 	clusters   map[string]map[string]*record // by location, then id
 	operations map[string]*operation
 	groups     map[string]group // by key
-}
-
-// record is a stored cluster. Its unfinished operations are part of it, so that one atomic
-// write starts an operation, or ends it together with its effect.
-type record struct {
-	Name name `json:"name"`
-	// Body is the cluster as get returns it, with its pools. It is replaced, never changed.
-	Body    json.RawMessage `json:"body"`
-	Groups  []group         `json:"groups"`
-	Running []*operation    `json:"running"`
 }
 
 // New returns the platform, with the state that the kit's store holds.
@@ -124,12 +112,10 @@ func (p *Platform) open(n name) (*cluster, error) {
 	return rec.open(), nil
 }
 
-func (r *record) open() *cluster {
-	return &cluster{object: simkit.MustParse(r.Body), name: r.Name, groups: slices.Clone(r.Groups), running: slices.Clone(r.Running)}
-}
+func (p *Platform) save(c *cluster) { p.saveAs(c, storedBody{text: c.JSON()}) }
 
-func (p *Platform) save(c *cluster) {
-	rec := &record{Name: c.name, Body: c.JSON(), Groups: c.groups, Running: c.running}
+func (p *Platform) saveAs(c *cluster, b storedBody) {
+	rec := &record{Name: c.name, Body: b, Groups: c.groups, Running: c.running}
 	p.unindex(c.name)
 	p.index(rec)
 	p.kit.Store.Put(clusterFiles, c.name.String(), rec)

@@ -91,7 +91,7 @@ func (p *Platform) getCluster(r *http.Request, n name) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return rec.Body, nil
+	return rec.Body.encoded(), nil
 }
 
 func (p *Platform) listClusters(_ *http.Request, n name) (any, error) {
@@ -106,7 +106,7 @@ func (p *Platform) listClusters(_ *http.Request, n name) (any, error) {
 	}
 	for _, rec := range p.records(n) {
 		if !slices.Contains(p.missingZones, rec.Name.Location) {
-			list.Clusters = append(list.Clusters, rec.Body)
+			list.Clusters = append(list.Clusters, rec.Body.encoded())
 		}
 	}
 	return list, nil

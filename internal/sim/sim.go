@@ -9,8 +9,6 @@ import (
 	"net/http"
 	"time"
 
-	"google.golang.org/grpc/codes"
-
 	"github.com/fleetgate/fleetgate/internal/sim/gkesim"
 	"github.com/fleetgate/fleetgate/internal/sim/googlesim"
 	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
@@ -71,8 +69,7 @@ func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	// Not 404, which a client could take for proof that a resource is gone.
-	googlesim.WriteError(w, simkit.Errorf(codes.Unimplemented, "The simulator does not serve %s %s.", r.Method, r.URL.Path))
+	googlesim.WriteError(w, simkit.NotServed(r))
 }
 
 // Serve answers HTTP/1 and unencrypted HTTP/2 on l until ctx ends, and then returns nil.

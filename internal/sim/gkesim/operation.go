@@ -206,7 +206,7 @@ func (p *Platform) listOperations(_ *http.Request, n name) (any, error) {
 func (p *Platform) cancelOperation(r *http.Request, n name) (any, error) {
 	id, ok := strings.CutSuffix(r.PathValue("operation"), ":cancel")
 	if !ok {
-		return nil, notSimulated(r)
+		return nil, simkit.NotServed(r)
 	}
 	op, err := p.findOperation(n, id)
 	switch {

@@ -4,10 +4,9 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
-
-	"google.golang.org/grpc/codes"
 
 	"github.com/fleetgate/fleetgate/internal/sim/googlesim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
@@ -65,28 +64,31 @@ func (p *Platform) named(handle handler, isList bool) googlesim.Method {
 		if everywhere := isList && n.Location == anyLocation; !everywhere && !locationPattern.MatchString(n.Location) {
 			return nil, invalid("Location %q does not exist.", n.Location)
 		}
+		if hasStrayVerb(r) {
+			return nil, simkit.NotServed(r)
+		}
 		return handle(r, n)
 	}
+}
+
+// hasStrayVerb reports a custom verb after a cluster or pool, other than at the end of a POST.
+func hasStrayVerb(r *http.Request) bool {
+	return slices.ContainsFunc([]string{r.PathValue("cluster"), r.PathValue("pool")}, func(id string) bool {
+		return strings.Contains(id, ":") && (r.Method != http.MethodPost || id != path.Base(r.URL.Path))
+	})
 }
 
 func (p *Platform) customMethod(collection string) handler {
 	return func(r *http.Request, n name) (any, error) {
 		verb := r.URL.Path[strings.LastIndex(r.URL.Path, ":")+1:]
 		if _, ok := calls[collection+":"+verb]; !ok || verb == "update" || verb == "delete" {
-			return nil, notSimulated(r)
+			return nil, simkit.NotServed(r)
 		}
 		return p.change(collection+":"+verb)(r, n)
 	}
 }
 
-func notSimulated(r *http.Request) error {
-	return simkit.Errorf(codes.Unimplemented, "The simulator does not serve %s %s.", r.Method, r.URL.Path)
-}
-
-func (p *Platform) getCluster(r *http.Request, n name) (any, error) {
-	if n.Cluster != r.PathValue("cluster") {
-		return nil, notSimulated(r)
-	}
+func (p *Platform) getCluster(_ *http.Request, n name) (any, error) {
 	rec, err := p.find(n)
 	if err != nil {
 		return nil, err
@@ -131,10 +133,7 @@ func (p *Platform) records(n name) []*record {
 	return records
 }
 
-func (p *Platform) getPool(r *http.Request, n name) (any, error) {
-	if n.Pool != r.PathValue("pool") {
-		return nil, notSimulated(r)
-	}
+func (p *Platform) getPool(_ *http.Request, n name) (any, error) {
 	c, err := p.open(n)
 	if err != nil {
 		return nil, err

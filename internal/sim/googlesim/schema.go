@@ -85,11 +85,16 @@ func (s *Schema) read(path string, value any) (any, error) {
 
 var snakeJoint = regexp.MustCompile(`_[a-z0-9]`)
 
+// CamelCase respells a field's name, or a dotted path, as JSON has it.
+func CamelCase(name string) string {
+	return snakeJoint.ReplaceAllStringFunc(name, func(joint string) string { return strings.ToUpper(joint[1:]) })
+}
+
 func (s *Schema) readObject(path string, object map[string]any) (any, error) {
 	read := make(map[string]any, len(object))
 	for key, value := range object {
 		if s.kind == reflect.Struct && strings.Contains(key, "_") {
-			key = snakeJoint.ReplaceAllStringFunc(key, func(joint string) string { return strings.ToUpper(joint[1:]) })
+			key = CamelCase(key)
 		}
 		child := s.child(key)
 		if child == nil {

@@ -105,11 +105,11 @@ func (p *Platform) createGroup(in call, c *cluster) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, absent := c.group(g.Text("name"))
+	namesake, _ := c.group(g.Text("name"))
 	switch {
 	case !c.Body.Has("api_address"):
 		return nil, refuse(http.StatusConflict, "Cluster API address is not available yet")
-	case absent == nil:
+	case namesake != nil:
 		return nil, refuse(http.StatusConflict, "A node group with name %s already exists in the cluster %s.", g.Text("name"), c.Body.Text("name"))
 	case isMaster(g):
 		return nil, invalid("Creating master nodegroups is currently not supported.")

@@ -202,6 +202,14 @@ func TestAnswers(t *testing.T) {
 	}
 }
 
+func TestLabelsBecomeText(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	name, err := f.Magnum.Create("clusters", object{"cluster_template_id": "old", "labels": object{"on": true, "size": 10_000_000, "share": 0.5}})
+	require.NoError(t, err)
+	assert.Equal(t, object{"on": "True", "size": "10000000", "share": "0.5"}, f.Magnum.Get(name).Object("labels"))
+}
+
 func TestNamesakesAndTokens(t *testing.T) {
 	t.Parallel()
 	f := start(t)

@@ -99,10 +99,7 @@ func (p *Platform) routes() http.Handler {
 	mux.HandleFunc("GET "+identityPath, describeKeystone)
 	mux.HandleFunc("GET "+identityPath+"/v3", describeKeystoneV3)
 	mux.HandleFunc("POST "+identityPath+"/v3/auth/tokens", p.issueToken)
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		// Not 404, which a client could take for proof that a resource is gone.
-		writeError(w, simkit.AsError(refuse(http.StatusNotImplemented, "The simulator does not serve %s %s.", r.Method, r.URL.Path)))
-	})
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { writeError(w, simkit.NotServed(r)) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Openstack-Request-Id", "req-"+uuid.NewString())
 		r = r.Clone(r.Context())

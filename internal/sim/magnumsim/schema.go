@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -146,16 +147,18 @@ func textMap(value any) (any, error) {
 	}
 	texts := map[string]any{}
 	for key, item := range given {
-		switch item {
-		case true:
-			texts[key] = "True"
-		case false:
+		switch item := item.(type) {
+		case string:
+			texts[key] = item
+		case float64:
+			texts[key] = strconv.FormatFloat(item, 'f', -1, 64)
+		case bool:
 			texts[key] = "False"
-		default:
-			if !isScalar(item) {
-				return nil, fmt.Errorf("%s has the wrong type", key)
+			if item {
+				texts[key] = "True"
 			}
-			texts[key] = fmt.Sprint(item)
+		default:
+			return nil, fmt.Errorf("%s has the wrong type", key)
 		}
 	}
 	return texts, nil

@@ -2,7 +2,6 @@ package multicloudsim
 
 import (
 	"slices"
-	"strings"
 
 	"google.golang.org/genproto/googleapis/api/annotations"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -121,13 +120,4 @@ func checkRequired(path string, fd protoreflect.FieldDescriptor, parent object) 
 		return invalid("The field %s is required.", path)
 	}
 	return nil
-}
-
-// jsonPath respells a mask path in camelCase.
-func jsonPath(path string) string {
-	words := strings.Split(path, "_")
-	for i, word := range words[1:] {
-		words[i+1] = strings.ToUpper(word[:1]) + word[1:]
-	}
-	return strings.Join(words, "")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 	"google.golang.org/grpc/codes"
 
+	"github.com/fleetgate/fleetgate/internal/sim/googlesim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
 
@@ -50,7 +51,8 @@ func (op *operation) creates() bool { return op.Verb == verbCreate || op.Verb ==
 // apply copies the masked fields into r. One that the patch lacks is cleared.
 func (op *operation) apply(r object) {
 	for _, path := range op.Paths {
-		r.Set(jsonPath(path), op.Patch.Get(jsonPath(path)))
+		path = googlesim.CamelCase(path)
+		r.Set(path, op.Patch.Get(path))
 	}
 	if len(op.Paths) > 0 {
 		op.Target.kind().fill(op.Target, r)

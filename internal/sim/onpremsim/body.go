@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetgate/fleetgate/internal/sim/googlesim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
 
@@ -24,10 +25,7 @@ func (k *kind) keepOutput(body, current object) {
 	}
 }
 
-var (
-	snakeJoint = regexp.MustCompile(`_[a-z0-9]`)
-	intoMap    = regexp.MustCompile(`(^|\.)(annotations|labels)\.`)
-)
+var intoMap = regexp.MustCompile(`(^|\.)(annotations|labels)\.`)
 
 // applyMask replaces the masked fields of body, or without a mask those that request populates.
 func (k *kind) applyMask(body, request object, mask string) error {
@@ -37,7 +35,7 @@ func (k *kind) applyMask(body, request object, mask string) error {
 		return nil
 	}
 	for given := range strings.SplitSeq(mask, ",") {
-		path := snakeJoint.ReplaceAllStringFunc(given, func(joint string) string { return strings.ToUpper(joint[1:]) })
+		path := googlesim.CamelCase(given)
 		if !k.hasField(path) {
 			return invalid("Invalid path %q in update_mask.", given)
 		}

@@ -197,3 +197,13 @@ func TestPolicyEtag(t *testing.T) {
 	_, err = set.Do()
 	require.ErrorContains(t, err, "409")
 }
+
+func TestEnrollOnAResourceIsNotServed(t *testing.T) {
+	t.Parallel()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, simtest.Start(t).URL+"/v1/"+metal+":enroll", http.NoBody)
+	require.NoError(t, err)
+	answer, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	require.NoError(t, answer.Body.Close())
+	assert.Equal(t, http.StatusNotImplemented, answer.StatusCode)
+}

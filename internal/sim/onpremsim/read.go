@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
 
 const (
@@ -74,8 +76,7 @@ func (p *Platform) list(r *http.Request, k *kind, parent name) (any, error) {
 func page[T any](r *http.Request, field string, items []T, key func(T) string, render func(T) object) (object, error) {
 	query := r.URL.Query()
 	if query.Get("filter") != "" {
-		_, err := notSimulated(r)
-		return nil, err
+		return nil, simkit.NotServed(r)
 	}
 	size, err := strconv.Atoi(cmp.Or(query.Get("pageSize"), "0"))
 	if err != nil || size < 0 {

@@ -7,8 +7,6 @@ import (
 	"path"
 	"strings"
 
-	"google.golang.org/grpc/codes"
-
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
 
@@ -31,7 +29,7 @@ func (p *Platform) route() {
 	}
 	p.Handle(Service, "GET "+locationPath+"/operations/{operation}", p.getOperation)
 	p.Handle(Service, "DELETE "+locationPath+"/operations/{operation}", p.deleteOperation)
-	p.Handle(Service, "POST "+locationPath+"/operations/{operation}", notSimulated)
+	p.Handle(Service, "POST "+locationPath+"/operations/{operation}", notServed)
 }
 
 func (p *Platform) routeKind(k *kind, parentPath string) {
@@ -72,7 +70,7 @@ func dispatch(r *http.Request, calls map[string]onResource) (any, error) {
 	}
 	handle := calls[r.Method+verb]
 	if handle == nil {
-		return notSimulated(r)
+		return notServed(r)
 	}
 	n, err := parseName(strings.TrimSuffix(resourceIn(r), verb))
 	if err != nil {
@@ -94,25 +92,24 @@ func resourceIn(r *http.Request) string { return strings.TrimPrefix(r.URL.Path, 
 
 func flag(r *http.Request, parameter string) bool { return r.URL.Query().Get(parameter) == "true" }
 
-func notSimulated(r *http.Request) (any, error) {
-	return nil, simkit.Errorf(codes.Unimplemented, "The simulator does not serve %s %s.", r.Method, r.URL.Path)
-}
+func notServed(r *http.Request) (any, error) { return nil, simkit.NotServed(r) }
 
 func isWrite(r *http.Request) bool {
-	_, verb, _ := strings.Cut(path.Base(r.URL.Path), ":")
+	collection, verb, _ := strings.Cut(path.Base(r.URL.Path), ":")
 	switch verb {
 	case "queryVersionConfig", "testIamPermissions":
 		return false
 	case "enroll":
-		return !enrollOnlyValidates(r)
+		k := kindOf[collection]
+		return k == nil || !k.enrollOnlyValidates(r)
 	}
 	return r.Method != http.MethodGet && !flag(r, "validateOnly")
 }
 
 // enrollOnlyValidates peeks at the body, where enrolling has its validateOnly.
-func enrollOnlyValidates(r *http.Request) bool {
+func (k *kind) enrollOnlyValidates(r *http.Request) bool {
 	data, _ := io.ReadAll(r.Body) // The kit has it in memory.
 	r.Body = io.NopCloser(bytes.NewReader(data))
-	request, _ := kindOf[strings.TrimSuffix(path.Base(r.URL.Path), ":enroll")].enroll.Decode(bytes.NewReader(data))
+	request, _ := k.enroll.Decode(bytes.NewReader(data))
 	return request.Bool("validateOnly")
 }

@@ -32,6 +32,12 @@ func Errorf(code codes.Code, format string, args ...any) *Error {
 	return &Error{Status: runtime.HTTPStatusFromCode(code), Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// NotServed refuses a call that is not simulated. It is no 404, which a client could take for
+// proof that a resource is gone.
+func NotServed(r *http.Request) *Error {
+	return Errorf(codes.Unimplemented, "The simulator does not serve %s %s.", r.Method, r.URL.Path)
+}
+
 // AsError returns err as a refusal; an error of another type is an internal one.
 func AsError(err error) *Error {
 	if refusal, ok := errors.AsType[*Error](err); ok {

@@ -20,7 +20,8 @@ func readLock(path string) (model, error) {
 		return nil, err
 	}
 	var m model
-	return m, yaml.Unmarshal(text, &m)
+	err = yaml.Unmarshal(text, &m)
+	return m, err
 }
 
 func printLock(m model) ([]byte, error) {

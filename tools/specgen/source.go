@@ -2,11 +2,11 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 )
 
 // A source says where an API is described.
@@ -25,15 +25,26 @@ func (s source) read(roots []string) (model, error) {
 	if s.Package != "" {
 		return readDescriptors(s.Package, roots)
 	}
-	list := exec.CommandContext(context.Background(), "go", "list", "-m", "-f", "{{.Dir}}", s.Module)
-	list.Stderr = os.Stderr
-	dir, err := list.Output()
+	dir, err := moduleDir(s.Module)
 	if err != nil {
-		return nil, fmt.Errorf("finding %s: %w", s.Module, err)
+		return nil, err
 	}
-	document, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), s.Discovery))
+	document, err := os.ReadFile(filepath.Join(dir, s.Discovery))
 	if err != nil {
 		return nil, err
 	}
 	return parseDiscovery(document, roots)
+}
+
+// moduleDir returns the folder of a module's pinned version, which it downloads if need be.
+func moduleDir(module string) (string, error) {
+	download := exec.CommandContext(context.Background(), "go", "mod", "download", "-json", module)
+	download.Stderr = os.Stderr
+	answer, err := download.Output()
+	if err != nil {
+		return "", fmt.Errorf("downloading %s: %w\n%s", module, err, answer)
+	}
+	var found struct{ Dir string }
+	err = json.Unmarshal(answer, &found)
+	return found.Dir, err
 }

@@ -140,6 +140,11 @@ const auditLeases = `
 	CREATE TRIGGER note_lease_writer AFTER UPDATE ON operations
 		FOR EACH ROW WHEN (NEW.lease_time <> OLD.lease_time) EXECUTE FUNCTION note_lease_writer()`
 
+// leaseHolders selects the process that holds each lease.
+const leaseHolders = `
+	SELECT process FROM lease_writers w JOIN operations o ON (o.uid, o.epoch) = (w.operation, w.epoch)
+	WHERE o.end_time IS NULL AND o.lease_time > now()`
+
 // checkFence checks that no worker wrote under another's lease.
 func (f *fleet) checkFence() {
 	leases := f.sql(`SELECT count(*) FROM lease_writers WHERE process <> ''`)

@@ -102,24 +102,44 @@ func (f *faults) pause(r *replica, length time.Duration, then func()) {
 
 var clusterInPath = regexp.MustCompile(`/clusters/([a-z0-9-]+)`)
 
-// pausePastLease freezes a replica in the middle of its upstream calls, and keeps
+// pausePastLease freezes a replica that waits for the answers to its writes, and keeps
 // those clusters' operations unfinished until it has woken to find them taken over.
 func (f *faults) pausePastLease() {
 	var caught sync.Map
-	clusterOf := func(path string) string { return clusterInPath.FindString(path) }
 	hang := f.sim.Inject(simkit.Fault{Hang: simkit.HangAfter, Times: simkit.Always, Match: func(r simkit.Request) bool {
-		caught.Store(clusterOf(r.Path), true)
-		return clusterOf(r.Path) != ""
+		cluster := clusterInPath.FindString(r.Path)
+		if cluster == "" || !simkit.Writes(r) {
+			return false
+		}
+		caught.Store(cluster, true)
+		return true
 	}})
 	release := f.sim.HoldWhere(func(task simkit.Task) bool {
-		_, held := caught.Load(clusterOf(task.Target))
-		return held && clusterOf(task.Target) != ""
+		_, held := caught.Load(clusterInPath.FindString(task.Target))
+		return held
 	})
-	time.Sleep(faultGap / 2)
-	f.pause(f.victim(), longPause, func() {
+	time.Sleep(faultGap)
+	busiest, leases := f.busiest()
+	f.pause(busiest, longPause, func() {
 		time.Sleep(faultGap)
 		release()
 	})
 	hang.Release()
 	f.counts["pause past the lease"]++
+	f.counts["run frozen past its lease"] += leases
+}
+
+// busiest returns the running replica that holds the most leases.
+func (f *faults) busiest() (busiest *replica, leases int) {
+	held := map[string]int{}
+	for _, process := range f.sql(leaseHolders) {
+		held[process]++
+	}
+	busiest = f.victim()
+	for _, r := range f.replicas {
+		if r.up.Load() && held[r.process()] > held[busiest.process()] {
+			busiest = r
+		}
+	}
+	return busiest, held[busiest.process()]
 }

@@ -137,7 +137,7 @@ func (f *fleet) start(r *replica) {
 	r.starts++
 	r.cmd = f.command("serve", "--http-listen", r.address, "--grpc-listen=127.0.0.1:0", "--admin=user:soak", "--sync-interval=20s",
 		"--token-file", filepath.Join(f.dir, "tokens.yaml"), "--credentials-dir", f.dir, "--database-url", f.postgres.URL())
-	r.cmd.Env = append(r.cmd.Env, fmt.Sprintf("PGAPPNAME=%s/%d", r.address, r.starts))
+	r.cmd.Env = append(r.cmd.Env, "PGAPPNAME="+r.process())
 	require.NoError(f, r.cmd.Start())
 	f.until("a replica is ready", func() bool {
 		status, _ := f.send(r, "GET", "projects", "")
@@ -145,6 +145,9 @@ func (f *fleet) start(r *replica) {
 	})
 	r.up.Store(true)
 }
+
+// process names the replica's current process to Postgres.
+func (r *replica) process() string { return fmt.Sprintf("%s/%d", r.address, r.starts) }
 
 func (r *replica) stop(signal os.Signal) error {
 	r.up.Store(false)

@@ -45,10 +45,6 @@ func (f *family) adoptPools(cluster *resource.Object, listed []platform.Listed, 
 	}
 }
 
-func poolKey(cluster *resource.Object, upstreamID string) string {
-	return cluster.UID + "/" + upstreamID
-}
-
 func (f *family) poolAt(cluster *resource.Object, upstreamID string) *resource.Object {
 	return find(f.poolsOf(cluster), func(pool *resource.Object) bool { return pool.UpstreamID() == upstreamID })
 }

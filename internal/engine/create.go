@@ -233,19 +233,3 @@ func cloudOf(provider *v1.Provider) platform.Cloud {
 	}
 	return platform.OpenStack
 }
-
-// assignedKey is the key of an object whose platform picks ids that are unique everywhere.
-func assignedKey(id string) string {
-	if id == "" {
-		return ""
-	}
-	return "assigned/" + id
-}
-
-// upstreamKey leaves the endpoint out: a project is the same project through a proxy.
-func upstreamKey(provider *v1.Provider, row platform.Served, location, id string) string {
-	if row.AssignsID {
-		return assignedKey(id)
-	}
-	return strings.Join([]string{string(row.Cloud), provider.GetGcp().GetProject(), location, row.Kind.String(), row.Type.Segment, id}, "/")
-}

@@ -39,7 +39,9 @@ func scanObject(row pgx.CollectableRow) (*resource.Object, error) {
 	}
 	o.Kind, o.Standing = v1.Kind(v1.Kind_value[kind]), v1.State(v1.State_value[standing])
 	o.Fields, o.Status = decode(&d, fields, o.Type.New()), decode(&d, status, &record.Status{})
-	if o.Applied = resource.SpecView(o.Fields); applied != nil {
+	if applied == nil {
+		o.Applied = resource.SpecView(o.Fields)
+	} else {
 		o.Applied = decode(&d, applied, o.Type.New())
 	}
 	if observed != nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -35,6 +36,7 @@ var objectFilter = filter.Fields{
 }
 
 // Shown is what resource.Object.Message gives, at a fraction of the cost: the row is passed on, not decoded.
+// Its observe_time also follows the last sync.
 type Shown struct {
 	Name   resource.Name
 	Labels map[string]string
@@ -99,6 +101,8 @@ func (r *shownRow) show(t *resource.Type) (Shown, error) {
 	labels, upstreamID, assignedID := w.field("labels").Number(), w.field("upstream_id").Number(), status.GetUpstreamUid()
 	for number, field := range wireFields(r.fields) {
 		switch {
+		case number == 0:
+			return Shown{}, fmt.Errorf("the stored fields of %s are damaged", r.name)
 		case number == labels:
 			key, value := mapEntry(field)
 			shown.Labels[key] = value

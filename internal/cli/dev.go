@@ -84,6 +84,10 @@ func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) 
 	if err := g.connect(ctx, url); err != nil {
 		return err
 	}
+	if f.databaseURL != "" && servesOthers(ctx, g.store) {
+		return errors.New("--database-url: this database has providers and no sim-gcp, so it is not dev's; " +
+			"use `fleetgate serve` on it, or unset the flag and FLEETGATE_DATABASE_URL")
+	}
 	if _, err := g.store.Migrate(ctx); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/iam"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
+	"github.com/fleetgate/fleetgate/internal/store"
 )
 
 // seed gives dev its project and providers, and keeps what the user has changed in them.
@@ -43,4 +44,13 @@ func seed(ctx context.Context, g *gateway, simURL string) error {
 		return fmt.Errorf("create the provider sim-openstack: %w", err)
 	}
 	return nil
+}
+
+// servesOthers reports whether a database is in use, and was never seeded. dev would open it to anyone on this machine.
+func servesOthers(ctx context.Context, s *store.Store) bool {
+	if _, err := store.Providers.Get(ctx, s, "providers/sim-gcp"); !problem.Is(err, problem.NotFound) {
+		return false // An empty database has no table to look in.
+	}
+	others, err := store.Providers.List(ctx, s, store.Page{Limit: 1})
+	return len(others) > 0 || err != nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/localpg"
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -37,6 +38,18 @@ func TestDevKeepsItsClustersAcrossARestart(t *testing.T) {
 	assert.Equal(t, before.Text("status.upstreamUid"), upgraded.Text("response.status.upstreamUid"))
 	assert.Contains(t, upgraded.Text("response.status.version"), "1.34.")
 	api.Delete("projects/demo/clusters/web?force=true").Succeeds()
+}
+
+func TestDevLeavesTheDatabaseOfServeAlone(t *testing.T) {
+	t.Parallel()
+	env := []string{"FLEETGATE_DATABASE_URL=" + pgtest.Database(t)}
+	dev := start(t, env, devArgs(t.TempDir())...)
+	require.NoError(t, dev.stop(syscall.SIGINT))
+
+	dev = start(t, env, devArgs(t.TempDir())...)
+	gatewaytest.NewClient(t, dev.url).Delete("providers/sim-gcp").OK()
+	require.NoError(t, dev.stop(syscall.SIGINT))
+	assert.Contains(t, refuses(t, env, devArgs(t.TempDir(), anyPorts...)...), "--database-url: this database has providers and no sim-gcp")
 }
 
 func TestDevSaysWhyItCannotStart(t *testing.T) {

@@ -913,22 +913,22 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	" \x01(\v2\x18.fleetgate.v1.EnrollmentB\x04\xe2A\x01\x01R\x06enroll2\xf3\x0f\n" +
 	"\x0eClusterService\x12\xde\x01\n" +
 	"\rCreateCluster\x12\".fleetgate.v1.CreateClusterRequest\x1a\x1d.google.longrunning.Operation\"\x89\x01\xcaA\x1c\n" +
-	"\aCluster\x12\x11OperationMetadata\xdaA\x19parent,cluster,cluster_id\xda\xf3\x18\x19fleetgate.clusters.create\x82\xd3\xe4\x93\x02+:\acluster\" /v1/{parent=projects/*}/clusters\x12\x8f\x01\n" +
+	"\aCluster\x12\x11OperationMetadata\xdaA\x19parent,cluster,cluster_id\xda\xfa#\x19fleetgate.clusters.create\x82\xd3\xe4\x93\x02+:\acluster\" /v1/{parent=projects/*}/clusters\x12\x8f\x01\n" +
 	"\n" +
-	"GetCluster\x12\x1f.fleetgate.v1.GetClusterRequest\x1a\x15.fleetgate.v1.Cluster\"I\xdaA\x04name\xda\xf3\x18\x16fleetgate.clusters.get\x82\xd3\xe4\x93\x02\"\x12 /v1/{name=projects/*/clusters/*}\x12\xa3\x01\n" +
-	"\fListClusters\x12!.fleetgate.v1.ListClustersRequest\x1a\".fleetgate.v1.ListClustersResponse\"L\xdaA\x06parent\xda\xf3\x18\x17fleetgate.clusters.list\x82\xd3\xe4\x93\x02\"\x12 /v1/{parent=projects/*}/clusters\x12\xe1\x01\n" +
+	"GetCluster\x12\x1f.fleetgate.v1.GetClusterRequest\x1a\x15.fleetgate.v1.Cluster\"I\xdaA\x04name\xda\xfa#\x16fleetgate.clusters.get\x82\xd3\xe4\x93\x02\"\x12 /v1/{name=projects/*/clusters/*}\x12\xa3\x01\n" +
+	"\fListClusters\x12!.fleetgate.v1.ListClustersRequest\x1a\".fleetgate.v1.ListClustersResponse\"L\xdaA\x06parent\xda\xfa#\x17fleetgate.clusters.list\x82\xd3\xe4\x93\x02\"\x12 /v1/{parent=projects/*}/clusters\x12\xe1\x01\n" +
 	"\rUpdateCluster\x12\".fleetgate.v1.UpdateClusterRequest\x1a\x1d.google.longrunning.Operation\"\x8c\x01\xcaA\x1c\n" +
-	"\aCluster\x12\x11OperationMetadata\xdaA\x13cluster,update_mask\xda\xf3\x18\x1afleetgate.clusters.operate\x82\xd3\xe4\x93\x023:\acluster2(/v1/{cluster.name=projects/*/clusters/*}\x12\xcd\x01\n" +
+	"\aCluster\x12\x11OperationMetadata\xdaA\x13cluster,update_mask\xda\xfa#\x1afleetgate.clusters.operate\x82\xd3\xe4\x93\x023:\acluster2(/v1/{cluster.name=projects/*/clusters/*}\x12\xcd\x01\n" +
 	"\rDeleteCluster\x12\".fleetgate.v1.DeleteClusterRequest\x1a\x1d.google.longrunning.Operation\"y\xcaA*\n" +
-	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\xda\xf3\x18\x19fleetgate.clusters.delete\x82\xd3\xe4\x93\x02\"* /v1/{name=projects/*/clusters/*}\x12\xd8\x01\n" +
+	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\xda\xfa#\x19fleetgate.clusters.delete\x82\xd3\xe4\x93\x02\"* /v1/{name=projects/*/clusters/*}\x12\xd8\x01\n" +
 	"\x10ReconcileCluster\x12%.fleetgate.v1.ReconcileClusterRequest\x1a\x1d.google.longrunning.Operation\"~\xcaA\x1c\n" +
-	"\aCluster\x12\x11OperationMetadata\xdaA\tname,mode\xda\xf3\x18\x1afleetgate.clusters.operate\x82\xd3\xe4\x93\x02/:\x01*\"*/v1/{name=projects/*/clusters/*}:reconcile\x12\xc5\x01\n" +
-	"\x12GenerateKubeconfig\x12'.fleetgate.v1.GenerateKubeconfigRequest\x1a(.fleetgate.v1.GenerateKubeconfigResponse\"\\\xda\xf3\x18\x1afleetgate.clusters.connect\x82\xd3\xe4\x93\x028:\x01*\"3/v1/{name=projects/*/clusters/*}:generateKubeconfig\x12\xb8\x01\n" +
-	"\x14GetUpstreamIamPolicy\x12).fleetgate.v1.GetUpstreamIamPolicyRequest\x1a\x15.google.iam.v1.Policy\"^\xda\xf3\x18\x1dfleetgate.clusters.administer\x82\xd3\xe4\x93\x027\x125/v1/{name=projects/*/clusters/*}:getUpstreamIamPolicy\x12\xf0\x01\n" +
+	"\aCluster\x12\x11OperationMetadata\xdaA\tname,mode\xda\xfa#\x1afleetgate.clusters.operate\x82\xd3\xe4\x93\x02/:\x01*\"*/v1/{name=projects/*/clusters/*}:reconcile\x12\xc5\x01\n" +
+	"\x12GenerateKubeconfig\x12'.fleetgate.v1.GenerateKubeconfigRequest\x1a(.fleetgate.v1.GenerateKubeconfigResponse\"\\\xda\xfa#\x1afleetgate.clusters.connect\x82\xd3\xe4\x93\x028:\x01*\"3/v1/{name=projects/*/clusters/*}:generateKubeconfig\x12\xb8\x01\n" +
+	"\x14GetUpstreamIamPolicy\x12).fleetgate.v1.GetUpstreamIamPolicyRequest\x1a\x15.google.iam.v1.Policy\"^\xda\xfa#\x1dfleetgate.clusters.administer\x82\xd3\xe4\x93\x027\x125/v1/{name=projects/*/clusters/*}:getUpstreamIamPolicy\x12\xf0\x01\n" +
 	"\x14SetUpstreamIamPolicy\x12).fleetgate.v1.SetUpstreamIamPolicyRequest\x1a\x1d.google.longrunning.Operation\"\x8d\x01\xcaA)\n" +
-	"\x14google.iam.v1.Policy\x12\x11OperationMetadata\xda\xf3\x18\x1dfleetgate.clusters.administer\x82\xd3\xe4\x93\x02::\x01*\"5/v1/{name=projects/*/clusters/*}:setUpstreamIamPolicy\x12\xc2\x01\n" +
+	"\x14google.iam.v1.Policy\x12\x11OperationMetadata\xda\xfa#\x1dfleetgate.clusters.administer\x82\xd3\xe4\x93\x02::\x01*\"5/v1/{name=projects/*/clusters/*}:setUpstreamIamPolicy\x12\xc2\x01\n" +
 	"\rImportCluster\x12\".fleetgate.v1.ImportClusterRequest\x1a\x1d.google.longrunning.Operation\"n\xcaA\x1c\n" +
-	"\aCluster\x12\x11OperationMetadata\xda\xf3\x18\x19fleetgate.clusters.create\x82\xd3\xe4\x93\x02,:\x01*\"'/v1/{parent=projects/*}/clusters:importB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\aCluster\x12\x11OperationMetadata\xda\xfa#\x19fleetgate.clusters.create\x82\xd3\xe4\x93\x02,:\x01*\"'/v1/{parent=projects/*}/clusters:importB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_cluster_service_proto_rawDescOnce sync.Once

@@ -735,17 +735,17 @@ const file_fleetgate_v1_cluster_template_service_proto_rawDesc = "" +
 	"\rvalidate_only\x18\b \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xce\r\n" +
 	"\x16ClusterTemplateService\x12\xa1\x02\n" +
 	"\x15CreateClusterTemplate\x12*.fleetgate.v1.CreateClusterTemplateRequest\x1a\x1d.google.longrunning.Operation\"\xbc\x01\xcaA$\n" +
-	"\x0fClusterTemplate\x12\x11OperationMetadata\xdaA+parent,cluster_template,cluster_template_id\xda\xf3\x18!fleetgate.clusterTemplates.create\x82\xd3\xe4\x93\x02<:\x10cluster_template\"(/v1/{parent=projects/*}/clusterTemplates\x12\xb7\x01\n" +
-	"\x12GetClusterTemplate\x12'.fleetgate.v1.GetClusterTemplateRequest\x1a\x1d.fleetgate.v1.ClusterTemplate\"Y\xdaA\x04name\xda\xf3\x18\x1efleetgate.clusterTemplates.get\x82\xd3\xe4\x93\x02*\x12(/v1/{name=projects/*/clusterTemplates/*}\x12\xcb\x01\n" +
-	"\x14ListClusterTemplates\x12).fleetgate.v1.ListClusterTemplatesRequest\x1a*.fleetgate.v1.ListClusterTemplatesResponse\"\\\xdaA\x06parent\xda\xf3\x18\x1ffleetgate.clusterTemplates.list\x82\xd3\xe4\x93\x02*\x12(/v1/{parent=projects/*}/clusterTemplates\x12\xa4\x02\n" +
+	"\x0fClusterTemplate\x12\x11OperationMetadata\xdaA+parent,cluster_template,cluster_template_id\xda\xfa#!fleetgate.clusterTemplates.create\x82\xd3\xe4\x93\x02<:\x10cluster_template\"(/v1/{parent=projects/*}/clusterTemplates\x12\xb7\x01\n" +
+	"\x12GetClusterTemplate\x12'.fleetgate.v1.GetClusterTemplateRequest\x1a\x1d.fleetgate.v1.ClusterTemplate\"Y\xdaA\x04name\xda\xfa#\x1efleetgate.clusterTemplates.get\x82\xd3\xe4\x93\x02*\x12(/v1/{name=projects/*/clusterTemplates/*}\x12\xcb\x01\n" +
+	"\x14ListClusterTemplates\x12).fleetgate.v1.ListClusterTemplatesRequest\x1a*.fleetgate.v1.ListClusterTemplatesResponse\"\\\xdaA\x06parent\xda\xfa#\x1ffleetgate.clusterTemplates.list\x82\xd3\xe4\x93\x02*\x12(/v1/{parent=projects/*}/clusterTemplates\x12\xa4\x02\n" +
 	"\x15UpdateClusterTemplate\x12*.fleetgate.v1.UpdateClusterTemplateRequest\x1a\x1d.google.longrunning.Operation\"\xbf\x01\xcaA$\n" +
-	"\x0fClusterTemplate\x12\x11OperationMetadata\xdaA\x1ccluster_template,update_mask\xda\xf3\x18\"fleetgate.clusterTemplates.operate\x82\xd3\xe4\x93\x02M:\x10cluster_template29/v1/{cluster_template.name=projects/*/clusterTemplates/*}\x12\xee\x01\n" +
+	"\x0fClusterTemplate\x12\x11OperationMetadata\xdaA\x1ccluster_template,update_mask\xda\xfa#\"fleetgate.clusterTemplates.operate\x82\xd3\xe4\x93\x02M:\x10cluster_template29/v1/{cluster_template.name=projects/*/clusterTemplates/*}\x12\xee\x01\n" +
 	"\x15DeleteClusterTemplate\x12*.fleetgate.v1.DeleteClusterTemplateRequest\x1a\x1d.google.longrunning.Operation\"\x89\x01\xcaA*\n" +
-	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\xda\xf3\x18!fleetgate.clusterTemplates.delete\x82\xd3\xe4\x93\x02**(/v1/{name=projects/*/clusterTemplates/*}\x12\x81\x02\n" +
+	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\xda\xfa#!fleetgate.clusterTemplates.delete\x82\xd3\xe4\x93\x02**(/v1/{name=projects/*/clusterTemplates/*}\x12\x81\x02\n" +
 	"\x18ReconcileClusterTemplate\x12-.fleetgate.v1.ReconcileClusterTemplateRequest\x1a\x1d.google.longrunning.Operation\"\x96\x01\xcaA$\n" +
-	"\x0fClusterTemplate\x12\x11OperationMetadata\xdaA\tname,mode\xda\xf3\x18\"fleetgate.clusterTemplates.operate\x82\xd3\xe4\x93\x027:\x01*\"2/v1/{name=projects/*/clusterTemplates/*}:reconcile\x12\xeb\x01\n" +
+	"\x0fClusterTemplate\x12\x11OperationMetadata\xdaA\tname,mode\xda\xfa#\"fleetgate.clusterTemplates.operate\x82\xd3\xe4\x93\x027:\x01*\"2/v1/{name=projects/*/clusterTemplates/*}:reconcile\x12\xeb\x01\n" +
 	"\x15ImportClusterTemplate\x12*.fleetgate.v1.ImportClusterTemplateRequest\x1a\x1d.google.longrunning.Operation\"\x86\x01\xcaA$\n" +
-	"\x0fClusterTemplate\x12\x11OperationMetadata\xda\xf3\x18!fleetgate.clusterTemplates.create\x82\xd3\xe4\x93\x024:\x01*\"//v1/{parent=projects/*}/clusterTemplates:importB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\x0fClusterTemplate\x12\x11OperationMetadata\xda\xfa#!fleetgate.clusterTemplates.create\x82\xd3\xe4\x93\x024:\x01*\"//v1/{parent=projects/*}/clusterTemplates:importB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_cluster_template_service_proto_rawDescOnce sync.Once

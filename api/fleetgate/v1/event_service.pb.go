@@ -305,9 +305,9 @@ const file_fleetgate_v1_event_service_proto_rawDesc = "" +
 	"\fresume_token\x18\x02 \x01(\tR\vresumeToken2\xf3\x02\n" +
 	"\fEventService\x12\xa7\x01\n" +
 	"\n" +
-	"ListEvents\x12\x1f.fleetgate.v1.ListEventsRequest\x1a .fleetgate.v1.ListEventsResponse\"V\xdaA\x06parent\xda\xf3\x18\x15fleetgate.events.list\x82\xd3\xe4\x93\x02.Z\f\x12\n" +
+	"ListEvents\x12\x1f.fleetgate.v1.ListEventsRequest\x1a .fleetgate.v1.ListEventsResponse\"V\xdaA\x06parent\xda\xfa#\x15fleetgate.events.list\x82\xd3\xe4\x93\x02.Z\f\x12\n" +
 	"/v1/events\x12\x1e/v1/{parent=projects/*}/events\x12\xb8\x01\n" +
-	"\vWatchEvents\x12 .fleetgate.v1.WatchEventsRequest\x1a!.fleetgate.v1.WatchEventsResponse\"b\xdaA\x06parent\xda\xf3\x18\x15fleetgate.events.list\x82\xd3\xe4\x93\x02:Z\x12\x12\x10/v1/events:watch\x12$/v1/{parent=projects/*}/events:watch0\x01B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\vWatchEvents\x12 .fleetgate.v1.WatchEventsRequest\x1a!.fleetgate.v1.WatchEventsResponse\"b\xdaA\x06parent\xda\xfa#\x15fleetgate.events.list\x82\xd3\xe4\x93\x02:Z\x12\x12\x10/v1/events:watch\x12$/v1/{parent=projects/*}/events:watch0\x01B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_event_service_proto_rawDescOnce sync.Once

@@ -649,18 +649,18 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\x06fields\x18\x06 \x03(\tB\x04\xe2A\x01\x01R\x06fields2\xee\r\n" +
 	"\x0fNodePoolService\x12\xf4\x01\n" +
 	"\x0eCreateNodePool\x12#.fleetgate.v1.CreateNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x9d\x01\xcaA\x1d\n" +
-	"\bNodePool\x12\x11OperationMetadata\xdaA\x1dparent,node_pool,node_pool_id\xda\xf3\x18\x1afleetgate.nodePools.create\x82\xd3\xe4\x93\x029:\tnode_pool\",/v1/{parent=projects/*/clusters/*}/nodePools\x12\x9f\x01\n" +
-	"\vGetNodePool\x12 .fleetgate.v1.GetNodePoolRequest\x1a\x16.fleetgate.v1.NodePool\"V\xdaA\x04name\xda\xf3\x18\x17fleetgate.nodePools.get\x82\xd3\xe4\x93\x02.\x12,/v1/{name=projects/*/clusters/*/nodePools/*}\x12\xb3\x01\n" +
-	"\rListNodePools\x12\".fleetgate.v1.ListNodePoolsRequest\x1a#.fleetgate.v1.ListNodePoolsResponse\"Y\xdaA\x06parent\xda\xf3\x18\x18fleetgate.nodePools.list\x82\xd3\xe4\x93\x02.\x12,/v1/{parent=projects/*/clusters/*}/nodePools\x12\xf7\x01\n" +
+	"\bNodePool\x12\x11OperationMetadata\xdaA\x1dparent,node_pool,node_pool_id\xda\xfa#\x1afleetgate.nodePools.create\x82\xd3\xe4\x93\x029:\tnode_pool\",/v1/{parent=projects/*/clusters/*}/nodePools\x12\x9f\x01\n" +
+	"\vGetNodePool\x12 .fleetgate.v1.GetNodePoolRequest\x1a\x16.fleetgate.v1.NodePool\"V\xdaA\x04name\xda\xfa#\x17fleetgate.nodePools.get\x82\xd3\xe4\x93\x02.\x12,/v1/{name=projects/*/clusters/*/nodePools/*}\x12\xb3\x01\n" +
+	"\rListNodePools\x12\".fleetgate.v1.ListNodePoolsRequest\x1a#.fleetgate.v1.ListNodePoolsResponse\"Y\xdaA\x06parent\xda\xfa#\x18fleetgate.nodePools.list\x82\xd3\xe4\x93\x02.\x12,/v1/{parent=projects/*/clusters/*}/nodePools\x12\xf7\x01\n" +
 	"\x0eUpdateNodePool\x12#.fleetgate.v1.UpdateNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\xa0\x01\xcaA\x1d\n" +
-	"\bNodePool\x12\x11OperationMetadata\xdaA\x15node_pool,update_mask\xda\xf3\x18\x1bfleetgate.nodePools.operate\x82\xd3\xe4\x93\x02C:\tnode_pool26/v1/{node_pool.name=projects/*/clusters/*/nodePools/*}\x12\xdd\x01\n" +
+	"\bNodePool\x12\x11OperationMetadata\xdaA\x15node_pool,update_mask\xda\xfa#\x1bfleetgate.nodePools.operate\x82\xd3\xe4\x93\x02C:\tnode_pool26/v1/{node_pool.name=projects/*/clusters/*/nodePools/*}\x12\xdd\x01\n" +
 	"\x0eDeleteNodePool\x12#.fleetgate.v1.DeleteNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x86\x01\xcaA*\n" +
-	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\xda\xf3\x18\x1afleetgate.nodePools.delete\x82\xd3\xe4\x93\x02.*,/v1/{name=projects/*/clusters/*/nodePools/*}\x12\xe9\x01\n" +
+	"\x15google.protobuf.Empty\x12\x11OperationMetadata\xdaA\x04name\xda\xfa#\x1afleetgate.nodePools.delete\x82\xd3\xe4\x93\x02.*,/v1/{name=projects/*/clusters/*/nodePools/*}\x12\xe9\x01\n" +
 	"\x11ReconcileNodePool\x12&.fleetgate.v1.ReconcileNodePoolRequest\x1a\x1d.google.longrunning.Operation\"\x8c\x01\xcaA\x1d\n" +
-	"\bNodePool\x12\x11OperationMetadata\xdaA\tname,mode\xda\xf3\x18\x1bfleetgate.nodePools.operate\x82\xd3\xe4\x93\x02;:\x01*\"6/v1/{name=projects/*/clusters/*/nodePools/*}:reconcile\x12\xc5\x01\n" +
-	"\x14GetUpstreamIamPolicy\x12).fleetgate.v1.GetUpstreamIamPolicyRequest\x1a\x15.google.iam.v1.Policy\"k\xda\xf3\x18\x1efleetgate.nodePools.administer\x82\xd3\xe4\x93\x02C\x12A/v1/{name=projects/*/clusters/*/nodePools/*}:getUpstreamIamPolicy\x12\xfd\x01\n" +
+	"\bNodePool\x12\x11OperationMetadata\xdaA\tname,mode\xda\xfa#\x1bfleetgate.nodePools.operate\x82\xd3\xe4\x93\x02;:\x01*\"6/v1/{name=projects/*/clusters/*/nodePools/*}:reconcile\x12\xc5\x01\n" +
+	"\x14GetUpstreamIamPolicy\x12).fleetgate.v1.GetUpstreamIamPolicyRequest\x1a\x15.google.iam.v1.Policy\"k\xda\xfa#\x1efleetgate.nodePools.administer\x82\xd3\xe4\x93\x02C\x12A/v1/{name=projects/*/clusters/*/nodePools/*}:getUpstreamIamPolicy\x12\xfd\x01\n" +
 	"\x14SetUpstreamIamPolicy\x12).fleetgate.v1.SetUpstreamIamPolicyRequest\x1a\x1d.google.longrunning.Operation\"\x9a\x01\xcaA)\n" +
-	"\x14google.iam.v1.Policy\x12\x11OperationMetadata\xda\xf3\x18\x1efleetgate.nodePools.administer\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/{name=projects/*/clusters/*/nodePools/*}:setUpstreamIamPolicyB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\x14google.iam.v1.Policy\x12\x11OperationMetadata\xda\xfa#\x1efleetgate.nodePools.administer\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/{name=projects/*/clusters/*/nodePools/*}:setUpstreamIamPolicyB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_node_pool_service_proto_rawDescOnce sync.Once

@@ -500,11 +500,11 @@ const file_fleetgate_v1_operation_proto_rawDesc = "" +
 	"\tABANDONED\x10\x06\x12\v\n" +
 	"\aSKIPPED\x10\a2\x98\a\n" +
 	"\x10OperationService\x12\xa5\x01\n" +
-	"\fGetOperation\x12'.google.longrunning.GetOperationRequest\x1a\x1d.google.longrunning.Operation\"M\xdaA\x04name\xda\xf3\x18\x18fleetgate.operations.get\x82\xd3\xe4\x93\x02$\x12\"/v1/{name=projects/*/operations/*}\x12\xae\x01\n" +
-	"\x0eListOperations\x12).google.longrunning.ListOperationsRequest\x1a*.google.longrunning.ListOperationsResponse\"E\xda\xf3\x18\x19fleetgate.operations.list\x82\xd3\xe4\x93\x02\"\x12 /v1/{name=projects/*}/operations\x12\xd3\x01\n" +
-	"\rWaitOperation\x12(.google.longrunning.WaitOperationRequest\x1a\x1d.google.longrunning.Operation\"y\xda\xf3\x18\x18fleetgate.operations.get\x82\xd3\xe4\x93\x02W:\x01*Z)\x12'/v1/{name=projects/*/operations/*}:wait\"'/v1/{name=projects/*/operations/*}:wait\x12\xaa\x01\n" +
-	"\x0fCancelOperation\x12*.google.longrunning.CancelOperationRequest\x1a\x16.google.protobuf.Empty\"S\xda\xf3\x18\x1bfleetgate.operations.cancel\x82\xd3\xe4\x93\x02.:\x01*\")/v1/{name=projects/*/operations/*}:cancel\x12\xa7\x01\n" +
-	"\x0fDeleteOperation\x12*.google.longrunning.DeleteOperationRequest\x1a\x16.google.protobuf.Empty\"P\xdaA\x04name\xda\xf3\x18\x1bfleetgate.operations.delete\x82\xd3\xe4\x93\x02$*\"/v1/{name=projects/*/operations/*}B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\fGetOperation\x12'.google.longrunning.GetOperationRequest\x1a\x1d.google.longrunning.Operation\"M\xdaA\x04name\xda\xfa#\x18fleetgate.operations.get\x82\xd3\xe4\x93\x02$\x12\"/v1/{name=projects/*/operations/*}\x12\xae\x01\n" +
+	"\x0eListOperations\x12).google.longrunning.ListOperationsRequest\x1a*.google.longrunning.ListOperationsResponse\"E\xda\xfa#\x19fleetgate.operations.list\x82\xd3\xe4\x93\x02\"\x12 /v1/{name=projects/*}/operations\x12\xd3\x01\n" +
+	"\rWaitOperation\x12(.google.longrunning.WaitOperationRequest\x1a\x1d.google.longrunning.Operation\"y\xda\xfa#\x18fleetgate.operations.get\x82\xd3\xe4\x93\x02W:\x01*Z)\x12'/v1/{name=projects/*/operations/*}:wait\"'/v1/{name=projects/*/operations/*}:wait\x12\xaa\x01\n" +
+	"\x0fCancelOperation\x12*.google.longrunning.CancelOperationRequest\x1a\x16.google.protobuf.Empty\"S\xda\xfa#\x1bfleetgate.operations.cancel\x82\xd3\xe4\x93\x02.:\x01*\")/v1/{name=projects/*/operations/*}:cancel\x12\xa7\x01\n" +
+	"\x0fDeleteOperation\x12*.google.longrunning.DeleteOperationRequest\x1a\x16.google.protobuf.Empty\"P\xdaA\x04name\xda\xfa#\x1bfleetgate.operations.delete\x82\xd3\xe4\x93\x02$*\"/v1/{name=projects/*/operations/*}B=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_operation_proto_rawDescOnce sync.Once

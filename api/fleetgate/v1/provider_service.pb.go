@@ -1240,15 +1240,15 @@ const file_fleetgate_v1_provider_service_proto_rawDesc = "" +
 	"managed_by\x18\x05 \x01(\tR\tmanagedBy\x12\x14\n" +
 	"\x05title\x18\x06 \x01(\tR\x05title2\xe8\v\n" +
 	"\x0fProviderService\x12\xa3\x01\n" +
-	"\x0eCreateProvider\x12#.fleetgate.v1.CreateProviderRequest\x1a\x16.fleetgate.v1.Provider\"T\xdaA\x14provider,provider_id\xda\xf3\x18\x1afleetgate.providers.create\x82\xd3\xe4\x93\x02\x19:\bprovider\"\r/v1/providers\x12\x89\x01\n" +
-	"\vGetProvider\x12 .fleetgate.v1.GetProviderRequest\x1a\x16.fleetgate.v1.Provider\"@\xdaA\x04name\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02\x18\x12\x16/v1/{name=providers/*}\x12\x8e\x01\n" +
-	"\rListProviders\x12\".fleetgate.v1.ListProvidersRequest\x1a#.fleetgate.v1.ListProvidersResponse\"4\xdaA\x00\xda\xf3\x18\x18fleetgate.providers.list\x82\xd3\xe4\x93\x02\x0f\x12\r/v1/providers\x12\xb5\x01\n" +
-	"\x0eUpdateProvider\x12#.fleetgate.v1.UpdateProviderRequest\x1a\x16.fleetgate.v1.Provider\"f\xdaA\x14provider,update_mask\xda\xf3\x18\x1afleetgate.providers.update\x82\xd3\xe4\x93\x02+:\bprovider2\x1f/v1/{provider.name=providers/*}\x12\x92\x01\n" +
-	"\x0eDeleteProvider\x12#.fleetgate.v1.DeleteProviderRequest\x1a\x16.google.protobuf.Empty\"C\xdaA\x04name\xda\xf3\x18\x1afleetgate.providers.delete\x82\xd3\xe4\x93\x02\x18*\x16/v1/{name=providers/*}\x12\xa1\x01\n" +
-	"\rQueryVersions\x12\".fleetgate.v1.QueryVersionsRequest\x1a#.fleetgate.v1.QueryVersionsResponse\"G\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02&\x12$/v1/{name=providers/*}:queryVersions\x12\xc9\x01\n" +
-	"\x17GenerateInstallManifest\x12,.fleetgate.v1.GenerateInstallManifestRequest\x1a-.fleetgate.v1.GenerateInstallManifestResponse\"Q\xda\xf3\x18\x17fleetgate.providers.use\x82\xd3\xe4\x93\x020\x12./v1/{name=providers/*}:generateInstallManifest\x12\x9d\x01\n" +
-	"\fResolveImage\x12!.fleetgate.v1.ResolveImageRequest\x1a\".fleetgate.v1.ResolveImageResponse\"F\xda\xf3\x18\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02%\x12#/v1/{name=providers/*}:resolveImage\x12\xb4\x01\n" +
-	"\x10DiscoverClusters\x12%.fleetgate.v1.DiscoverClustersRequest\x1a&.fleetgate.v1.DiscoverClustersResponse\"Q\xda\xf3\x18\x1efleetgate.providers.administer\x82\xd3\xe4\x93\x02)\x12'/v1/{name=providers/*}:discoverClustersB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
+	"\x0eCreateProvider\x12#.fleetgate.v1.CreateProviderRequest\x1a\x16.fleetgate.v1.Provider\"T\xdaA\x14provider,provider_id\xda\xfa#\x1afleetgate.providers.create\x82\xd3\xe4\x93\x02\x19:\bprovider\"\r/v1/providers\x12\x89\x01\n" +
+	"\vGetProvider\x12 .fleetgate.v1.GetProviderRequest\x1a\x16.fleetgate.v1.Provider\"@\xdaA\x04name\xda\xfa#\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02\x18\x12\x16/v1/{name=providers/*}\x12\x8e\x01\n" +
+	"\rListProviders\x12\".fleetgate.v1.ListProvidersRequest\x1a#.fleetgate.v1.ListProvidersResponse\"4\xdaA\x00\xda\xfa#\x18fleetgate.providers.list\x82\xd3\xe4\x93\x02\x0f\x12\r/v1/providers\x12\xb5\x01\n" +
+	"\x0eUpdateProvider\x12#.fleetgate.v1.UpdateProviderRequest\x1a\x16.fleetgate.v1.Provider\"f\xdaA\x14provider,update_mask\xda\xfa#\x1afleetgate.providers.update\x82\xd3\xe4\x93\x02+:\bprovider2\x1f/v1/{provider.name=providers/*}\x12\x92\x01\n" +
+	"\x0eDeleteProvider\x12#.fleetgate.v1.DeleteProviderRequest\x1a\x16.google.protobuf.Empty\"C\xdaA\x04name\xda\xfa#\x1afleetgate.providers.delete\x82\xd3\xe4\x93\x02\x18*\x16/v1/{name=providers/*}\x12\xa1\x01\n" +
+	"\rQueryVersions\x12\".fleetgate.v1.QueryVersionsRequest\x1a#.fleetgate.v1.QueryVersionsResponse\"G\xda\xfa#\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02&\x12$/v1/{name=providers/*}:queryVersions\x12\xc9\x01\n" +
+	"\x17GenerateInstallManifest\x12,.fleetgate.v1.GenerateInstallManifestRequest\x1a-.fleetgate.v1.GenerateInstallManifestResponse\"Q\xda\xfa#\x17fleetgate.providers.use\x82\xd3\xe4\x93\x020\x12./v1/{name=providers/*}:generateInstallManifest\x12\x9d\x01\n" +
+	"\fResolveImage\x12!.fleetgate.v1.ResolveImageRequest\x1a\".fleetgate.v1.ResolveImageResponse\"F\xda\xfa#\x17fleetgate.providers.get\x82\xd3\xe4\x93\x02%\x12#/v1/{name=providers/*}:resolveImage\x12\xb4\x01\n" +
+	"\x10DiscoverClusters\x12%.fleetgate.v1.DiscoverClustersRequest\x1a&.fleetgate.v1.DiscoverClustersResponse\"Q\xda\xfa#\x1efleetgate.providers.administer\x82\xd3\xe4\x93\x02)\x12'/v1/{name=providers/*}:discoverClustersB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
 	file_fleetgate_v1_provider_service_proto_rawDescOnce sync.Once

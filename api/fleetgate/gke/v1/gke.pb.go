@@ -14733,7 +14733,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\tself_link\x18T \x01(\tB\x04\xe2A\x01\x03H\x15R\bselfLink\x88\x01\x01\x127\n" +
 	"\x12services_ipv4_cidr\x18U \x01(\tB\x04\xe2A\x01\x03H\x16R\x10servicesIpv4Cidr\x88\x01\x01\x12F\n" +
 	"\x0eshielded_nodes\x18V \x01(\v2\x1f.fleetgate.gke.v1.ShieldedNodesR\rshieldedNodes\x12\x82\x01\n" +
-	"\x06status\x18W \x01(\tBe\xe2A\x01\x03\xca\xf3\x18\x12STATUS_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\x17R\x06status\x88\x01\x01\x120\n" +
+	"\x06status\x18W \x01(\tBe\xe2A\x01\x03\xca\xfa#\x12STATUS_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\x17R\x06status\x88\x01\x01\x120\n" +
 	"\x0estatus_message\x18X \x01(\tB\x04\xe2A\x01\x03H\x18R\rstatusMessage\x88\x01\x01\x12#\n" +
 	"\n" +
 	"subnetwork\x18Y \x01(\tH\x19R\n" +
@@ -14749,7 +14749,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x18workload_identity_config\x18a \x01(\v2(.fleetgate.gke.v1.WorkloadIdentityConfigR\x16workloadIdentityConfig\x1aA\n" +
 	"\x13ResourceLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\x9c\x10\xd2\xf3\x18\x97\x10\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\x9c\x10\xd2\xfa#\x97\x10\n" +
 	"\x1balpha_cluster_feature_gates\n" +
 	"\x11autopilot.enabled\n" +
 	"\x11cluster_ipv4_cidr\n" +
@@ -14841,12 +14841,12 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x12pod_ipv4_cidr_size\x18\x12 \x01(\x05B\x04\xe2A\x01\x03H\x01R\x0fpodIpv4CidrSize\x88\x01\x01\x12U\n" +
 	"\x13queued_provisioning\x18\x13 \x01(\v2$.fleetgate.gke.v1.QueuedProvisioningR\x12queuedProvisioning\x12&\n" +
 	"\tself_link\x18\x14 \x01(\tB\x04\xe2A\x01\x03H\x02R\bselfLink\x88\x01\x01\x12\x8c\x01\n" +
-	"\x06status\x18\x15 \x01(\tBo\xe2A\x01\x03\xca\xf3\x18\x12STATUS_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\x12RUNNING_WITH_ERROR\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERRORH\x03R\x06status\x88\x01\x01\x120\n" +
+	"\x06status\x18\x15 \x01(\tBo\xe2A\x01\x03\xca\xfa#\x12STATUS_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\x12RUNNING_WITH_ERROR\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERRORH\x03R\x06status\x88\x01\x01\x120\n" +
 	"\x0estatus_message\x18\x16 \x01(\tB\x04\xe2A\x01\x03H\x04R\rstatusMessage\x88\x01\x01\x12C\n" +
 	"\vupdate_info\x18\x17 \x01(\v2\x1c.fleetgate.gke.v1.UpdateInfoB\x04\xe2A\x01\x03R\n" +
 	"updateInfo\x12L\n" +
 	"\x10upgrade_settings\x18\x18 \x01(\v2!.fleetgate.gke.v1.UpgradeSettingsR\x0fupgradeSettings:\x8f\n" +
-	"\xd2\xf3\x18\x8a\n" +
+	"\xd2\xfa#\x8a\n" +
 	"\n" +
 	"\x10autopilot_config\n" +
 	"\x18best_effort_provisioning\n" +
@@ -14906,7 +14906,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x19_enable_ptp_kvm_time_sync\"\xd5\x01\n" +
 	"\x18AdditionalIPRangesConfig\x12/\n" +
 	"\x14pod_ipv4_range_names\x18\x01 \x03(\tR\x11podIpv4RangeNames\x12I\n" +
-	"\x06status\x18\x02 \x01(\tB,\xca\xf3\x18\x12STATUS_UNSPECIFIED\xca\xf3\x18\x06ACTIVE\xca\xf3\x18\bDRAININGH\x00R\x06status\x88\x01\x01\x12#\n" +
+	"\x06status\x18\x02 \x01(\tB,\xca\xfa#\x12STATUS_UNSPECIFIED\xca\xfa#\x06ACTIVE\xca\xfa#\bDRAININGH\x00R\x06status\x88\x01\x01\x12#\n" +
 	"\n" +
 	"subnetwork\x18\x03 \x01(\tH\x01R\n" +
 	"subnetwork\x88\x01\x01B\t\n" +
@@ -14915,7 +14915,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x1bAdditionalNodeNetworkConfig\x12\x1d\n" +
 	"\anetwork\x18\x01 \x01(\tH\x00R\anetwork\x88\x01\x01\x12[\n" +
 	"\n" +
-	"stack_type\x18\x02 \x01(\tB7\xca\xf3\x18\x16STACK_TYPE_UNSPECIFIED\xca\xf3\x18\x04IPV4\xca\xf3\x18\tIPV4_IPV6\xca\xf3\x18\x04IPV6H\x01R\tstackType\x88\x01\x01\x12#\n" +
+	"stack_type\x18\x02 \x01(\tB7\xca\xfa#\x16STACK_TYPE_UNSPECIFIED\xca\xfa#\x04IPV4\xca\xfa#\tIPV4_IPV6\xca\xfa#\x04IPV6H\x01R\tstackType\x88\x01\x01\x12#\n" +
 	"\n" +
 	"subnetwork\x18\x03 \x01(\tH\x02R\n" +
 	"subnetwork\x88\x01\x01B\n" +
@@ -14967,13 +14967,13 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x0eenable_metrics\x18\x01 \x01(\bH\x00R\renableMetrics\x88\x01\x01\x12&\n" +
 	"\fenable_relay\x18\x02 \x01(\bH\x01R\venableRelay\x88\x01\x01\x12l\n" +
 	"\n" +
-	"relay_mode\x18\x03 \x01(\tBH\xca\xf3\x18\x16RELAY_MODE_UNSPECIFIED\xca\xf3\x18\bDISABLED\xca\xf3\x18\x0fINTERNAL_VPC_LB\xca\xf3\x18\vEXTERNAL_LBH\x02R\trelayMode\x88\x01\x01B\x11\n" +
+	"relay_mode\x18\x03 \x01(\tBH\xca\xfa#\x16RELAY_MODE_UNSPECIFIED\xca\xfa#\bDISABLED\xca\xfa#\x0fINTERNAL_VPC_LB\xca\xfa#\vEXTERNAL_LBH\x02R\trelayMode\x88\x01\x01B\x11\n" +
 	"\x0f_enable_metricsB\x0f\n" +
 	"\r_enable_relayB\r\n" +
 	"\v_relay_mode\"\x81\x03\n" +
 	"\x17AdvancedMachineFeatures\x12E\n" +
 	"\x1cenable_nested_virtualization\x18\x01 \x01(\bH\x00R\x1aenableNestedVirtualization\x88\x01\x01\x12\x99\x01\n" +
-	"\x1bperformance_monitoring_unit\x18\x02 \x01(\tBT\xca\xf3\x18'PERFORMANCE_MONITORING_UNIT_UNSPECIFIED\xca\xf3\x18\rARCHITECTURAL\xca\xf3\x18\bSTANDARD\xca\xf3\x18\bENHANCEDH\x01R\x19performanceMonitoringUnit\x88\x01\x01\x12-\n" +
+	"\x1bperformance_monitoring_unit\x18\x02 \x01(\tBT\xca\xfa#'PERFORMANCE_MONITORING_UNIT_UNSPECIFIED\xca\xfa#\rARCHITECTURAL\xca\xfa#\bSTANDARD\xca\xfa#\bENHANCEDH\x01R\x19performanceMonitoringUnit\x88\x01\x01\x12-\n" +
 	"\x10threads_per_core\x18\x03 \x01(\x03H\x02R\x0ethreadsPerCore\x88\x01\x01B\x1f\n" +
 	"\x1d_enable_nested_virtualizationB\x1e\n" +
 	"\x1c_performance_monitoring_unitB\x13\n" +
@@ -14987,7 +14987,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
 	"\b_enabled\"m\n" +
 	"\x1dAnonymousAuthenticationConfig\x12C\n" +
-	"\x04mode\x18\x01 \x01(\tB*\xca\xf3\x18\x10MODE_UNSPECIFIED\xca\xf3\x18\aENABLED\xca\xf3\x18\aLIMITEDH\x00R\x04mode\x88\x01\x01B\a\n" +
+	"\x04mode\x18\x01 \x01(\tB*\xca\xfa#\x10MODE_UNSPECIFIED\xca\xfa#\aENABLED\xca\xfa#\aLIMITEDH\x00R\x04mode\x88\x01\x01B\a\n" +
 	"\x05_mode\"\x85\x01\n" +
 	"\x19AuthenticatorGroupsConfig\x12\x1d\n" +
 	"\aenabled\x18\x01 \x01(\bH\x00R\aenabled\x88\x01\x01\x12*\n" +
@@ -15000,7 +15000,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
 	"\b_enabled\"a\n" +
 	"\x14AutoMonitoringConfig\x12?\n" +
-	"\x05scope\x18\x01 \x01(\tB$\xca\xf3\x18\x11SCOPE_UNSPECIFIED\xca\xf3\x18\x03ALL\xca\xf3\x18\x04NONEH\x00R\x05scope\x88\x01\x01B\b\n" +
+	"\x05scope\x18\x01 \x01(\tB$\xca\xfa#\x11SCOPE_UNSPECIFIED\xca\xfa#\x03ALL\xca\xfa#\x04NONEH\x00R\x05scope\x88\x01\x01B\b\n" +
 	"\x06_scope\"\xaf\x01\n" +
 	"\x12AutoUpgradeOptions\x12@\n" +
 	"\x17auto_upgrade_start_time\x18\x01 \x01(\tB\x04\xe2A\x01\x03H\x00R\x14autoUpgradeStartTime\x88\x01\x01\x12+\n" +
@@ -15020,7 +15020,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
 	"\b_enabled\"c\n" +
 	"\x19AutopilotConversionStatus\x12<\n" +
-	"\x05state\x18\x01 \x01(\tB!\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\x04DONEH\x00R\x05state\x88\x01\x01B\b\n" +
+	"\x05state\x18\x01 \x01(\tB!\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\x04DONEH\x00R\x05state\x88\x01\x01B\b\n" +
 	"\x06_state\"\xa4\x06\n" +
 	" AutoprovisioningNodePoolDefaults\x12.\n" +
 	"\x11boot_disk_kms_key\x18\x01 \x01(\tH\x00R\x0ebootDiskKmsKey\x88\x01\x01\x12%\n" +
@@ -15049,7 +15049,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x10_service_account\"\x95\x02\n" +
 	"!AutoprovisioningRestrictionConfig\x12>\n" +
 	"\x1bauthorized_service_accounts\x18\x01 \x03(\tR\x19authorizedServiceAccounts\x12\x8a\x01\n" +
-	" service_account_permission_check\x18\x02 \x01(\tB<\xca\xf3\x18!PERMISSION_CHECK_MODE_UNSPECIFIED\xca\xf3\x18\bDISABLED\xca\xf3\x18\aENABLEDH\x00R\x1dserviceAccountPermissionCheck\x88\x01\x01B#\n" +
+	" service_account_permission_check\x18\x02 \x01(\tB<\xca\xfa#!PERMISSION_CHECK_MODE_UNSPECIFIED\xca\xfa#\bDISABLED\xca\xfa#\aENABLEDH\x00R\x1dserviceAccountPermissionCheck\x88\x01\x01B#\n" +
 	"!_service_account_permission_check\"q\n" +
 	"\x17AutoscaledRolloutPolicy\x12:\n" +
 	"\x17wait_for_drain_duration\x18\x01 \x01(\tH\x00R\x14waitForDrainDuration\x88\x01\x01B\x1a\n" +
@@ -15066,7 +15066,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\v_dataset_id\"\xea\x02\n" +
 	"\x13BinaryAuthorization\x12\x1d\n" +
 	"\aenabled\x18\x01 \x01(\bH\x00R\aenabled\x88\x01\x01\x12\xc9\x01\n" +
-	"\x0fevaluation_mode\x18\x02 \x01(\tB\x9a\x01\xca\xf3\x18\x1bEVALUATION_MODE_UNSPECIFIED\xca\xf3\x18\bDISABLED\xca\xf3\x18 PROJECT_SINGLETON_POLICY_ENFORCE\xca\xf3\x18\x0fPOLICY_BINDINGS\xca\xf3\x184POLICY_BINDINGS_AND_PROJECT_SINGLETON_POLICY_ENFORCEH\x01R\x0eevaluationMode\x88\x01\x01\x12H\n" +
+	"\x0fevaluation_mode\x18\x02 \x01(\tB\x9a\x01\xca\xfa#\x1bEVALUATION_MODE_UNSPECIFIED\xca\xfa#\bDISABLED\xca\xfa# PROJECT_SINGLETON_POLICY_ENFORCE\xca\xfa#\x0fPOLICY_BINDINGS\xca\xfa#4POLICY_BINDINGS_AND_PROJECT_SINGLETON_POLICY_ENFORCEH\x01R\x0eevaluationMode\x88\x01\x01\x12H\n" +
 	"\x0fpolicy_bindings\x18\x03 \x03(\v2\x1f.fleetgate.gke.v1.PolicyBindingR\x0epolicyBindingsB\n" +
 	"\n" +
 	"\b_enabledB\x12\n" +
@@ -15076,7 +15076,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x1dblue_pool_deletion_start_time\x18\x02 \x01(\tH\x00R\x19bluePoolDeletionStartTime\x88\x01\x01\x129\n" +
 	"\x19green_instance_group_urls\x18\x03 \x03(\tR\x16greenInstanceGroupUrls\x121\n" +
 	"\x12green_pool_version\x18\x04 \x01(\tH\x01R\x10greenPoolVersion\x88\x01\x01\x12\xe4\x01\n" +
-	"\x05phase\x18\x05 \x01(\tB\xc8\x01\xca\xf3\x18\x11PHASE_UNSPECIFIED\xca\xf3\x18\x0eUPDATE_STARTED\xca\xf3\x18\x13CREATING_GREEN_POOL\xca\xf3\x18\x13CORDONING_BLUE_POOL\xca\xf3\x18\x1aWAITING_TO_DRAIN_BLUE_POOL\xca\xf3\x18\x12DRAINING_BLUE_POOL\xca\xf3\x18\x11NODE_POOL_SOAKING\xca\xf3\x18\x12DELETING_BLUE_POOL\xca\xf3\x18\x10ROLLBACK_STARTEDH\x02R\x05phase\x88\x01\x01B \n" +
+	"\x05phase\x18\x05 \x01(\tB\xc8\x01\xca\xfa#\x11PHASE_UNSPECIFIED\xca\xfa#\x0eUPDATE_STARTED\xca\xfa#\x13CREATING_GREEN_POOL\xca\xfa#\x13CORDONING_BLUE_POOL\xca\xfa#\x1aWAITING_TO_DRAIN_BLUE_POOL\xca\xfa#\x12DRAINING_BLUE_POOL\xca\xfa#\x11NODE_POOL_SOAKING\xca\xfa#\x12DELETING_BLUE_POOL\xca\xfa#\x10ROLLBACK_STARTEDH\x02R\x05phase\x88\x01\x01B \n" +
 	"\x1e_blue_pool_deletion_start_timeB\x15\n" +
 	"\x13_green_pool_versionB\b\n" +
 	"\x06_phase\"\xb3\x02\n" +
@@ -15121,15 +15121,15 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x19_issue_client_certificate\"\xeb\x01\n" +
 	"\x0eCloudRunConfig\x12\x1f\n" +
 	"\bdisabled\x18\x01 \x01(\bH\x00R\bdisabled\x88\x01\x01\x12\x93\x01\n" +
-	"\x12load_balancer_type\x18\x02 \x01(\tB`\xca\xf3\x18\x1eLOAD_BALANCER_TYPE_UNSPECIFIED\xca\xf3\x18\x1bLOAD_BALANCER_TYPE_EXTERNAL\xca\xf3\x18\x1bLOAD_BALANCER_TYPE_INTERNALH\x01R\x10loadBalancerType\x88\x01\x01B\v\n" +
+	"\x12load_balancer_type\x18\x02 \x01(\tB`\xca\xfa#\x1eLOAD_BALANCER_TYPE_UNSPECIFIED\xca\xfa#\x1bLOAD_BALANCER_TYPE_EXTERNAL\xca\xfa#\x1bLOAD_BALANCER_TYPE_INTERNALH\x01R\x10loadBalancerType\x88\x01\x01B\v\n" +
 	"\t_disabledB\x15\n" +
 	"\x13_load_balancer_type\"\xeb\b\n" +
 	"\x12ClusterAutoscaling\x12\x84\x01\n" +
-	"\x19autopilot_general_profile\x18\x01 \x01(\tBC\xca\xf3\x18%AUTOPILOT_GENERAL_PROFILE_UNSPECIFIED\xca\xf3\x18\x0eNO_PERFORMANCE\xca\xf3\x18\x04NONEH\x00R\x17autopilotGeneralProfile\x88\x01\x01\x12=\n" +
+	"\x19autopilot_general_profile\x18\x01 \x01(\tBC\xca\xfa#%AUTOPILOT_GENERAL_PROFILE_UNSPECIFIED\xca\xfa#\x0eNO_PERFORMANCE\xca\xfa#\x04NONEH\x00R\x17autopilotGeneralProfile\x88\x01\x01\x12=\n" +
 	"\x1aautoprovisioning_locations\x18\x02 \x03(\tR\x19autoprovisioningLocations\x12\x81\x01\n" +
 	"#autoprovisioning_node_pool_defaults\x18\x03 \x01(\v22.fleetgate.gke.v1.AutoprovisioningNodePoolDefaultsR autoprovisioningNodePoolDefaults\x12\x83\x01\n" +
 	"#autoprovisioning_restriction_config\x18\x04 \x01(\v23.fleetgate.gke.v1.AutoprovisioningRestrictionConfigR!autoprovisioningRestrictionConfig\x12q\n" +
-	"\x13autoscaling_profile\x18\x05 \x01(\tB;\xca\xf3\x18\x13PROFILE_UNSPECIFIED\xca\xf3\x18\x14OPTIMIZE_UTILIZATION\xca\xf3\x18\bBALANCEDH\x01R\x12autoscalingProfile\x88\x01\x01\x12l\n" +
+	"\x13autoscaling_profile\x18\x05 \x01(\tB;\xca\xfa#\x13PROFILE_UNSPECIFIED\xca\xfa#\x14OPTIMIZE_UTILIZATION\xca\xfa#\bBALANCEDH\x01R\x12autoscalingProfile\x88\x01\x01\x12l\n" +
 	"\x1cdefault_compute_class_config\x18\x06 \x01(\v2+.fleetgate.gke.v1.DefaultComputeClassConfigR\x19defaultComputeClassConfig\x12E\n" +
 	"\x1cenable_node_autoprovisioning\x18\a \x01(\bH\x02R\x1aenableNodeAutoprovisioning\x88\x01\x01\x12E\n" +
 	"\x1cmanaged_autoscaling_disabled\x18\b \x01(\bH\x03R\x1amanagedAutoscalingDisabled\x88\x01\x01\x12H\n" +
@@ -15141,7 +15141,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x1d_enable_node_autoprovisioningB\x1f\n" +
 	"\x1d_managed_autoscaling_disabled\"\xa5\x01\n" +
 	"\x1fClusterNetworkPerformanceConfig\x12b\n" +
-	"\x1btotal_egress_bandwidth_tier\x18\x01 \x01(\tB\x1e\xca\xf3\x18\x10TIER_UNSPECIFIED\xca\xf3\x18\x06TIER_1H\x00R\x18totalEgressBandwidthTier\x88\x01\x01B\x1e\n" +
+	"\x1btotal_egress_bandwidth_tier\x18\x01 \x01(\tB\x1e\xca\xfa#\x10TIER_UNSPECIFIED\xca\xfa#\x06TIER_1H\x00R\x18totalEgressBandwidthTier\x88\x01\x01B\x1e\n" +
 	"\x1c_total_egress_bandwidth_tier\"\xd7\x02\n" +
 	"\x13ClusterPolicyConfig\x128\n" +
 	"\x16no_standard_node_pools\x18\x01 \x01(\bH\x00R\x13noStandardNodePools\x88\x01\x01\x12;\n" +
@@ -15153,7 +15153,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x13_no_system_mutationB\x15\n" +
 	"\x13_no_unsafe_webhooks\"k\n" +
 	"\x10ClusterTelemetry\x12N\n" +
-	"\x04type\x18\x01 \x01(\tB5\xca\xf3\x18\vUNSPECIFIED\xca\xf3\x18\bDISABLED\xca\xf3\x18\aENABLED\xca\xf3\x18\vSYSTEM_ONLYH\x00R\x04type\x88\x01\x01B\a\n" +
+	"\x04type\x18\x01 \x01(\tB5\xca\xfa#\vUNSPECIFIED\xca\xfa#\bDISABLED\xca\xfa#\aENABLED\xca\xfa#\vSYSTEM_ONLYH\x00R\x04type\x88\x01\x01B\a\n" +
 	"\x05_type\"\xc5\x01\n" +
 	"\x13CompatibilityStatus\x12<\n" +
 	"\x14downgradable_version\x18\x01 \x01(\tB\x04\xe2A\x01\x03H\x00R\x13downgradableVersion\x88\x01\x01\x12=\n" +
@@ -15162,13 +15162,13 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x16_emulated_version_time\"\xc1\x01\n" +
 	"\x17CompliancePostureConfig\x12W\n" +
 	"\x14compliance_standards\x18\x01 \x03(\v2$.fleetgate.gke.v1.ComplianceStandardR\x13complianceStandards\x12D\n" +
-	"\x04mode\x18\x02 \x01(\tB+\xca\xf3\x18\x10MODE_UNSPECIFIED\xca\xf3\x18\bDISABLED\xca\xf3\x18\aENABLEDH\x00R\x04mode\x88\x01\x01B\a\n" +
+	"\x04mode\x18\x02 \x01(\tB+\xca\xfa#\x10MODE_UNSPECIFIED\xca\xfa#\bDISABLED\xca\xfa#\aENABLEDH\x00R\x04mode\x88\x01\x01B\a\n" +
 	"\x05_mode\"B\n" +
 	"\x12ComplianceStandard\x12\x1f\n" +
 	"\bstandard\x18\x01 \x01(\tH\x00R\bstandard\x88\x01\x01B\v\n" +
 	"\t_standard\"\xe6\x01\n" +
 	"\x11ConfidentialNodes\x12\x86\x01\n" +
-	"\x1aconfidential_instance_type\x18\x01 \x01(\tBC\xca\xf3\x18&CONFIDENTIAL_INSTANCE_TYPE_UNSPECIFIED\xca\xf3\x18\x03SEV\xca\xf3\x18\aSEV_SNP\xca\xf3\x18\x03TDXH\x00R\x18confidentialInstanceType\x88\x01\x01\x12\x1d\n" +
+	"\x1aconfidential_instance_type\x18\x01 \x01(\tBC\xca\xfa#&CONFIDENTIAL_INSTANCE_TYPE_UNSPECIFIED\xca\xfa#\x03SEV\xca\xfa#\aSEV_SNP\xca\xfa#\x03TDXH\x00R\x18confidentialInstanceType\x88\x01\x01\x12\x1d\n" +
 	"\aenabled\x18\x02 \x01(\bH\x01R\aenabled\x88\x01\x01B\x1d\n" +
 	"\x1b_confidential_instance_typeB\n" +
 	"\n" +
@@ -15186,7 +15186,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x0eregistry_hosts\x18\x02 \x03(\v2$.fleetgate.gke.v1.RegistryHostConfigR\rregistryHosts\x12L\n" +
 	"\x10writable_cgroups\x18\x03 \x01(\v2!.fleetgate.gke.v1.WritableCgroupsR\x0fwritableCgroups\"i\n" +
 	"\x12ControlPlaneEgress\x12J\n" +
-	"\x04mode\x18\x01 \x01(\tB1\xca\xf3\x18\x10MODE_UNSPECIFIED\xca\xf3\x18\x11VIA_CONTROL_PLANE\xca\xf3\x18\x04NONEH\x00R\x04mode\x88\x01\x01B\a\n" +
+	"\x04mode\x18\x01 \x01(\tB1\xca\xfa#\x10MODE_UNSPECIFIED\xca\xfa#\x11VIA_CONTROL_PLANE\xca\xfa#\x04NONEH\x00R\x04mode\x88\x01\x01B\a\n" +
 	"\x05_mode\"\xc7\x01\n" +
 	"\x1bControlPlaneEndpointsConfig\x12S\n" +
 	"\x13dns_endpoint_config\x18\x01 \x01(\v2#.fleetgate.gke.v1.DNSEndpointConfigR\x11dnsEndpointConfig\x12S\n" +
@@ -15208,10 +15208,10 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"initScript\"\xbb\x03\n" +
 	"\tDNSConfig\x12E\n" +
 	"\x1dadditive_vpc_scope_dns_domain\x18\x01 \x01(\tH\x00R\x19additiveVpcScopeDnsDomain\x88\x01\x01\x12k\n" +
-	"\vcluster_dns\x18\x02 \x01(\tBE\xca\xf3\x18\x14PROVIDER_UNSPECIFIED\xca\xf3\x18\x10PLATFORM_DEFAULT\xca\xf3\x18\tCLOUD_DNS\xca\xf3\x18\bKUBE_DNSH\x01R\n" +
+	"\vcluster_dns\x18\x02 \x01(\tBE\xca\xfa#\x14PROVIDER_UNSPECIFIED\xca\xfa#\x10PLATFORM_DEFAULT\xca\xfa#\tCLOUD_DNS\xca\xfa#\bKUBE_DNSH\x01R\n" +
 	"clusterDns\x88\x01\x01\x121\n" +
 	"\x12cluster_dns_domain\x18\x03 \x01(\tH\x02R\x10clusterDnsDomain\x88\x01\x01\x12h\n" +
-	"\x11cluster_dns_scope\x18\x04 \x01(\tB7\xca\xf3\x18\x15DNS_SCOPE_UNSPECIFIED\xca\xf3\x18\rCLUSTER_SCOPE\xca\xf3\x18\tVPC_SCOPEH\x03R\x0fclusterDnsScope\x88\x01\x01B \n" +
+	"\x11cluster_dns_scope\x18\x04 \x01(\tB7\xca\xfa#\x15DNS_SCOPE_UNSPECIFIED\xca\xfa#\rCLUSTER_SCOPE\xca\xfa#\tVPC_SCOPEH\x03R\x0fclusterDnsScope\x88\x01\x01B \n" +
 	"\x1e_additive_vpc_scope_dns_domainB\x0e\n" +
 	"\f_cluster_dnsB\x15\n" +
 	"\x13_cluster_dns_domainB\x14\n" +
@@ -15232,16 +15232,16 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\t_durationB\r\n" +
 	"\v_start_time\"\xeb\x05\n" +
 	"\x12DatabaseEncryption\x12\x9c\x03\n" +
-	"\rcurrent_state\x18\x01 \x01(\tB\xf1\x02\xe2A\x01\x03\xca\xf3\x18\x19CURRENT_STATE_UNSPECIFIED\xca\xf3\x18\x17CURRENT_STATE_ENCRYPTED\xca\xf3\x18\x17CURRENT_STATE_DECRYPTED\xca\xf3\x18 CURRENT_STATE_ENCRYPTION_PENDING\xca\xf3\x18\x1eCURRENT_STATE_ENCRYPTION_ERROR\xca\xf3\x18 CURRENT_STATE_DECRYPTION_PENDING\xca\xf3\x18\x1eCURRENT_STATE_DECRYPTION_ERROR\xca\xf3\x18,CURRENT_STATE_ALL_OBJECTS_ENCRYPTION_ENABLED\xca\xf3\x18,CURRENT_STATE_ALL_OBJECTS_ENCRYPTION_PENDING\xca\xf3\x18*CURRENT_STATE_ALL_OBJECTS_ENCRYPTION_ERRORH\x00R\fcurrentState\x88\x01\x01\x12-\n" +
+	"\rcurrent_state\x18\x01 \x01(\tB\xf1\x02\xe2A\x01\x03\xca\xfa#\x19CURRENT_STATE_UNSPECIFIED\xca\xfa#\x17CURRENT_STATE_ENCRYPTED\xca\xfa#\x17CURRENT_STATE_DECRYPTED\xca\xfa# CURRENT_STATE_ENCRYPTION_PENDING\xca\xfa#\x1eCURRENT_STATE_ENCRYPTION_ERROR\xca\xfa# CURRENT_STATE_DECRYPTION_PENDING\xca\xfa#\x1eCURRENT_STATE_DECRYPTION_ERROR\xca\xfa#,CURRENT_STATE_ALL_OBJECTS_ENCRYPTION_ENABLED\xca\xfa#,CURRENT_STATE_ALL_OBJECTS_ENCRYPTION_PENDING\xca\xfa#*CURRENT_STATE_ALL_OBJECTS_ENCRYPTION_ERRORH\x00R\fcurrentState\x88\x01\x01\x12-\n" +
 	"\x0fdecryption_keys\x18\x02 \x03(\tB\x04\xe2A\x01\x03R\x0edecryptionKeys\x12\x1e\n" +
 	"\bkey_name\x18\x03 \x01(\tH\x01R\akeyName\x88\x01\x01\x12Z\n" +
 	"\x15last_operation_errors\x18\x04 \x03(\v2 .fleetgate.gke.v1.OperationErrorB\x04\xe2A\x01\x03R\x13lastOperationErrors\x12b\n" +
-	"\x05state\x18\x05 \x01(\tBG\xca\xf3\x18\aUNKNOWN\xca\xf3\x18\tENCRYPTED\xca\xf3\x18\tDECRYPTED\xca\xf3\x18\x1eALL_OBJECTS_ENCRYPTION_ENABLEDH\x02R\x05state\x88\x01\x01B\x10\n" +
+	"\x05state\x18\x05 \x01(\tBG\xca\xfa#\aUNKNOWN\xca\xfa#\tENCRYPTED\xca\xfa#\tDECRYPTED\xca\xfa#\x1eALL_OBJECTS_ENCRYPTION_ENABLEDH\x02R\x05state\x88\x01\x01B\x10\n" +
 	"\x0e_current_stateB\v\n" +
 	"\t_key_nameB\b\n" +
 	"\x06_state\"\x99\x01\n" +
 	"\x11DataplaneV2Config\x12o\n" +
-	"\x10scalability_mode\x18\x01 \x01(\tB?\xca\xf3\x18\x1cSCALABILITY_MODE_UNSPECIFIED\xca\xf3\x18\bDISABLED\xca\xf3\x18\x0fSCALE_OPTIMIZEDH\x00R\x0fscalabilityMode\x88\x01\x01B\x13\n" +
+	"\x10scalability_mode\x18\x01 \x01(\tB?\xca\xfa#\x1cSCALABILITY_MODE_UNSPECIFIED\xca\xfa#\bDISABLED\xca\xfa#\x0fSCALE_OPTIMIZEDH\x00R\x0fscalabilityMode\x88\x01\x01B\x13\n" +
 	"\x11_scalability_mode\"l\n" +
 	"\x04Date\x12\x15\n" +
 	"\x03day\x18\x01 \x01(\x05H\x00R\x03day\x88\x01\x01\x12\x19\n" +
@@ -15285,9 +15285,9 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\bdisabled\x18\x01 \x01(\bH\x00R\bdisabled\x88\x01\x01B\v\n" +
 	"\t_disabled\"\xf8\x01\n" +
 	"\x10EnterpriseConfig\x12b\n" +
-	"\fcluster_tier\x18\x01 \x01(\tB:\xe2A\x01\x03\xca\xf3\x18\x18CLUSTER_TIER_UNSPECIFIED\xca\xf3\x18\bSTANDARD\xca\xf3\x18\n" +
+	"\fcluster_tier\x18\x01 \x01(\tB:\xe2A\x01\x03\xca\xfa#\x18CLUSTER_TIER_UNSPECIFIED\xca\xfa#\bSTANDARD\xca\xfa#\n" +
 	"ENTERPRISEH\x00R\vclusterTier\x88\x01\x01\x12^\n" +
-	"\fdesired_tier\x18\x02 \x01(\tB6\xca\xf3\x18\x18CLUSTER_TIER_UNSPECIFIED\xca\xf3\x18\bSTANDARD\xca\xf3\x18\n" +
+	"\fdesired_tier\x18\x02 \x01(\tB6\xca\xfa#\x18CLUSTER_TIER_UNSPECIFIED\xca\xfa#\bSTANDARD\xca\xfa#\n" +
 	"ENTERPRISEH\x01R\vdesiredTier\x88\x01\x01B\x0f\n" +
 	"\r_cluster_tierB\x0f\n" +
 	"\r_desired_tier\"\x9c\x01\n" +
@@ -15366,12 +15366,12 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\b_enabled\"\xa1\x01\n" +
 	"\x06Filter\x12\x96\x01\n" +
 	"\n" +
-	"event_type\x18\x01 \x03(\tBw\xca\xf3\x18\x16EVENT_TYPE_UNSPECIFIED\xca\xf3\x18\x17UPGRADE_AVAILABLE_EVENT\xca\xf3\x18\rUPGRADE_EVENT\xca\xf3\x18\x17SECURITY_BULLETIN_EVENT\xca\xf3\x18\x12UPGRADE_INFO_EVENTR\teventType\"\xa3\x02\n" +
+	"event_type\x18\x01 \x03(\tBw\xca\xfa#\x16EVENT_TYPE_UNSPECIFIED\xca\xfa#\x17UPGRADE_AVAILABLE_EVENT\xca\xfa#\rUPGRADE_EVENT\xca\xfa#\x17SECURITY_BULLETIN_EVENT\xca\xfa#\x12UPGRADE_INFO_EVENTR\teventType\"\xa3\x02\n" +
 	"\x05Fleet\x12)\n" +
 	"\n" +
 	"membership\x18\x01 \x01(\tB\x04\xe2A\x01\x03H\x00R\n" +
 	"membership\x88\x01\x01\x12\\\n" +
-	"\x0fmembership_type\x18\x02 \x01(\tB.\xca\xf3\x18\x1bMEMBERSHIP_TYPE_UNSPECIFIED\xca\xf3\x18\vLIGHTWEIGHTH\x01R\x0emembershipType\x88\x01\x01\x120\n" +
+	"\x0fmembership_type\x18\x02 \x01(\tB.\xca\xfa#\x1bMEMBERSHIP_TYPE_UNSPECIFIED\xca\xfa#\vLIGHTWEIGHTH\x01R\x0emembershipType\x88\x01\x01\x120\n" +
 	"\x0epre_registered\x18\x03 \x01(\bB\x04\xe2A\x01\x03H\x02R\rpreRegistered\x88\x01\x01\x12\x1d\n" +
 	"\aproject\x18\x04 \x01(\tH\x03R\aproject\x88\x01\x01B\r\n" +
 	"\v_membershipB\x12\n" +
@@ -15384,20 +15384,20 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"secret_uri\x18\x01 \x01(\tH\x00R\tsecretUri\x88\x01\x01B\r\n" +
 	"\v_secret_uri\"\x8b\x01\n" +
 	"\x0fGPUDirectConfig\x12`\n" +
-	"\x13gpu_direct_strategy\x18\x01 \x01(\tB+\xca\xf3\x18\x1fGPU_DIRECT_STRATEGY_UNSPECIFIED\xca\xf3\x18\x04RDMAH\x00R\x11gpuDirectStrategy\x88\x01\x01B\x16\n" +
+	"\x13gpu_direct_strategy\x18\x01 \x01(\tB+\xca\xfa#\x1fGPU_DIRECT_STRATEGY_UNSPECIFIED\xca\xfa#\x04RDMAH\x00R\x11gpuDirectStrategy\x88\x01\x01B\x16\n" +
 	"\x14_gpu_direct_strategy\"\x8b\x02\n" +
 	"\x1bGPUDriverInstallationConfig\x12\x8f\x01\n" +
-	"\x12gpu_driver_version\x18\x01 \x01(\tB\\\xca\xf3\x18\x1eGPU_DRIVER_VERSION_UNSPECIFIED\xca\xf3\x18\x15INSTALLATION_DISABLED\xca\xf3\x18\aDEFAULT\xca\xf3\x18\x06LATEST\xca\xf3\x18\bSPECIFICH\x00R\x10gpuDriverVersion\x88\x01\x01\x12.\n" +
+	"\x12gpu_driver_version\x18\x01 \x01(\tB\\\xca\xfa#\x1eGPU_DRIVER_VERSION_UNSPECIFIED\xca\xfa#\x15INSTALLATION_DISABLED\xca\xfa#\aDEFAULT\xca\xfa#\x06LATEST\xca\xfa#\bSPECIFICH\x00R\x10gpuDriverVersion\x88\x01\x01\x12.\n" +
 	"\x10specific_version\x18\x02 \x01(\tH\x01R\x0fspecificVersion\x88\x01\x01B\x15\n" +
 	"\x13_gpu_driver_versionB\x13\n" +
 	"\x11_specific_version\"\xff\x01\n" +
 	"\x10GPUSharingConfig\x12r\n" +
-	"\x14gpu_sharing_strategy\x18\x01 \x01(\tB;\xca\xf3\x18 GPU_SHARING_STRATEGY_UNSPECIFIED\xca\xf3\x18\fTIME_SHARING\xca\xf3\x18\x03MPSH\x00R\x12gpuSharingStrategy\x88\x01\x01\x12?\n" +
+	"\x14gpu_sharing_strategy\x18\x01 \x01(\tB;\xca\xfa# GPU_SHARING_STRATEGY_UNSPECIFIED\xca\xfa#\fTIME_SHARING\xca\xfa#\x03MPSH\x00R\x12gpuSharingStrategy\x88\x01\x01\x12?\n" +
 	"\x1amax_shared_clients_per_gpu\x18\x02 \x01(\x03H\x01R\x16maxSharedClientsPerGpu\x88\x01\x01B\x17\n" +
 	"\x15_gpu_sharing_strategyB\x1d\n" +
 	"\x1b_max_shared_clients_per_gpu\"\x96\x01\n" +
 	"\x10GatewayAPIConfig\x12v\n" +
-	"\achannel\x18\x01 \x01(\tBW\xca\xf3\x18\x13CHANNEL_UNSPECIFIED\xca\xf3\x18\x10CHANNEL_DISABLED\xca\xf3\x18\x14CHANNEL_EXPERIMENTAL\xca\xf3\x18\x10CHANNEL_STANDARDH\x00R\achannel\x88\x01\x01B\n" +
+	"\achannel\x18\x01 \x01(\tBW\xca\xfa#\x13CHANNEL_UNSPECIFIED\xca\xfa#\x10CHANNEL_DISABLED\xca\xfa#\x14CHANNEL_EXPERIMENTAL\xca\xfa#\x10CHANNEL_STANDARDH\x00R\achannel\x88\x01\x01B\n" +
 	"\n" +
 	"\b_channel\"M\n" +
 	" GcePersistentDiskCsiDriverConfig\x12\x1d\n" +
@@ -15419,7 +15419,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\b_enabled\"t\n" +
 	"\x14GkeAutoUpgradeConfig\x12M\n" +
 	"\n" +
-	"patch_mode\x18\x01 \x01(\tB)\xca\xf3\x18\x16PATCH_MODE_UNSPECIFIED\xca\xf3\x18\vACCELERATEDH\x00R\tpatchMode\x88\x01\x01B\r\n" +
+	"patch_mode\x18\x01 \x01(\tB)\xca\xfa#\x16PATCH_MODE_UNSPECIFIED\xca\xfa#\vACCELERATEDH\x00R\tpatchMode\x88\x01\x01B\r\n" +
 	"\v_patch_mode\"A\n" +
 	"\x14GkeBackupAgentConfig\x12\x1d\n" +
 	"\aenabled\x18\x01 \x01(\bH\x00R\aenabled\x88\x01\x01B\n" +
@@ -15439,7 +15439,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
 	"HostConfig\x123\n" +
 	"\x02ca\x18\x01 \x03(\v2#.fleetgate.gke.v1.CertificateConfigR\x02ca\x12\x8e\x01\n" +
-	"\fcapabilities\x18\x02 \x03(\tBj\xca\xf3\x18\x1bHOST_CAPABILITY_UNSPECIFIED\xca\xf3\x18\x14HOST_CAPABILITY_PULL\xca\xf3\x18\x17HOST_CAPABILITY_RESOLVE\xca\xf3\x18\x14HOST_CAPABILITY_PUSHR\fcapabilities\x12?\n" +
+	"\fcapabilities\x18\x02 \x03(\tBj\xca\xfa#\x1bHOST_CAPABILITY_UNSPECIFIED\xca\xfa#\x14HOST_CAPABILITY_PULL\xca\xfa#\x17HOST_CAPABILITY_RESOLVE\xca\xfa#\x14HOST_CAPABILITY_PUSHR\fcapabilities\x12?\n" +
 	"\x06client\x18\x03 \x03(\v2'.fleetgate.gke.v1.CertificateConfigPairR\x06client\x12&\n" +
 	"\fdial_timeout\x18\x04 \x01(\tH\x00R\vdialTimeout\x88\x01\x01\x128\n" +
 	"\x06header\x18\x05 \x03(\v2 .fleetgate.gke.v1.RegistryHeaderR\x06header\x12\x17\n" +
@@ -15449,7 +15449,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x05_hostB\x10\n" +
 	"\x0e_override_path\"\xaa\x02\n" +
 	"\x15HostMaintenancePolicy\x12u\n" +
-	"\x14maintenance_interval\x18\x01 \x01(\tB=\xca\xf3\x18 MAINTENANCE_INTERVAL_UNSPECIFIED\xca\xf3\x18\tAS_NEEDED\xca\xf3\x18\bPERIODICH\x00R\x13maintenanceInterval\x88\x01\x01\x12\x80\x01\n" +
+	"\x14maintenance_interval\x18\x01 \x01(\tB=\xca\xfa# MAINTENANCE_INTERVAL_UNSPECIFIED\xca\xfa#\tAS_NEEDED\xca\xfa#\bPERIODICH\x00R\x13maintenanceInterval\x88\x01\x01\x12\x80\x01\n" +
 	"\"opportunistic_maintenance_strategy\x18\x02 \x01(\v22.fleetgate.gke.v1.OpportunisticMaintenanceStrategyR opportunisticMaintenanceStrategyB\x17\n" +
 	"\x15_maintenance_interval\"A\n" +
 	"\x11HttpLoadBalancing\x12\x1f\n" +
@@ -15471,7 +15471,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x11create_subnetwork\x18\b \x01(\bH\x04R\x10createSubnetwork\x88\x01\x01\x12U\n" +
 	"\"default_pod_ipv4_range_utilization\x18\t \x01(\x01B\x04\xe2A\x01\x03H\x05R\x1edefaultPodIpv4RangeUtilization\x88\x01\x01\x12g\n" +
 	"\x10ipv6_access_type\x18\n" +
-	" \x01(\tB8\xca\xf3\x18\x1cIPV6_ACCESS_TYPE_UNSPECIFIED\xca\xf3\x18\bINTERNAL\xca\xf3\x18\bEXTERNALH\x06R\x0eipv6AccessType\x88\x01\x01\x12S\n" +
+	" \x01(\tB8\xca\xfa#\x1cIPV6_ACCESS_TYPE_UNSPECIFIED\xca\xfa#\bINTERNAL\xca\xfa#\bEXTERNALH\x06R\x0eipv6AccessType\x88\x01\x01\x12S\n" +
 	"\x13network_tier_config\x18\v \x01(\v2#.fleetgate.gke.v1.NetworkTierConfigR\x11networkTierConfig\x12)\n" +
 	"\x0enode_ipv4_cidr\x18\f \x01(\tH\aR\fnodeIpv4Cidr\x88\x01\x01\x124\n" +
 	"\x14node_ipv4_cidr_block\x18\r \x01(\tH\bR\x11nodeIpv4CidrBlock\x88\x01\x01\x12o\n" +
@@ -15482,7 +15482,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x18services_ipv6_cidr_block\x18\x11 \x01(\tB\x04\xe2A\x01\x03H\vR\x15servicesIpv6CidrBlock\x88\x01\x01\x12F\n" +
 	"\x1dservices_secondary_range_name\x18\x12 \x01(\tH\fR\x1aservicesSecondaryRangeName\x88\x01\x01\x12[\n" +
 	"\n" +
-	"stack_type\x18\x13 \x01(\tB7\xca\xf3\x18\x16STACK_TYPE_UNSPECIFIED\xca\xf3\x18\x04IPV4\xca\xf3\x18\tIPV4_IPV6\xca\xf3\x18\x04IPV6H\rR\tstackType\x88\x01\x01\x12>\n" +
+	"stack_type\x18\x13 \x01(\tB7\xca\xfa#\x16STACK_TYPE_UNSPECIFIED\xca\xfa#\x04IPV4\xca\xfa#\tIPV4_IPV6\xca\xfa#\x04IPV6H\rR\tstackType\x88\x01\x01\x12>\n" +
 	"\x16subnet_ipv6_cidr_block\x18\x14 \x01(\tB\x04\xe2A\x01\x03H\x0eR\x13subnetIpv6CidrBlock\x88\x01\x01\x12,\n" +
 	"\x0fsubnetwork_name\x18\x15 \x01(\tH\x0fR\x0esubnetworkName\x88\x01\x01\x122\n" +
 	"\x13tpu_ipv4_cidr_block\x18\x16 \x01(\tH\x10R\x10tpuIpv4CidrBlock\x88\x01\x01\x12)\n" +
@@ -15538,7 +15538,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
 	"\b_gcs_uri\"\x7f\n" +
 	"\vIstioConfig\x129\n" +
-	"\x04auth\x18\x01 \x01(\tB \xca\xf3\x18\tAUTH_NONE\xca\xf3\x18\x0fAUTH_MUTUAL_TLSH\x00R\x04auth\x88\x01\x01\x12\x1f\n" +
+	"\x04auth\x18\x01 \x01(\tB \xca\xfa#\tAUTH_NONE\xca\xfa#\x0fAUTH_MUTUAL_TLSH\x00R\x04auth\x88\x01\x01\x12\x1f\n" +
 	"\bdisabled\x18\x02 \x01(\bH\x01R\bdisabled\x88\x01\x01B\a\n" +
 	"\x05_authB\v\n" +
 	"\t_disabled\"5\n" +
@@ -15550,8 +15550,8 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
 	"\b_enabled\"\x9d\x02\n" +
 	"\x1aKernelCommandlineOverrides\x12[\n" +
-	"\rinit_on_alloc\x18\x01 \x01(\tB2\xca\xf3\x18\x19INIT_ON_ALLOC_UNSPECIFIED\xca\xf3\x18\x11INIT_ON_ALLOC_OFFH\x00R\vinitOnAlloc\x88\x01\x01\x12w\n" +
-	"\x14spec_rstack_overflow\x18\x02 \x01(\tB@\xca\xf3\x18 SPEC_RSTACK_OVERFLOW_UNSPECIFIED\xca\xf3\x18\x18SPEC_RSTACK_OVERFLOW_OFFH\x01R\x12specRstackOverflow\x88\x01\x01B\x10\n" +
+	"\rinit_on_alloc\x18\x01 \x01(\tB2\xca\xfa#\x19INIT_ON_ALLOC_UNSPECIFIED\xca\xfa#\x11INIT_ON_ALLOC_OFFH\x00R\vinitOnAlloc\x88\x01\x01\x12w\n" +
+	"\x14spec_rstack_overflow\x18\x02 \x01(\tB@\xca\xfa# SPEC_RSTACK_OVERFLOW_UNSPECIFIED\xca\xfa#\x18SPEC_RSTACK_OVERFLOW_OFFH\x01R\x12specRstackOverflow\x88\x01\x01B\x10\n" +
 	"\x0e_init_on_allocB\x17\n" +
 	"\x15_spec_rstack_overflow\"\xb4\x01\n" +
 	"\x0fKernelOverrides\x12n\n" +
@@ -15582,7 +15582,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x14additional_etc_hosts\x18\x02 \x03(\v2\x1f.fleetgate.gke.v1.EtcHostsEntryR\x12additionalEtcHosts\x12`\n" +
 	"\x1aadditional_etc_resolv_conf\x18\x03 \x03(\v2#.fleetgate.gke.v1.ResolvedConfEntryR\x17additionalEtcResolvConf\x12s\n" +
 	"$additional_etc_systemd_resolved_conf\x18\x04 \x03(\v2#.fleetgate.gke.v1.ResolvedConfEntryR additionalEtcSystemdResolvedConf\x12e\n" +
-	"\vcgroup_mode\x18\x05 \x01(\tB?\xca\xf3\x18\x17CGROUP_MODE_UNSPECIFIED\xca\xf3\x18\x0eCGROUP_MODE_V1\xca\xf3\x18\x0eCGROUP_MODE_V2H\x00R\n" +
+	"\vcgroup_mode\x18\x05 \x01(\tB?\xca\xfa#\x17CGROUP_MODE_UNSPECIFIED\xca\xfa#\x0eCGROUP_MODE_V1\xca\xfa#\x0eCGROUP_MODE_V2H\x00R\n" +
 	"cgroupMode\x88\x01\x01\x12J\n" +
 	"\x10custom_node_init\x18\x06 \x01(\v2 .fleetgate.gke.v1.CustomNodeInitR\x0ecustomNodeInit\x12M\n" +
 	"\x11disk_io_scheduler\x18\a \x01(\v2!.fleetgate.gke.v1.DiskIoSchedulerR\x0fdiskIoScheduler\x12?\n" +
@@ -15595,8 +15595,8 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"swapConfig\x12H\n" +
 	"\asysctls\x18\r \x03(\v2..fleetgate.gke.v1.LinuxNodeConfig.SysctlsEntryR\asysctls\x12 \n" +
 	"\ttime_zone\x18\x0e \x01(\tH\x01R\btimeZone\x88\x01\x01\x12\xba\x02\n" +
-	"\x1btransparent_hugepage_defrag\x18\x0f \x01(\tB\xf4\x01\xca\xf3\x18'TRANSPARENT_HUGEPAGE_DEFRAG_UNSPECIFIED\xca\xf3\x18\"TRANSPARENT_HUGEPAGE_DEFRAG_ALWAYS\xca\xf3\x18!TRANSPARENT_HUGEPAGE_DEFRAG_DEFER\xca\xf3\x18.TRANSPARENT_HUGEPAGE_DEFRAG_DEFER_WITH_MADVISE\xca\xf3\x18#TRANSPARENT_HUGEPAGE_DEFRAG_MADVISE\xca\xf3\x18!TRANSPARENT_HUGEPAGE_DEFRAG_NEVERH\x02R\x19transparentHugepageDefrag\x88\x01\x01\x12\xe9\x01\n" +
-	"\x1ctransparent_hugepage_enabled\x18\x10 \x01(\tB\xa1\x01\xca\xf3\x18(TRANSPARENT_HUGEPAGE_ENABLED_UNSPECIFIED\xca\xf3\x18#TRANSPARENT_HUGEPAGE_ENABLED_ALWAYS\xca\xf3\x18$TRANSPARENT_HUGEPAGE_ENABLED_MADVISE\xca\xf3\x18\"TRANSPARENT_HUGEPAGE_ENABLED_NEVERH\x03R\x1atransparentHugepageEnabled\x88\x01\x01\x1a:\n" +
+	"\x1btransparent_hugepage_defrag\x18\x0f \x01(\tB\xf4\x01\xca\xfa#'TRANSPARENT_HUGEPAGE_DEFRAG_UNSPECIFIED\xca\xfa#\"TRANSPARENT_HUGEPAGE_DEFRAG_ALWAYS\xca\xfa#!TRANSPARENT_HUGEPAGE_DEFRAG_DEFER\xca\xfa#.TRANSPARENT_HUGEPAGE_DEFRAG_DEFER_WITH_MADVISE\xca\xfa##TRANSPARENT_HUGEPAGE_DEFRAG_MADVISE\xca\xfa#!TRANSPARENT_HUGEPAGE_DEFRAG_NEVERH\x02R\x19transparentHugepageDefrag\x88\x01\x01\x12\xe9\x01\n" +
+	"\x1ctransparent_hugepage_enabled\x18\x10 \x01(\tB\xa1\x01\xca\xfa#(TRANSPARENT_HUGEPAGE_ENABLED_UNSPECIFIED\xca\xfa##TRANSPARENT_HUGEPAGE_ENABLED_ALWAYS\xca\xfa#$TRANSPARENT_HUGEPAGE_ENABLED_MADVISE\xca\xfa#\"TRANSPARENT_HUGEPAGE_ENABLED_NEVERH\x03R\x1atransparentHugepageEnabled\x88\x01\x01\x1a:\n" +
 	"\fSysctlsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x0e\n" +
@@ -15609,11 +15609,11 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x0flocal_ssd_count\x18\x01 \x01(\x05H\x00R\rlocalSsdCount\x88\x01\x01B\x12\n" +
 	"\x10_local_ssd_count\"\xe8\x01\n" +
 	"\x16LoggingComponentConfig\x12\xcd\x01\n" +
-	"\x11enable_components\x18\x01 \x03(\tB\x9f\x01\xca\xf3\x18\x15COMPONENT_UNSPECIFIED\xca\xf3\x18\x11SYSTEM_COMPONENTS\xca\xf3\x18\tWORKLOADS\xca\xf3\x18\tAPISERVER\xca\xf3\x18\tSCHEDULER\xca\xf3\x18\x12CONTROLLER_MANAGER\xca\xf3\x18\bKCP_SSHD\xca\xf3\x18\x0eKCP_CONNECTION\xca\xf3\x18\aKCP_HPA\xca\xf3\x18\aKCP_VPAR\x10enableComponents\"d\n" +
+	"\x11enable_components\x18\x01 \x03(\tB\x9f\x01\xca\xfa#\x15COMPONENT_UNSPECIFIED\xca\xfa#\x11SYSTEM_COMPONENTS\xca\xfa#\tWORKLOADS\xca\xfa#\tAPISERVER\xca\xfa#\tSCHEDULER\xca\xfa#\x12CONTROLLER_MANAGER\xca\xfa#\bKCP_SSHD\xca\xfa#\x0eKCP_CONNECTION\xca\xfa#\aKCP_HPA\xca\xfa#\aKCP_VPAR\x10enableComponents\"d\n" +
 	"\rLoggingConfig\x12S\n" +
 	"\x10component_config\x18\x01 \x01(\v2(.fleetgate.gke.v1.LoggingComponentConfigR\x0fcomponentConfig\"w\n" +
 	"\x14LoggingVariantConfig\x12S\n" +
-	"\avariant\x18\x01 \x01(\tB4\xca\xf3\x18\x13VARIANT_UNSPECIFIED\xca\xf3\x18\aDEFAULT\xca\xf3\x18\x0eMAX_THROUGHPUTH\x00R\avariant\x88\x01\x01B\n" +
+	"\avariant\x18\x01 \x01(\tB4\xca\xfa#\x13VARIANT_UNSPECIFIED\xca\xfa#\aDEFAULT\xca\xfa#\x0eMAX_THROUGHPUTH\x00R\avariant\x88\x01\x01B\n" +
 	"\n" +
 	"\b_variant\"\xe7\x01\n" +
 	"\x15LustreCsiDriverConfig\x12/\n" +
@@ -15625,8 +15625,8 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
 	"\b_enabled\"\x87\x02\n" +
 	"\x1bMaintenanceExclusionOptions\x12j\n" +
-	"\x11end_time_behavior\x18\x01 \x01(\tB9\xca\xf3\x18\x1dEND_TIME_BEHAVIOR_UNSPECIFIED\xca\xf3\x18\x14UNTIL_END_OF_SUPPORTH\x00R\x0fendTimeBehavior\x88\x01\x01\x12\\\n" +
-	"\x05scope\x18\x02 \x01(\tBA\xca\xf3\x18\vNO_UPGRADES\xca\xf3\x18\x11NO_MINOR_UPGRADES\xca\xf3\x18\x19NO_MINOR_OR_NODE_UPGRADESH\x01R\x05scope\x88\x01\x01B\x14\n" +
+	"\x11end_time_behavior\x18\x01 \x01(\tB9\xca\xfa#\x1dEND_TIME_BEHAVIOR_UNSPECIFIED\xca\xfa#\x14UNTIL_END_OF_SUPPORTH\x00R\x0fendTimeBehavior\x88\x01\x01\x12\\\n" +
+	"\x05scope\x18\x02 \x01(\tBA\xca\xfa#\vNO_UPGRADES\xca\xfa#\x11NO_MINOR_UPGRADES\xca\xfa#\x19NO_MINOR_OR_NODE_UPGRADESH\x01R\x05scope\x88\x01\x01B\x14\n" +
 	"\x12_end_time_behaviorB\b\n" +
 	"\x06_scope\"\xec\x01\n" +
 	"\x11MaintenancePolicy\x12O\n" +
@@ -15647,7 +15647,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
 	"\b_enabled\"\x8d\x01\n" +
 	"\x1aManagedOpenTelemetryConfig\x12e\n" +
-	"\x05scope\x18\x01 \x01(\tBJ\xca\xf3\x18\x11SCOPE_UNSPECIFIED\xca\xf3\x18\x04NONE\xca\xf3\x18)COLLECTION_AND_INSTRUMENTATION_COMPONENTSH\x00R\x05scope\x88\x01\x01B\b\n" +
+	"\x05scope\x18\x01 \x01(\tBJ\xca\xfa#\x11SCOPE_UNSPECIFIED\xca\xfa#\x04NONE\xca\xfa#)COLLECTION_AND_INSTRUMENTATION_COMPONENTSH\x00R\x05scope\x88\x01\x01B\b\n" +
 	"\x06_scope\"\xa2\x01\n" +
 	"\x17ManagedPrometheusConfig\x12\\\n" +
 	"\x16auto_monitoring_config\x18\x01 \x01(\v2&.fleetgate.gke.v1.AutoMonitoringConfigR\x14autoMonitoringConfig\x12\x1d\n" +
@@ -15685,15 +15685,15 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x13enable_certificates\x18\x01 \x01(\bH\x00R\x12enableCertificates\x88\x01\x01B\x16\n" +
 	"\x14_enable_certificates\"\xa3\x02\n" +
 	"\x19MonitoringComponentConfig\x12\x85\x02\n" +
-	"\x11enable_components\x18\x01 \x03(\tB\xd7\x01\xca\xf3\x18\x15COMPONENT_UNSPECIFIED\xca\xf3\x18\x11SYSTEM_COMPONENTS\xca\xf3\x18\tWORKLOADS\xca\xf3\x18\tAPISERVER\xca\xf3\x18\tSCHEDULER\xca\xf3\x18\x12CONTROLLER_MANAGER\xca\xf3\x18\aSTORAGE\xca\xf3\x18\x03HPA\xca\xf3\x18\x03POD\xca\xf3\x18\tDAEMONSET\xca\xf3\x18\n" +
-	"DEPLOYMENT\xca\xf3\x18\vSTATEFULSET\xca\xf3\x18\bCADVISOR\xca\xf3\x18\aKUBELET\xca\xf3\x18\x04DCGM\xca\xf3\x18\x06JOBSETR\x10enableComponents\"\xde\x02\n" +
+	"\x11enable_components\x18\x01 \x03(\tB\xd7\x01\xca\xfa#\x15COMPONENT_UNSPECIFIED\xca\xfa#\x11SYSTEM_COMPONENTS\xca\xfa#\tWORKLOADS\xca\xfa#\tAPISERVER\xca\xfa#\tSCHEDULER\xca\xfa#\x12CONTROLLER_MANAGER\xca\xfa#\aSTORAGE\xca\xfa#\x03HPA\xca\xfa#\x03POD\xca\xfa#\tDAEMONSET\xca\xfa#\n" +
+	"DEPLOYMENT\xca\xfa#\vSTATEFULSET\xca\xfa#\bCADVISOR\xca\xfa#\aKUBELET\xca\xfa#\x04DCGM\xca\xfa#\x06JOBSETR\x10enableComponents\"\xde\x02\n" +
 	"\x10MonitoringConfig\x12\x8a\x01\n" +
 	"&advanced_datapath_observability_config\x18\x01 \x01(\v25.fleetgate.gke.v1.AdvancedDatapathObservabilityConfigR#advancedDatapathObservabilityConfig\x12V\n" +
 	"\x10component_config\x18\x02 \x01(\v2+.fleetgate.gke.v1.MonitoringComponentConfigR\x0fcomponentConfig\x12e\n" +
 	"\x19managed_prometheus_config\x18\x03 \x01(\v2).fleetgate.gke.v1.ManagedPrometheusConfigR\x17managedPrometheusConfig\"\xa9\x13\n" +
 	"\rNetworkConfig\x12e\n" +
 	"\x19ambient_networking_config\x18\x01 \x01(\v2).fleetgate.gke.v1.AmbientNetworkingConfigR\x17ambientNetworkingConfig\x12\xba\x01\n" +
-	"\x11datapath_provider\x18\x02 \x01(\tB\x87\x01\xca\xf3\x18\x1dDATAPATH_PROVIDER_UNSPECIFIED\xca\xf3\x18\x0fLEGACY_DATAPATH\xca\xf3\x18\x11ADVANCED_DATAPATH\xca\xf3\x18\x1cMIGRATE_TO_ADVANCED_DATAPATH\xca\xf3\x18\x1aMIGRATE_TO_LEGACY_DATAPATHH\x00R\x10datapathProvider\x88\x01\x01\x12S\n" +
+	"\x11datapath_provider\x18\x02 \x01(\tB\x87\x01\xca\xfa#\x1dDATAPATH_PROVIDER_UNSPECIFIED\xca\xfa#\x0fLEGACY_DATAPATH\xca\xfa#\x11ADVANCED_DATAPATH\xca\xfa#\x1cMIGRATE_TO_ADVANCED_DATAPATH\xca\xfa#\x1aMIGRATE_TO_LEGACY_DATAPATHH\x00R\x10datapathProvider\x88\x01\x01\x12S\n" +
 	"\x13dataplane_v2_config\x18\x03 \x01(\v2#.fleetgate.gke.v1.DataplaneV2ConfigR\x11dataplaneV2Config\x12D\n" +
 	"\x1cdefault_enable_private_nodes\x18\x04 \x01(\bH\x01R\x19defaultEnablePrivateNodes\x88\x01\x01\x12S\n" +
 	"\x13default_snat_status\x18\x05 \x01(\v2#.fleetgate.gke.v1.DefaultSnatStatusR\x11defaultSnatStatus\x12U\n" +
@@ -15708,12 +15708,12 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x17enable_multi_networking\x18\f \x01(\bH\aR\x15enableMultiNetworking\x88\x01\x01\x12P\n" +
 	"\x12gateway_api_config\x18\r \x01(\v2\".fleetgate.gke.v1.GatewayAPIConfigR\x10gatewayApiConfig\x12S\n" +
 	"\x13granular_nat_config\x18\x0e \x01(\v2#.fleetgate.gke.v1.GranularNATConfigR\x11granularNatConfig\x12\xc4\x01\n" +
-	"\x1cin_transit_encryption_config\x18\x0f \x01(\tB~\xca\xf3\x18(IN_TRANSIT_ENCRYPTION_CONFIG_UNSPECIFIED\xca\xf3\x18\x1eIN_TRANSIT_ENCRYPTION_DISABLED\xca\xf3\x18,IN_TRANSIT_ENCRYPTION_INTER_NODE_TRANSPARENTH\bR\x19inTransitEncryptionConfig\x88\x01\x01\x12#\n" +
+	"\x1cin_transit_encryption_config\x18\x0f \x01(\tB~\xca\xfa#(IN_TRANSIT_ENCRYPTION_CONFIG_UNSPECIFIED\xca\xfa#\x1eIN_TRANSIT_ENCRYPTION_DISABLED\xca\xfa#,IN_TRANSIT_ENCRYPTION_INTER_NODE_TRANSPARENTH\bR\x19inTransitEncryptionConfig\x88\x01\x01\x12#\n" +
 	"\anetwork\x18\x10 \x01(\tB\x04\xe2A\x01\x03H\tR\anetwork\x88\x01\x01\x12o\n" +
 	"\x1anetwork_performance_config\x18\x11 \x01(\v21.fleetgate.gke.v1.ClusterNetworkPerformanceConfigR\x18networkPerformanceConfig\x12\x99\x01\n" +
-	"\rnetwork_suite\x18\x12 \x01(\tBo\xca\xf3\x18\x19NETWORK_SUITE_UNSPECIFIED\xca\xf3\x18\x18NETWORK_SUITE_ESSENTIALS\xca\xf3\x18\x16NETWORK_SUITE_STANDARD\xca\xf3\x18\x18NETWORK_SUITE_ENTERPRISEH\n" +
+	"\rnetwork_suite\x18\x12 \x01(\tBo\xca\xfa#\x19NETWORK_SUITE_UNSPECIFIED\xca\xfa#\x18NETWORK_SUITE_ESSENTIALS\xca\xfa#\x16NETWORK_SUITE_STANDARD\xca\xfa#\x18NETWORK_SUITE_ENTERPRISEH\n" +
 	"R\fnetworkSuite\x88\x01\x01\x12\xe8\x01\n" +
-	"\x1aprivate_ipv6_google_access\x18\x13 \x01(\tB\xa5\x01\xca\xf3\x18&PRIVATE_IPV6_GOOGLE_ACCESS_UNSPECIFIED\xca\xf3\x18#PRIVATE_IPV6_GOOGLE_ACCESS_DISABLED\xca\xf3\x18$PRIVATE_IPV6_GOOGLE_ACCESS_TO_GOOGLE\xca\xf3\x18(PRIVATE_IPV6_GOOGLE_ACCESS_BIDIRECTIONALH\vR\x17privateIpv6GoogleAccess\x88\x01\x01\x12i\n" +
+	"\x1aprivate_ipv6_google_access\x18\x13 \x01(\tB\xa5\x01\xca\xfa#&PRIVATE_IPV6_GOOGLE_ACCESS_UNSPECIFIED\xca\xfa##PRIVATE_IPV6_GOOGLE_ACCESS_DISABLED\xca\xfa#$PRIVATE_IPV6_GOOGLE_ACCESS_TO_GOOGLE\xca\xfa#(PRIVATE_IPV6_GOOGLE_ACCESS_BIDIRECTIONALH\vR\x17privateIpv6GoogleAccess\x88\x01\x01\x12i\n" +
 	"\x1bservice_external_ips_config\x18\x14 \x01(\v2*.fleetgate.gke.v1.ServiceExternalIPsConfigR\x18serviceExternalIpsConfig\x12)\n" +
 	"\n" +
 	"subnetwork\x18\x15 \x01(\tB\x04\xe2A\x01\x03H\fR\n" +
@@ -15733,13 +15733,13 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x1b_private_ipv6_google_accessB\r\n" +
 	"\v_subnetwork\"\xb3\x02\n" +
 	"\x18NetworkPerformanceConfig\x12m\n" +
-	"!external_ip_egress_bandwidth_tier\x18\x01 \x01(\tB\x1e\xca\xf3\x18\x10TIER_UNSPECIFIED\xca\xf3\x18\x06TIER_1H\x00R\x1dexternalIpEgressBandwidthTier\x88\x01\x01\x12b\n" +
-	"\x1btotal_egress_bandwidth_tier\x18\x02 \x01(\tB\x1e\xca\xf3\x18\x10TIER_UNSPECIFIED\xca\xf3\x18\x06TIER_1H\x01R\x18totalEgressBandwidthTier\x88\x01\x01B$\n" +
+	"!external_ip_egress_bandwidth_tier\x18\x01 \x01(\tB\x1e\xca\xfa#\x10TIER_UNSPECIFIED\xca\xfa#\x06TIER_1H\x00R\x1dexternalIpEgressBandwidthTier\x88\x01\x01\x12b\n" +
+	"\x1btotal_egress_bandwidth_tier\x18\x02 \x01(\tB\x1e\xca\xfa#\x10TIER_UNSPECIFIED\xca\xfa#\x06TIER_1H\x01R\x18totalEgressBandwidthTier\x88\x01\x01B$\n" +
 	"\"_external_ip_egress_bandwidth_tierB\x1e\n" +
 	"\x1c_total_egress_bandwidth_tier\"\x8c\x01\n" +
 	"\rNetworkPolicy\x12\x1d\n" +
 	"\aenabled\x18\x01 \x01(\bH\x00R\aenabled\x88\x01\x01\x12C\n" +
-	"\bprovider\x18\x02 \x01(\tB\"\xca\xf3\x18\x14PROVIDER_UNSPECIFIED\xca\xf3\x18\x06CALICOH\x01R\bprovider\x88\x01\x01B\n" +
+	"\bprovider\x18\x02 \x01(\tB\"\xca\xfa#\x14PROVIDER_UNSPECIFIED\xca\xfa#\x06CALICOH\x01R\bprovider\x88\x01\x01B\n" +
 	"\n" +
 	"\b_enabledB\v\n" +
 	"\t_provider\"C\n" +
@@ -15749,11 +15749,11 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\vNetworkTags\x12\x12\n" +
 	"\x04tags\x18\x01 \x03(\tR\x04tags\"\xb4\x01\n" +
 	"\x11NetworkTierConfig\x12\x8d\x01\n" +
-	"\fnetwork_tier\x18\x01 \x01(\tBe\xca\xf3\x18\x18NETWORK_TIER_UNSPECIFIED\xca\xf3\x18\x14NETWORK_TIER_DEFAULT\xca\xf3\x18\x14NETWORK_TIER_PREMIUM\xca\xf3\x18\x15NETWORK_TIER_STANDARDH\x00R\vnetworkTier\x88\x01\x01B\x0f\n" +
+	"\fnetwork_tier\x18\x01 \x01(\tBe\xca\xfa#\x18NETWORK_TIER_UNSPECIFIED\xca\xfa#\x14NETWORK_TIER_DEFAULT\xca\xfa#\x14NETWORK_TIER_PREMIUM\xca\xfa#\x15NETWORK_TIER_STANDARDH\x00R\vnetworkTier\x88\x01\x01B\x0f\n" +
 	"\r_network_tier\"\x9d\x01\n" +
 	"\fNodeAffinity\x12\x15\n" +
 	"\x03key\x18\x01 \x01(\tH\x00R\x03key\x88\x01\x01\x12I\n" +
-	"\boperator\x18\x02 \x01(\tB(\xca\xf3\x18\x14OPERATOR_UNSPECIFIED\xca\xf3\x18\x02IN\xca\xf3\x18\x06NOT_INH\x01R\boperator\x88\x01\x01\x12\x16\n" +
+	"\boperator\x18\x02 \x01(\tB(\xca\xfa#\x14OPERATOR_UNSPECIFIED\xca\xfa#\x02IN\xca\xfa#\x06NOT_INH\x01R\boperator\x88\x01\x01\x12\x16\n" +
 	"\x06values\x18\x03 \x03(\tR\x06valuesB\x06\n" +
 	"\x04_keyB\v\n" +
 	"\t_operator\"\xc5 \n" +
@@ -15770,7 +15770,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"diskSizeGb\x88\x01\x01\x12 \n" +
 	"\tdisk_type\x18\t \x01(\tH\x03R\bdiskType\x88\x01\x01\x12\x9a\x01\n" +
 	"\x15effective_cgroup_mode\x18\n" +
-	" \x01(\tBa\xe2A\x01\x03\xca\xf3\x18!EFFECTIVE_CGROUP_MODE_UNSPECIFIED\xca\xf3\x18\x18EFFECTIVE_CGROUP_MODE_V1\xca\xf3\x18\x18EFFECTIVE_CGROUP_MODE_V2H\x04R\x13effectiveCgroupMode\x88\x01\x01\x12C\n" +
+	" \x01(\tBa\xe2A\x01\x03\xca\xfa#!EFFECTIVE_CGROUP_MODE_UNSPECIFIED\xca\xfa#\x18EFFECTIVE_CGROUP_MODE_V1\xca\xfa#\x18EFFECTIVE_CGROUP_MODE_V2H\x04R\x13effectiveCgroupMode\x88\x01\x01\x12C\n" +
 	"\x1benable_confidential_storage\x18\v \x01(\bH\x05R\x19enableConfidentialStorage\x88\x01\x01\x12b\n" +
 	"\x18ephemeral_storage_config\x18\f \x01(\v2(.fleetgate.gke.v1.EphemeralStorageConfigR\x16ephemeralStorageConfig\x12|\n" +
 	"\"ephemeral_storage_local_ssd_config\x18\r \x01(\v20.fleetgate.gke.v1.EphemeralStorageLocalSsdConfigR\x1eephemeralStorageLocalSsdConfig\x12=\n" +
@@ -15790,7 +15790,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x11linux_node_config\x18\x17 \x01(\v2!.fleetgate.gke.v1.LinuxNodeConfigR\x0flinuxNodeConfig\x12g\n" +
 	"\x1blocal_nvme_ssd_block_config\x18\x18 \x01(\v2).fleetgate.gke.v1.LocalNvmeSsdBlockConfigR\x17localNvmeSsdBlockConfig\x12+\n" +
 	"\x0flocal_ssd_count\x18\x19 \x01(\x05H\bR\rlocalSsdCount\x88\x01\x01\x12\x9c\x01\n" +
-	"\x19local_ssd_encryption_mode\x18\x1a \x01(\tB\\\xca\xf3\x18%LOCAL_SSD_ENCRYPTION_MODE_UNSPECIFIED\xca\xf3\x18\x13STANDARD_ENCRYPTION\xca\xf3\x18\x18EPHEMERAL_KEY_ENCRYPTIONH\tR\x16localSsdEncryptionMode\x88\x01\x01\x12N\n" +
+	"\x19local_ssd_encryption_mode\x18\x1a \x01(\tB\\\xca\xfa#%LOCAL_SSD_ENCRYPTION_MODE_UNSPECIFIED\xca\xfa#\x13STANDARD_ENCRYPTION\xca\xfa#\x18EPHEMERAL_KEY_ENCRYPTIONH\tR\x16localSsdEncryptionMode\x88\x01\x01\x12N\n" +
 	"\x0elogging_config\x18\x1b \x01(\v2'.fleetgate.gke.v1.NodePoolLoggingConfigR\rloggingConfig\x12&\n" +
 	"\fmachine_type\x18\x1c \x01(\tH\n" +
 	"R\vmachineType\x88\x01\x01\x12-\n" +
@@ -15853,7 +15853,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x0elogging_config\x18\x04 \x01(\v2'.fleetgate.gke.v1.NodePoolLoggingConfigR\rloggingConfig\x12S\n" +
 	"\x13node_kubelet_config\x18\x05 \x01(\v2#.fleetgate.gke.v1.NodeKubeletConfigR\x11nodeKubeletConfig\"\x98\x01\n" +
 	"\x12NodeCreationConfig\x12k\n" +
-	"\x12node_creation_mode\x18\x01 \x01(\tB8\xca\xf3\x18\x10MODE_UNSPECIFIED\xca\xf3\x18\vVIA_KUBELET\xca\xf3\x18\x11VIA_CONTROL_PLANEH\x00R\x10nodeCreationMode\x88\x01\x01B\x15\n" +
+	"\x12node_creation_mode\x18\x01 \x01(\tB8\xca\xfa#\x10MODE_UNSPECIFIED\xca\xfa#\vVIA_KUBELET\xca\xfa#\x11VIA_CONTROL_PLANEH\x00R\x10nodeCreationMode\x88\x01\x01B\x15\n" +
 	"\x13_node_creation_mode\"\xc3\x02\n" +
 	"\x0fNodeDrainConfig\x12A\n" +
 	"\x1agrace_termination_duration\x18\x01 \x01(\tH\x00R\x18graceTerminationDuration\x88\x01\x01\x125\n" +
@@ -15863,7 +15863,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x15_pdb_timeout_durationB(\n" +
 	"&_respect_pdb_during_node_pool_deletion\"\x94\x01\n" +
 	"\x17NodeKernelModuleLoading\x12n\n" +
-	"\x06policy\x18\x01 \x01(\tBQ\xca\xf3\x18\x12POLICY_UNSPECIFIED\xca\xf3\x18\x16ENFORCE_SIGNED_MODULES\xca\xf3\x18\x1dDO_NOT_ENFORCE_SIGNED_MODULESH\x00R\x06policy\x88\x01\x01B\t\n" +
+	"\x06policy\x18\x01 \x01(\tBQ\xca\xfa#\x12POLICY_UNSPECIFIED\xca\xfa#\x16ENFORCE_SIGNED_MODULES\xca\xfa#\x1dDO_NOT_ENFORCE_SIGNED_MODULESH\x00R\x06policy\x88\x01\x01B\t\n" +
 	"\a_policy\"\xb5\x13\n" +
 	"\x11NodeKubeletConfig\x124\n" +
 	"\x16allowed_unsafe_sysctls\x18\x01 \x03(\tR\x14allowedUnsafeSysctls\x12:\n" +
@@ -15927,7 +15927,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x1fadditional_node_network_configs\x18\x02 \x03(\v2-.fleetgate.gke.v1.AdditionalNodeNetworkConfigR\x1cadditionalNodeNetworkConfigs\x12q\n" +
 	"\x1eadditional_pod_network_configs\x18\x03 \x03(\v2,.fleetgate.gke.v1.AdditionalPodNetworkConfigR\x1badditionalPodNetworkConfigs\x12-\n" +
 	"\x10create_pod_range\x18\x04 \x01(\bH\x01R\x0ecreatePodRange\x88\x01\x01\x12\xba\x01\n" +
-	"\x11datapath_provider\x18\x05 \x01(\tB\x87\x01\xca\xf3\x18\x1dDATAPATH_PROVIDER_UNSPECIFIED\xca\xf3\x18\x0fLEGACY_DATAPATH\xca\xf3\x18\x11ADVANCED_DATAPATH\xca\xf3\x18\x1cMIGRATE_TO_ADVANCED_DATAPATH\xca\xf3\x18\x1aMIGRATE_TO_LEGACY_DATAPATHH\x02R\x10datapathProvider\x88\x01\x01\x125\n" +
+	"\x11datapath_provider\x18\x05 \x01(\tB\x87\x01\xca\xfa#\x1dDATAPATH_PROVIDER_UNSPECIFIED\xca\xfa#\x0fLEGACY_DATAPATH\xca\xfa#\x11ADVANCED_DATAPATH\xca\xfa#\x1cMIGRATE_TO_ADVANCED_DATAPATH\xca\xfa#\x1aMIGRATE_TO_LEGACY_DATAPATHH\x02R\x10datapathProvider\x88\x01\x01\x125\n" +
 	"\x14enable_private_nodes\x18\x06 \x01(\bH\x03R\x12enablePrivateNodes\x88\x01\x01\x12\x1d\n" +
 	"\anetwork\x18\a \x01(\tH\x04R\anetwork\x88\x01\x01\x12h\n" +
 	"\x1anetwork_performance_config\x18\b \x01(\v2*.fleetgate.gke.v1.NetworkPerformanceConfigR\x18networkPerformanceConfig\x12Y\n" +
@@ -15959,7 +15959,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x13NodePoolAutoscaling\x12-\n" +
 	"\x0fautoprovisioned\x18\x01 \x01(\bH\x00R\x0fautoprovisioned\x88\x01\x01\x12\x1d\n" +
 	"\aenabled\x18\x02 \x01(\bH\x01R\aenabled\x88\x01\x01\x12`\n" +
-	"\x0flocation_policy\x18\x03 \x01(\tB2\xca\xf3\x18\x1bLOCATION_POLICY_UNSPECIFIED\xca\xf3\x18\bBALANCED\xca\xf3\x18\x03ANYH\x02R\x0elocationPolicy\x88\x01\x01\x12)\n" +
+	"\x0flocation_policy\x18\x03 \x01(\tB2\xca\xfa#\x1bLOCATION_POLICY_UNSPECIFIED\xca\xfa#\bBALANCED\xca\xfa#\x03ANYH\x02R\x0elocationPolicy\x88\x01\x01\x12)\n" +
 	"\x0emax_node_count\x18\x04 \x01(\x05H\x03R\fmaxNodeCount\x88\x01\x01\x12)\n" +
 	"\x0emin_node_count\x18\x05 \x01(\x05H\x04R\fminNodeCount\x88\x01\x01B\x12\n" +
 	"\x10_autoprovisionedB\n" +
@@ -15983,7 +15983,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
 	"\b_enabled\"\xc2\x01\n" +
 	"\tNodeTaint\x12f\n" +
-	"\x06effect\x18\x01 \x01(\tBI\xca\xf3\x18\x12EFFECT_UNSPECIFIED\xca\xf3\x18\vNO_SCHEDULE\xca\xf3\x18\x12PREFER_NO_SCHEDULE\xca\xf3\x18\n" +
+	"\x06effect\x18\x01 \x01(\tBI\xca\xfa#\x12EFFECT_UNSPECIFIED\xca\xfa#\vNO_SCHEDULE\xca\xfa#\x12PREFER_NO_SCHEDULE\xca\xfa#\n" +
 	"NO_EXECUTEH\x00R\x06effect\x88\x01\x01\x12\x15\n" +
 	"\x03key\x18\x02 \x01(\tH\x01R\x03key\x88\x01\x01\x12\x19\n" +
 	"\x05value\x18\x03 \x01(\tH\x02R\x05value\x88\x01\x01B\t\n" +
@@ -16025,12 +16025,12 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\vpolicy_name\x18\x01 \x01(\tH\x00R\n" +
 	"policyName\x88\x01\x01\x12&\n" +
 	"\ftpu_topology\x18\x02 \x01(\tH\x01R\vtpuTopology\x88\x01\x01\x128\n" +
-	"\x04type\x18\x03 \x01(\tB\x1f\xca\xf3\x18\x10TYPE_UNSPECIFIED\xca\xf3\x18\aCOMPACTH\x02R\x04type\x88\x01\x01B\x0e\n" +
+	"\x04type\x18\x03 \x01(\tB\x1f\xca\xfa#\x10TYPE_UNSPECIFIED\xca\xfa#\aCOMPACTH\x02R\x04type\x88\x01\x01B\x0e\n" +
 	"\f_policy_nameB\x0f\n" +
 	"\r_tpu_topologyB\a\n" +
 	"\x05_type\"z\n" +
 	"\x0ePodAutoscaling\x12X\n" +
-	"\vhpa_profile\x18\x01 \x01(\tB2\xca\xf3\x18\x17HPA_PROFILE_UNSPECIFIED\xca\xf3\x18\x04NONE\xca\xf3\x18\vPERFORMANCEH\x00R\n" +
+	"\vhpa_profile\x18\x01 \x01(\tB2\xca\xfa#\x17HPA_PROFILE_UNSPECIFIED\xca\xfa#\x04NONE\xca\xfa#\vPERFORMANCEH\x00R\n" +
 	"hpaProfile\x88\x01\x01B\x0e\n" +
 	"\f_hpa_profile\"G\n" +
 	"\x1aPodCIDROverprovisionConfig\x12\x1d\n" +
@@ -16077,7 +16077,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x0fallowlist_paths\x18\x01 \x03(\tR\x0eallowlistPaths\"\x82\x02\n" +
 	"\rProtectConfig\x12I\n" +
 	"\x0fworkload_config\x18\x01 \x01(\v2 .fleetgate.gke.v1.WorkloadConfigR\x0eworkloadConfig\x12\x85\x01\n" +
-	"\x1bworkload_vulnerability_mode\x18\x02 \x01(\tB@\xca\xf3\x18'WORKLOAD_VULNERABILITY_MODE_UNSPECIFIED\xca\xf3\x18\bDISABLED\xca\xf3\x18\x05BASICH\x00R\x19workloadVulnerabilityMode\x88\x01\x01B\x1e\n" +
+	"\x1bworkload_vulnerability_mode\x18\x02 \x01(\tB@\xca\xfa#'WORKLOAD_VULNERABILITY_MODE_UNSPECIFIED\xca\xfa#\bDISABLED\xca\xfa#\x05BASICH\x00R\x19workloadVulnerabilityMode\x88\x01\x01B\x1e\n" +
 	"\x1c_workload_vulnerability_mode\"\x8a\x01\n" +
 	"\x06PubSub\x12\x1d\n" +
 	"\aenabled\x18\x01 \x01(\bH\x00R\aenabled\x88\x01\x01\x120\n" +
@@ -16140,11 +16140,11 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x06server\x18\x02 \x01(\tH\x00R\x06server\x88\x01\x01B\t\n" +
 	"\a_server\"v\n" +
 	"\x0eReleaseChannel\x12X\n" +
-	"\achannel\x18\x01 \x01(\tB9\xca\xf3\x18\vUNSPECIFIED\xca\xf3\x18\x05RAPID\xca\xf3\x18\aREGULAR\xca\xf3\x18\x06STABLE\xca\xf3\x18\bEXTENDEDH\x00R\achannel\x88\x01\x01B\n" +
+	"\achannel\x18\x01 \x01(\tB9\xca\xfa#\vUNSPECIFIED\xca\xfa#\x05RAPID\xca\xfa#\aREGULAR\xca\xfa#\x06STABLE\xca\xfa#\bEXTENDEDH\x00R\achannel\x88\x01\x01B\n" +
 	"\n" +
 	"\b_channel\"\x94\x02\n" +
 	"\x13ReservationAffinity\x12\xa8\x01\n" +
-	"\x18consume_reservation_type\x18\x01 \x01(\tBi\xca\xf3\x18\vUNSPECIFIED\xca\xf3\x18\x0eNO_RESERVATION\xca\xf3\x18\x0fANY_RESERVATION\xca\xf3\x18\x14SPECIFIC_RESERVATION\xca\xf3\x18\x19ANY_RESERVATION_THEN_FAILH\x00R\x16consumeReservationType\x88\x01\x01\x12\x15\n" +
+	"\x18consume_reservation_type\x18\x01 \x01(\tBi\xca\xfa#\vUNSPECIFIED\xca\xfa#\x0eNO_RESERVATION\xca\xfa#\x0fANY_RESERVATION\xca\xfa#\x14SPECIFIC_RESERVATION\xca\xfa#\x19ANY_RESERVATION_THEN_FAILH\x00R\x16consumeReservationType\x88\x01\x01\x12\x15\n" +
 	"\x03key\x18\x02 \x01(\tH\x01R\x03key\x88\x01\x01\x12\x16\n" +
 	"\x06values\x18\x03 \x03(\tR\x06valuesB\x1b\n" +
 	"\x19_consume_reservation_typeB\x06\n" +
@@ -16192,7 +16192,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x12_rotation_interval\"\x90\x01\n" +
 	"\rSandboxConfig\x12&\n" +
 	"\fsandbox_type\x18\x01 \x01(\tH\x00R\vsandboxType\x88\x01\x01\x12=\n" +
-	"\x04type\x18\x02 \x01(\tB$\xca\xf3\x18\vUNSPECIFIED\xca\xf3\x18\x06GVISOR\xca\xf3\x18\aMICROVMH\x01R\x04type\x88\x01\x01B\x0f\n" +
+	"\x04type\x18\x02 \x01(\tB$\xca\xfa#\vUNSPECIFIED\xca\xfa#\x06GVISOR\xca\xfa#\aMICROVMH\x01R\x04type\x88\x01\x01B\x0f\n" +
 	"\r_sandbox_typeB\a\n" +
 	"\x05_type\"c\n" +
 	"\x11ScaleToZeroConfig\x12\x19\n" +
@@ -16208,7 +16208,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x11SecondaryBootDisk\x12\"\n" +
 	"\n" +
 	"disk_image\x18\x01 \x01(\tH\x00R\tdiskImage\x88\x01\x01\x12F\n" +
-	"\x04mode\x18\x02 \x01(\tB-\xca\xf3\x18\x10MODE_UNSPECIFIED\xca\xf3\x18\x15CONTAINER_IMAGE_CACHEH\x01R\x04mode\x88\x01\x01B\r\n" +
+	"\x04mode\x18\x02 \x01(\tB-\xca\xfa#\x10MODE_UNSPECIFIED\xca\xfa#\x15CONTAINER_IMAGE_CACHEH\x01R\x04mode\x88\x01\x01B\r\n" +
 	"\v_disk_imageB\a\n" +
 	"\x05_mode\"!\n" +
 	"\x1fSecondaryBootDiskUpdateStrategy\"\x8b\x01\n" +
@@ -16223,9 +16223,9 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
 	"\b_enabled\"\xaf\x02\n" +
 	"\x15SecurityPostureConfig\x12P\n" +
-	"\x04mode\x18\x01 \x01(\tB7\xca\xf3\x18\x10MODE_UNSPECIFIED\xca\xf3\x18\bDISABLED\xca\xf3\x18\x05BASIC\xca\xf3\x18\n" +
+	"\x04mode\x18\x01 \x01(\tB7\xca\xfa#\x10MODE_UNSPECIFIED\xca\xfa#\bDISABLED\xca\xfa#\x05BASIC\xca\xfa#\n" +
 	"ENTERPRISEH\x00R\x04mode\x88\x01\x01\x12\xa3\x01\n" +
-	"\x12vulnerability_mode\x18\x02 \x01(\tBo\xca\xf3\x18\x1eVULNERABILITY_MODE_UNSPECIFIED\xca\xf3\x18\x16VULNERABILITY_DISABLED\xca\xf3\x18\x13VULNERABILITY_BASIC\xca\xf3\x18\x18VULNERABILITY_ENTERPRISEH\x01R\x11vulnerabilityMode\x88\x01\x01B\a\n" +
+	"\x12vulnerability_mode\x18\x02 \x01(\tBo\xca\xfa#\x1eVULNERABILITY_MODE_UNSPECIFIED\xca\xfa#\x16VULNERABILITY_DISABLED\xca\xfa#\x13VULNERABILITY_BASIC\xca\xfa#\x18VULNERABILITY_ENTERPRISEH\x01R\x11vulnerabilityMode\x88\x01\x01B\a\n" +
 	"\x05_modeB\x15\n" +
 	"\x13_vulnerability_mode\"E\n" +
 	"\x18ServiceExternalIPsConfig\x12\x1d\n" +
@@ -16265,8 +16265,8 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\n" +
 	"\b_enabled\"\x84\x05\n" +
 	"\x0fStatusCondition\x12\xbc\x02\n" +
-	"\x0ecanonical_code\x18\x01 \x01(\tB\x8f\x02\xca\xf3\x18\x02OK\xca\xf3\x18\tCANCELLED\xca\xf3\x18\aUNKNOWN\xca\xf3\x18\x10INVALID_ARGUMENT\xca\xf3\x18\x11DEADLINE_EXCEEDED\xca\xf3\x18\tNOT_FOUND\xca\xf3\x18\x0eALREADY_EXISTS\xca\xf3\x18\x11PERMISSION_DENIED\xca\xf3\x18\x0fUNAUTHENTICATED\xca\xf3\x18\x12RESOURCE_EXHAUSTED\xca\xf3\x18\x13FAILED_PRECONDITION\xca\xf3\x18\aABORTED\xca\xf3\x18\fOUT_OF_RANGE\xca\xf3\x18\rUNIMPLEMENTED\xca\xf3\x18\bINTERNAL\xca\xf3\x18\vUNAVAILABLE\xca\xf3\x18\tDATA_LOSSH\x00R\rcanonicalCode\x88\x01\x01\x12\xea\x01\n" +
-	"\x04code\x18\x02 \x01(\tB\xd0\x01\xca\xf3\x18\aUNKNOWN\xca\xf3\x18\fGCE_STOCKOUT\xca\xf3\x18\x1bGKE_SERVICE_ACCOUNT_DELETED\xca\xf3\x18\x12GCE_QUOTA_EXCEEDED\xca\xf3\x18\x0fSET_BY_OPERATOR\xca\xf3\x18\x13CLOUD_KMS_KEY_ERROR\xca\xf3\x18\vCA_EXPIRING\xca\xf3\x18(NODE_SERVICE_ACCOUNT_MISSING_PERMISSIONS\xca\xf3\x18\x17CLOUD_KMS_KEY_DESTROYEDH\x01R\x04code\x88\x01\x01\x12\x1d\n" +
+	"\x0ecanonical_code\x18\x01 \x01(\tB\x8f\x02\xca\xfa#\x02OK\xca\xfa#\tCANCELLED\xca\xfa#\aUNKNOWN\xca\xfa#\x10INVALID_ARGUMENT\xca\xfa#\x11DEADLINE_EXCEEDED\xca\xfa#\tNOT_FOUND\xca\xfa#\x0eALREADY_EXISTS\xca\xfa#\x11PERMISSION_DENIED\xca\xfa#\x0fUNAUTHENTICATED\xca\xfa#\x12RESOURCE_EXHAUSTED\xca\xfa#\x13FAILED_PRECONDITION\xca\xfa#\aABORTED\xca\xfa#\fOUT_OF_RANGE\xca\xfa#\rUNIMPLEMENTED\xca\xfa#\bINTERNAL\xca\xfa#\vUNAVAILABLE\xca\xfa#\tDATA_LOSSH\x00R\rcanonicalCode\x88\x01\x01\x12\xea\x01\n" +
+	"\x04code\x18\x02 \x01(\tB\xd0\x01\xca\xfa#\aUNKNOWN\xca\xfa#\fGCE_STOCKOUT\xca\xfa#\x1bGKE_SERVICE_ACCOUNT_DELETED\xca\xfa#\x12GCE_QUOTA_EXCEEDED\xca\xfa#\x0fSET_BY_OPERATOR\xca\xfa#\x13CLOUD_KMS_KEY_ERROR\xca\xfa#\vCA_EXPIRING\xca\xfa#(NODE_SERVICE_ACCOUNT_MISSING_PERMISSIONS\xca\xfa#\x17CLOUD_KMS_KEY_DESTROYEDH\x01R\x04code\x88\x01\x01\x12\x1d\n" +
 	"\amessage\x18\x03 \x01(\tH\x02R\amessage\x88\x01\x01B\x11\n" +
 	"\x0f_canonical_codeB\a\n" +
 	"\x05_codeB\n" +
@@ -16288,7 +16288,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\b_enabledB\x14\n" +
 	"\x12_rotation_interval\"\xae\x01\n" +
 	"\vTaintConfig\x12\x7f\n" +
-	"\x1barchitecture_taint_behavior\x18\x01 \x01(\tB:\xca\xf3\x18'ARCHITECTURE_TAINT_BEHAVIOR_UNSPECIFIED\xca\xf3\x18\x04NONE\xca\xf3\x18\x03ARMH\x00R\x19architectureTaintBehavior\x88\x01\x01B\x1e\n" +
+	"\x1barchitecture_taint_behavior\x18\x01 \x01(\tB:\xca\xfa#'ARCHITECTURE_TAINT_BEHAVIOR_UNSPECIFIED\xca\xfa#\x04NONE\xca\xfa#\x03ARMH\x00R\x19architectureTaintBehavior\x88\x01\x01B\x1e\n" +
 	"\x1c_architecture_taint_behavior\"\xab\x01\n" +
 	"\tTimeOfDay\x12\x19\n" +
 	"\x05hours\x18\x01 \x01(\x05H\x00R\x05hours\x88\x01\x01\x12\x1d\n" +
@@ -16329,8 +16329,8 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x13blue_green_settings\x18\x01 \x01(\v2#.fleetgate.gke.v1.BlueGreenSettingsR\x11blueGreenSettings\x12 \n" +
 	"\tmax_surge\x18\x02 \x01(\x05H\x00R\bmaxSurge\x88\x01\x01\x12,\n" +
 	"\x0fmax_unavailable\x18\x03 \x01(\x05H\x01R\x0emaxUnavailable\x88\x01\x01\x12p\n" +
-	"\bstrategy\x18\x04 \x01(\tBO\xca\xf3\x18%NODE_POOL_UPDATE_STRATEGY_UNSPECIFIED\xca\xf3\x18\n" +
-	"BLUE_GREEN\xca\xf3\x18\x05SURGE\xca\xf3\x18\vSHORT_LIVEDH\x02R\bstrategy\x88\x01\x01B\f\n" +
+	"\bstrategy\x18\x04 \x01(\tBO\xca\xfa#%NODE_POOL_UPDATE_STRATEGY_UNSPECIFIED\xca\xfa#\n" +
+	"BLUE_GREEN\xca\xfa#\x05SURGE\xca\xfa#\vSHORT_LIVEDH\x02R\bstrategy\x88\x01\x01B\f\n" +
 	"\n" +
 	"_max_surgeB\x12\n" +
 	"\x10_max_unavailableB\v\n" +
@@ -16364,7 +16364,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\b_enabled\"\xa8\x01\n" +
 	"\x11WindowsNodeConfig\x12\x83\x01\n" +
 	"\n" +
-	"os_version\x18\x01 \x01(\tB_\xca\xf3\x18\x16OS_VERSION_UNSPECIFIED\xca\xf3\x18\x13OS_VERSION_LTSC2019\xca\xf3\x18\x13OS_VERSION_LTSC2022\xca\xf3\x18\x13OS_VERSION_LTSC2025H\x00R\tosVersion\x88\x01\x01B\r\n" +
+	"os_version\x18\x01 \x01(\tB_\xca\xfa#\x16OS_VERSION_UNSPECIFIED\xca\xfa#\x13OS_VERSION_LTSC2019\xca\xfa#\x13OS_VERSION_LTSC2022\xca\xfa#\x13OS_VERSION_LTSC2025H\x00R\tosVersion\x88\x01\x01B\r\n" +
 	"\v_os_version\"\x8c\x04\n" +
 	"\x0fWizSensorConfig\x120\n" +
 	"\x12api_key_secret_uri\x18\x01 \x01(\tH\x00R\x0fapiKeySecretUri\x88\x01\x01\x129\n" +
@@ -16392,7 +16392,7 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x14_enable_certificates\"\x88\x01\n" +
 	"\x0eWorkloadConfig\x12g\n" +
 	"\n" +
-	"audit_mode\x18\x01 \x01(\tBC\xca\xf3\x18\x10MODE_UNSPECIFIED\xca\xf3\x18\bDISABLED\xca\xf3\x18\x05BASIC\xca\xf3\x18\bBASELINE\xca\xf3\x18\n" +
+	"audit_mode\x18\x01 \x01(\tBC\xca\xfa#\x10MODE_UNSPECIFIED\xca\xfa#\bDISABLED\xca\xfa#\x05BASIC\xca\xfa#\bBASELINE\xca\xfa#\n" +
 	"RESTRICTEDH\x00R\tauditMode\x88\x01\x01B\r\n" +
 	"\v_audit_mode\"\xe7\x01\n" +
 	"\x16WorkloadIdentityConfig\x122\n" +
@@ -16403,8 +16403,8 @@ const file_fleetgate_gke_v1_gke_proto_rawDesc = "" +
 	"\x12_identity_providerB\x10\n" +
 	"\x0e_workload_pool\"\xe8\x01\n" +
 	"\x16WorkloadMetadataConfig\x12M\n" +
-	"\x04mode\x18\x01 \x01(\tB4\xca\xf3\x18\x10MODE_UNSPECIFIED\xca\xf3\x18\fGCE_METADATA\xca\xf3\x18\fGKE_METADATAH\x00R\x04mode\x88\x01\x01\x12d\n" +
-	"\rnode_metadata\x18\x02 \x01(\tB:\xca\xf3\x18\vUNSPECIFIED\xca\xf3\x18\x06SECURE\xca\xf3\x18\x06EXPOSE\xca\xf3\x18\x13GKE_METADATA_SERVERH\x01R\fnodeMetadata\x88\x01\x01B\a\n" +
+	"\x04mode\x18\x01 \x01(\tB4\xca\xfa#\x10MODE_UNSPECIFIED\xca\xfa#\fGCE_METADATA\xca\xfa#\fGKE_METADATAH\x00R\x04mode\x88\x01\x01\x12d\n" +
+	"\rnode_metadata\x18\x02 \x01(\tB:\xca\xfa#\vUNSPECIFIED\xca\xfa#\x06SECURE\xca\xfa#\x06EXPOSE\xca\xfa#\x13GKE_METADATA_SERVERH\x01R\fnodeMetadata\x88\x01\x01B\a\n" +
 	"\x05_modeB\x10\n" +
 	"\x0e_node_metadata\"\xe2\x01\n" +
 	"\x14WorkloadPolicyConfig\x12+\n" +

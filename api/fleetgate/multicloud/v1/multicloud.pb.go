@@ -4251,7 +4251,7 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"\fproxy_config\x18\x11 \x01(\v2,.fleetgate.multicloud.v1.AttachedProxyConfigR\vproxyConfig\x12+\n" +
 	"\vreconciling\x18\x12 \x01(\bB\x04\xe2A\x01\x03H\x06R\vreconciling\x88\x01\x01\x12f\n" +
 	"\x17security_posture_config\x18\x13 \x01(\v2..fleetgate.multicloud.v1.SecurityPostureConfigR\x15securityPostureConfig\x12\x7f\n" +
-	"\x05state\x18\x14 \x01(\tBd\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\aR\x05state\x88\x01\x01\x12i\n" +
+	"\x05state\x18\x14 \x01(\tBd\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\aR\x05state\x88\x01\x01\x12i\n" +
 	"\x18system_components_config\x18\x15 \x01(\v2/.fleetgate.multicloud.v1.SystemComponentsConfigR\x16systemComponentsConfig\x12F\n" +
 	"\x04tags\x18\x16 \x03(\v22.fleetgate.multicloud.v1.AttachedCluster.TagsEntryR\x04tags\x12*\n" +
 	"\vupdate_time\x18\x18 \x01(\tB\x04\xe2A\x01\x03H\bR\n" +
@@ -4262,7 +4262,7 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a7\n" +
 	"\tTagsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\x80\x02\xd2\xf3\x18\xfb\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\x80\x02\xd2\xfa#\xfb\x01\n" +
 	"\fdistribution\n" +
 	"\rfleet.project\n" +
 	"\voidc_config\n" +
@@ -4300,13 +4300,13 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"networking\x18\x10 \x01(\v2-.fleetgate.multicloud.v1.AwsClusterNetworkingR\n" +
 	"networking\x12+\n" +
 	"\vreconciling\x18\x11 \x01(\bB\x04\xe2A\x01\x03H\x06R\vreconciling\x88\x01\x01\x12\x7f\n" +
-	"\x05state\x18\x12 \x01(\tBd\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\aR\x05state\x88\x01\x01\x12*\n" +
+	"\x05state\x18\x12 \x01(\tBd\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\aR\x05state\x88\x01\x01\x12*\n" +
 	"\vupdate_time\x18\x14 \x01(\tB\x04\xe2A\x01\x03H\bR\n" +
 	"updateTime\x88\x01\x01\x12o\n" +
 	"\x18workload_identity_config\x18\x15 \x01(\v2/.fleetgate.multicloud.v1.WorkloadIdentityConfigB\x04\xe2A\x01\x03R\x16workloadIdentityConfig\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\x8e\x03\xd2\xf3\x18\x89\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\x8e\x03\xd2\xfa#\x89\x03\n" +
 	"\n" +
 	"aws_region\n" +
 	"!control_plane.database_encryption\n" +
@@ -4339,14 +4339,14 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"management\x12Z\n" +
 	"\x13max_pods_constraint\x18\t \x01(\v2*.fleetgate.multicloud.v1.MaxPodsConstraintR\x11maxPodsConstraint\x12+\n" +
 	"\vreconciling\x18\v \x01(\bB\x04\xe2A\x01\x03H\x02R\vreconciling\x88\x01\x01\x12\x7f\n" +
-	"\x05state\x18\f \x01(\tBd\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\x03R\x05state\x88\x01\x01\x12 \n" +
+	"\x05state\x18\f \x01(\tBd\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\x03R\x05state\x88\x01\x01\x12 \n" +
 	"\tsubnet_id\x18\r \x01(\tH\x04R\bsubnetId\x88\x01\x01\x12P\n" +
 	"\x0fupdate_settings\x18\x0f \x01(\v2'.fleetgate.multicloud.v1.UpdateSettingsR\x0eupdateSettings\x12*\n" +
 	"\vupdate_time\x18\x10 \x01(\tB\x04\xe2A\x01\x03H\x05R\n" +
 	"updateTime\x88\x01\x01\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xe7\x01\xd2\xf3\x18\xe2\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xe7\x01\xd2\xfa#\xe2\x01\n" +
 	"\x11config.image_type\n" +
 	"\x12config.spot_config\n" +
 	"\rconfig.taints\n" +
@@ -4384,14 +4384,14 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"networking\x12+\n" +
 	"\vreconciling\x18\x13 \x01(\bB\x04\xe2A\x01\x03H\aR\vreconciling\x88\x01\x01\x12/\n" +
 	"\x11resource_group_id\x18\x14 \x01(\tH\bR\x0fresourceGroupId\x88\x01\x01\x12\x7f\n" +
-	"\x05state\x18\x15 \x01(\tBd\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\tR\x05state\x88\x01\x01\x12*\n" +
+	"\x05state\x18\x15 \x01(\tBd\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\tR\x05state\x88\x01\x01\x12*\n" +
 	"\vupdate_time\x18\x17 \x01(\tB\x04\xe2A\x01\x03H\n" +
 	"R\n" +
 	"updateTime\x88\x01\x01\x12o\n" +
 	"\x18workload_identity_config\x18\x18 \x01(\v2/.fleetgate.multicloud.v1.WorkloadIdentityConfigB\x04\xe2A\x01\x03R\x16workloadIdentityConfig\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xa6\x03\xd2\xf3\x18\xa1\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xa6\x03\xd2\xfa#\xa1\x03\n" +
 	"\fazure_region\n" +
 	"\x1fcontrol_plane.config_encryption\n" +
 	"!control_plane.database_encryption\n" +
@@ -4429,13 +4429,13 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"management\x12Z\n" +
 	"\x13max_pods_constraint\x18\t \x01(\v2*.fleetgate.multicloud.v1.MaxPodsConstraintR\x11maxPodsConstraint\x12+\n" +
 	"\vreconciling\x18\v \x01(\bB\x04\xe2A\x01\x03H\x03R\vreconciling\x88\x01\x01\x12\x7f\n" +
-	"\x05state\x18\f \x01(\tBd\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\x04R\x05state\x88\x01\x01\x12 \n" +
+	"\x05state\x18\f \x01(\tBd\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\x04R\x05state\x88\x01\x01\x12 \n" +
 	"\tsubnet_id\x18\r \x01(\tH\x05R\bsubnetId\x88\x01\x01\x12*\n" +
 	"\vupdate_time\x18\x0f \x01(\tB\x04\xe2A\x01\x03H\x06R\n" +
 	"updateTime\x88\x01\x01\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xde\x01\xd2\xf3\x18\xd9\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xde\x01\xd2\xfa#\xd9\x01\n" +
 	"\x17azure_availability_zone\n" +
 	"\x18config.config_encryption\n" +
 	"\x11config.image_type\n" +
@@ -4533,7 +4533,7 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"\vkms_key_arn\x18\x01 \x01(\tH\x00R\tkmsKeyArn\x88\x01\x01B\x0e\n" +
 	"\f_kms_key_arn\"z\n" +
 	"\x14AwsInstancePlacement\x12V\n" +
-	"\atenancy\x18\x01 \x01(\tB7\xca\xf3\x18\x13TENANCY_UNSPECIFIED\xca\xf3\x18\aDEFAULT\xca\xf3\x18\tDEDICATED\xca\xf3\x18\x04HOSTH\x00R\atenancy\x88\x01\x01B\n" +
+	"\atenancy\x18\x01 \x01(\tB7\xca\xfa#\x13TENANCY_UNSPECIFIED\xca\xfa#\aDEFAULT\xca\xfa#\tDEDICATED\xca\xfa#\x04HOSTH\x00R\atenancy\x88\x01\x01B\n" +
 	"\n" +
 	"\b_tenancy\"\xa2\t\n" +
 	"\rAwsNodeConfig\x12\x83\x01\n" +
@@ -4595,7 +4595,7 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"\n" +
 	"throughput\x18\x04 \x01(\x05H\x03R\n" +
 	"throughput\x88\x01\x01\x12O\n" +
-	"\vvolume_type\x18\x05 \x01(\tB)\xca\xf3\x18\x17VOLUME_TYPE_UNSPECIFIED\xca\xf3\x18\x03GP2\xca\xf3\x18\x03GP3H\x04R\n" +
+	"\vvolume_type\x18\x05 \x01(\tB)\xca\xfa#\x17VOLUME_TYPE_UNSPECIFIED\xca\xfa#\x03GP2\xca\xfa#\x03GP3H\x04R\n" +
 	"volumeType\x88\x01\x01B\a\n" +
 	"\x05_iopsB\x0e\n" +
 	"\f_kms_key_arnB\v\n" +
@@ -4710,7 +4710,7 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"\x0eauthorized_key\x18\x01 \x01(\tH\x00R\rauthorizedKey\x88\x01\x01B\x11\n" +
 	"\x0f_authorized_key\"\xa8\x01\n" +
 	"\x13BinaryAuthorization\x12}\n" +
-	"\x0fevaluation_mode\x18\x01 \x01(\tBO\xca\xf3\x18\x1bEVALUATION_MODE_UNSPECIFIED\xca\xf3\x18\bDISABLED\xca\xf3\x18 PROJECT_SINGLETON_POLICY_ENFORCEH\x00R\x0eevaluationMode\x88\x01\x01B\x12\n" +
+	"\x0fevaluation_mode\x18\x01 \x01(\tBO\xca\xfa#\x1bEVALUATION_MODE_UNSPECIFIED\xca\xfa#\bDISABLED\xca\xfa# PROJECT_SINGLETON_POLICY_ENFORCEH\x00R\x0eevaluationMode\x88\x01\x01B\x12\n" +
 	"\x10_evaluation_mode\"B\n" +
 	"\x15CloudMonitoringConfig\x12\x1d\n" +
 	"\aenabled\x18\x01 \x01(\bH\x00R\aenabled\x88\x01\x01B\n" +
@@ -4736,7 +4736,7 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"\x04_keyB\b\n" +
 	"\x06_value\"\x82\x01\n" +
 	"\x16LoggingComponentConfig\x12h\n" +
-	"\x11enable_components\x18\x01 \x03(\tB;\xca\xf3\x18\x15COMPONENT_UNSPECIFIED\xca\xf3\x18\x11SYSTEM_COMPONENTS\xca\xf3\x18\tWORKLOADSR\x10enableComponents\"k\n" +
+	"\x11enable_components\x18\x01 \x03(\tB;\xca\xfa#\x15COMPONENT_UNSPECIFIED\xca\xfa#\x11SYSTEM_COMPONENTS\xca\xfa#\tWORKLOADSR\x10enableComponents\"k\n" +
 	"\rLoggingConfig\x12Z\n" +
 	"\x10component_config\x18\x01 \x01(\v2/.fleetgate.multicloud.v1.LoggingComponentConfigR\x0fcomponentConfig\"D\n" +
 	"\x17ManagedPrometheusConfig\x12\x1d\n" +
@@ -4761,7 +4761,7 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"'_insecure_kubelet_readonly_port_enabledB\x11\n" +
 	"\x0f_pod_pids_limit\"\xc2\x01\n" +
 	"\tNodeTaint\x12f\n" +
-	"\x06effect\x18\x01 \x01(\tBI\xca\xf3\x18\x12EFFECT_UNSPECIFIED\xca\xf3\x18\vNO_SCHEDULE\xca\xf3\x18\x12PREFER_NO_SCHEDULE\xca\xf3\x18\n" +
+	"\x06effect\x18\x01 \x01(\tBI\xca\xfa#\x12EFFECT_UNSPECIFIED\xca\xfa#\vNO_SCHEDULE\xca\xfa#\x12PREFER_NO_SCHEDULE\xca\xfa#\n" +
 	"NO_EXECUTEH\x00R\x06effect\x88\x01\x01\x12\x15\n" +
 	"\x03key\x18\x02 \x01(\tH\x01R\x03key\x88\x01\x01\x12\x19\n" +
 	"\x05value\x18\x03 \x01(\tH\x02R\x05value\x88\x01\x01B\t\n" +
@@ -4775,7 +4775,7 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"\n" +
 	"_subnet_id\"\xbd\x01\n" +
 	"\x15SecurityPostureConfig\x12\x8c\x01\n" +
-	"\x12vulnerability_mode\x18\x01 \x01(\tBX\xca\xf3\x18\x1eVULNERABILITY_MODE_UNSPECIFIED\xca\xf3\x18\x16VULNERABILITY_DISABLED\xca\xf3\x18\x18VULNERABILITY_ENTERPRISEH\x00R\x11vulnerabilityMode\x88\x01\x01B\x15\n" +
+	"\x12vulnerability_mode\x18\x01 \x01(\tBX\xca\xfa#\x1eVULNERABILITY_MODE_UNSPECIFIED\xca\xfa#\x16VULNERABILITY_DISABLED\xca\xfa#\x18VULNERABILITY_ENTERPRISEH\x00R\x11vulnerabilityMode\x88\x01\x01B\x15\n" +
 	"\x13_vulnerability_mode\"3\n" +
 	"\n" +
 	"SpotConfig\x12%\n" +
@@ -4791,9 +4791,9 @@ const file_fleetgate_multicloud_v1_multicloud_proto_rawDesc = "" +
 	"\vtolerations\x18\x02 \x03(\v2#.fleetgate.multicloud.v1.TolerationR\vtolerations\"\xdc\x02\n" +
 	"\n" +
 	"Toleration\x12{\n" +
-	"\x06effect\x18\x01 \x01(\tB^\xca\xf3\x18\x12EFFECT_UNSPECIFIED\xca\xf3\x18\x12EFFECT_NO_SCHEDULE\xca\xf3\x18\x19EFFECT_PREFER_NO_SCHEDULE\xca\xf3\x18\x11EFFECT_NO_EXECUTEH\x00R\x06effect\x88\x01\x01\x12\x15\n" +
+	"\x06effect\x18\x01 \x01(\tB^\xca\xfa#\x12EFFECT_UNSPECIFIED\xca\xfa#\x12EFFECT_NO_SCHEDULE\xca\xfa#\x19EFFECT_PREFER_NO_SCHEDULE\xca\xfa#\x11EFFECT_NO_EXECUTEH\x00R\x06effect\x88\x01\x01\x12\x15\n" +
 	"\x03key\x18\x02 \x01(\tH\x01R\x03key\x88\x01\x01\x12q\n" +
-	"\fkey_operator\x18\x03 \x01(\tBI\xca\xf3\x18\x18KEY_OPERATOR_UNSPECIFIED\xca\xf3\x18\x12KEY_OPERATOR_EQUAL\xca\xf3\x18\x13KEY_OPERATOR_EXISTSH\x02R\vkeyOperator\x88\x01\x01\x12\x19\n" +
+	"\fkey_operator\x18\x03 \x01(\tBI\xca\xfa#\x18KEY_OPERATOR_UNSPECIFIED\xca\xfa#\x12KEY_OPERATOR_EQUAL\xca\xfa#\x13KEY_OPERATOR_EXISTSH\x02R\vkeyOperator\x88\x01\x01\x12\x19\n" +
 	"\x05value\x18\x04 \x01(\tH\x03R\x05value\x88\x01\x01B\t\n" +
 	"\a_effectB\x06\n" +
 	"\x04_keyB\x0f\n" +

@@ -8000,7 +8000,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x05proxy\x18\x15 \x01(\v2..fleetgate.onprem.v1.BareMetalAdminProxyConfigR\x05proxy\x12+\n" +
 	"\vreconciling\x18\x16 \x01(\bB\x04\xe2A\x01\x03H\x06R\vreconciling\x88\x01\x01\x12Z\n" +
 	"\x0fsecurity_config\x18\x17 \x01(\v21.fleetgate.onprem.v1.BareMetalAdminSecurityConfigR\x0esecurityConfig\x12\x7f\n" +
-	"\x05state\x18\x18 \x01(\tBd\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\aR\x05state\x88\x01\x01\x12A\n" +
+	"\x05state\x18\x18 \x01(\tBd\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\aR\x05state\x88\x01\x01\x12A\n" +
 	"\x06status\x18\x19 \x01(\v2#.fleetgate.onprem.v1.ResourceStatusB\x04\xe2A\x01\x03R\x06status\x12J\n" +
 	"\astorage\x18\x1a \x01(\v20.fleetgate.onprem.v1.BareMetalAdminStorageConfigR\astorage\x12\x1b\n" +
 	"\x03uid\x18\x1b \x01(\tB\x04\xe2A\x01\x03H\bR\x03uid\x88\x01\x01\x12*\n" +
@@ -8009,7 +8009,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x10validation_check\x18\x1d \x01(\v2$.fleetgate.onprem.v1.ValidationCheckB\x04\xe2A\x01\x03R\x0fvalidationCheck\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xf4\x03\xd2\xf3\x18\xef\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xf4\x03\xd2\xfa#\xef\x03\n" +
 	"\x1fnetwork_config.island_mode_cidr\x12\x1dcontrol_plane.api_server_args\x12Jcontrol_plane.control_plane_node_pool_config.node_pool_config.node_configs\x12Dcontrol_plane.control_plane_node_pool_config.node_pool_config.taints\x12Xload_balancer.bgp_lb_config.load_balancer_node_pool_config.node_pool_config.node_configs\x12Rload_balancer.bgp_lb_config.load_balancer_node_pool_config.node_pool_config.taints\x122maintenance_config.maintenance_address_cidr_blocks\x12\x0eproxy.no_proxy\x12)security_config.authorization.admin_usersB\x0e\n" +
 	"\f_create_timeB\x0e\n" +
 	"\f_delete_timeB\x0e\n" +
@@ -8051,7 +8051,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x05proxy\x18\x18 \x01(\v2).fleetgate.onprem.v1.BareMetalProxyConfigR\x05proxy\x12+\n" +
 	"\vreconciling\x18\x19 \x01(\bB\x04\xe2A\x01\x03H\tR\vreconciling\x88\x01\x01\x12U\n" +
 	"\x0fsecurity_config\x18\x1a \x01(\v2,.fleetgate.onprem.v1.BareMetalSecurityConfigR\x0esecurityConfig\x12\x7f\n" +
-	"\x05state\x18\x1b \x01(\tBd\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\n" +
+	"\x05state\x18\x1b \x01(\tBd\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\n" +
 	"R\x05state\x88\x01\x01\x12A\n" +
 	"\x06status\x18\x1c \x01(\v2#.fleetgate.onprem.v1.ResourceStatusB\x04\xe2A\x01\x03R\x06status\x12E\n" +
 	"\astorage\x18\x1d \x01(\v2+.fleetgate.onprem.v1.BareMetalStorageConfigR\astorage\x12\x1b\n" +
@@ -8062,7 +8062,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x10validation_check\x18! \x01(\v2$.fleetgate.onprem.v1.ValidationCheckB\x04\xe2A\x01\x03R\x0fvalidationCheck\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xd8\x05\xd2\xf3\x18\xd3\x05\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xd8\x05\xd2\xfa#\xd3\x05\n" +
 	"\x18admin_cluster_membership\n" +
 	"7network_config.island_mode_cidr.pod_address_cidr_blocks\x12\x1dcontrol_plane.api_server_args\x12Jcontrol_plane.control_plane_node_pool_config.node_pool_config.node_configs\x12Dcontrol_plane.control_plane_node_pool_config.node_pool_config.taints\x12Xload_balancer.bgp_lb_config.load_balancer_node_pool_config.node_pool_config.node_configs\x12Rload_balancer.bgp_lb_config.load_balancer_node_pool_config.node_pool_config.taints\x12Zload_balancer.metal_lb_config.load_balancer_node_pool_config.node_pool_config.node_configs\x12Tload_balancer.metal_lb_config.load_balancer_node_pool_config.node_pool_config.taints\x122maintenance_config.maintenance_address_cidr_blocks\x12\x0eproxy.no_proxy\x12)security_config.authorization.admin_usersB\x1b\n" +
 	"\x19_admin_cluster_membershipB\x15\n" +
@@ -8088,7 +8088,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x04etag\x18\x05 \x01(\tB\x04\xe2A\x01\x03H\x03R\x04etag\x88\x01\x01\x12V\n" +
 	"\x10node_pool_config\x18\a \x01(\v2,.fleetgate.onprem.v1.BareMetalNodePoolConfigR\x0enodePoolConfig\x12+\n" +
 	"\vreconciling\x18\b \x01(\bB\x04\xe2A\x01\x03H\x04R\vreconciling\x88\x01\x01\x12\x7f\n" +
-	"\x05state\x18\t \x01(\tBd\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\x05R\x05state\x88\x01\x01\x12A\n" +
+	"\x05state\x18\t \x01(\tBd\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\x05R\x05state\x88\x01\x01\x12A\n" +
 	"\x06status\x18\n" +
 	" \x01(\v2#.fleetgate.onprem.v1.ResourceStatusB\x04\xe2A\x01\x03R\x06status\x12\x1b\n" +
 	"\x03uid\x18\v \x01(\tB\x04\xe2A\x01\x03H\x06R\x03uid\x88\x01\x01\x12*\n" +
@@ -8098,7 +8098,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x10validation_check\x18\x0e \x01(\v2$.fleetgate.onprem.v1.ValidationCheckB\x04\xe2A\x01\x03R\x0fvalidationCheck\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:<\xd2\xf3\x188\x12\x1dnode_pool_config.node_configs\x12\x17node_pool_config.taintsB\x0e\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:<\xd2\xfa#8\x12\x1dnode_pool_config.node_configs\x12\x17node_pool_config.taintsB\x0e\n" +
 	"\f_create_timeB\x0e\n" +
 	"\f_delete_timeB\x0f\n" +
 	"\r_display_nameB\a\n" +
@@ -8135,7 +8135,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x17private_registry_config\x18\x16 \x01(\v25.fleetgate.onprem.v1.VmwareAdminPrivateRegistryConfigR\x15privateRegistryConfig\x12;\n" +
 	"\x05proxy\x18\x17 \x01(\v2%.fleetgate.onprem.v1.VmwareAdminProxyR\x05proxy\x12+\n" +
 	"\vreconciling\x18\x18 \x01(\bB\x04\xe2A\x01\x03H\bR\vreconciling\x88\x01\x01\x12\x7f\n" +
-	"\x05state\x18\x19 \x01(\tBd\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\tR\x05state\x88\x01\x01\x12A\n" +
+	"\x05state\x18\x19 \x01(\tBd\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\tR\x05state\x88\x01\x01\x12A\n" +
 	"\x06status\x18\x1a \x01(\v2#.fleetgate.onprem.v1.ResourceStatusB\x04\xe2A\x01\x03R\x06status\x12\x1b\n" +
 	"\x03uid\x18\x1b \x01(\tB\x04\xe2A\x01\x03H\n" +
 	"R\x03uid\x88\x01\x01\x12*\n" +
@@ -8145,7 +8145,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\avcenter\x18\x1e \x01(\v2-.fleetgate.onprem.v1.VmwareAdminVCenterConfigR\avcenter\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\x95\x01\xd2\xf3\x18\x90\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\x95\x01\xd2\xfa#\x90\x01\n" +
 	"&network_config.pod_address_cidr_blocks\n" +
 	"*network_config.service_address_cidr_blocks\n" +
 	"\x1enetwork_config.vcenter_network\x12\x1aauthorization.viewer_usersB\x1f\n" +
@@ -8189,7 +8189,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"R\tlocalName\x88\x01\x01\x12O\n" +
 	"\x0enetwork_config\x18\x16 \x01(\v2(.fleetgate.onprem.v1.VmwareNetworkConfigR\rnetworkConfig\x12+\n" +
 	"\vreconciling\x18\x18 \x01(\bB\x04\xe2A\x01\x03H\vR\vreconciling\x88\x01\x01\x12\x7f\n" +
-	"\x05state\x18\x19 \x01(\tBd\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\fR\x05state\x88\x01\x01\x12A\n" +
+	"\x05state\x18\x19 \x01(\tBd\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\fR\x05state\x88\x01\x01\x12A\n" +
 	"\x06status\x18\x1a \x01(\v2#.fleetgate.onprem.v1.ResourceStatusB\x04\xe2A\x01\x03R\x06status\x12B\n" +
 	"\astorage\x18\x1b \x01(\v2(.fleetgate.onprem.v1.VmwareStorageConfigR\astorage\x12\x1b\n" +
 	"\x03uid\x18\x1c \x01(\tB\x04\xe2A\x01\x03H\rR\x03uid\x88\x01\x01\x12*\n" +
@@ -8201,7 +8201,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x13vm_tracking_enabled\x18! \x01(\bH\x0fR\x11vmTrackingEnabled\x88\x01\x01\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xae\x01\xd2\xf3\x18\xa9\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\xae\x01\xd2\xfa#\xa9\x01\n" +
 	"\x18admin_cluster_membership\n" +
 	"&network_config.pod_address_cidr_blocks\n" +
 	"*network_config.service_address_cidr_blocks\n" +
@@ -8233,7 +8233,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x04etag\x18\x06 \x01(\tB\x04\xe2A\x01\x03H\x03R\x04etag\x88\x01\x01\x12+\n" +
 	"\vreconciling\x18\n" +
 	" \x01(\bB\x04\xe2A\x01\x03H\x04R\vreconciling\x88\x01\x01\x12\x7f\n" +
-	"\x05state\x18\v \x01(\tBd\xe2A\x01\x03\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\fPROVISIONING\xca\xf3\x18\aRUNNING\xca\xf3\x18\vRECONCILING\xca\xf3\x18\bSTOPPING\xca\xf3\x18\x05ERROR\xca\xf3\x18\bDEGRADEDH\x05R\x05state\x88\x01\x01\x12A\n" +
+	"\x05state\x18\v \x01(\tBd\xe2A\x01\x03\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\fPROVISIONING\xca\xfa#\aRUNNING\xca\xfa#\vRECONCILING\xca\xfa#\bSTOPPING\xca\xfa#\x05ERROR\xca\xfa#\bDEGRADEDH\x05R\x05state\x88\x01\x01\x12A\n" +
 	"\x06status\x18\f \x01(\v2#.fleetgate.onprem.v1.ResourceStatusB\x04\xe2A\x01\x03R\x06status\x12\x1b\n" +
 	"\x03uid\x18\r \x01(\tB\x04\xe2A\x01\x03H\x06R\x03uid\x88\x01\x01\x12*\n" +
 	"\vupdate_time\x18\x0e \x01(\tB\x04\xe2A\x01\x03H\aR\n" +
@@ -8241,7 +8241,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x10validation_check\x18\x0f \x01(\v2$.fleetgate.onprem.v1.ValidationCheckR\x0fvalidationCheck\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:R\xd2\xf3\x18N\x12\rconfig.taints\x12!config.vsphere_config.host_groups\x12\x1aconfig.vsphere_config.tagsB\x0e\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:R\xd2\xfa#N\x12\rconfig.taints\x12!config.vsphere_config.host_groups\x12\x1aconfig.vsphere_config.tagsB\x0e\n" +
 	"\f_create_timeB\x0e\n" +
 	"\f_delete_timeB\x0f\n" +
 	"\r_display_nameB\a\n" +
@@ -8378,7 +8378,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x18_enable_application_logs\"\xac\x01\n" +
 	"\x1dBareMetalClusterUpgradePolicy\x12\x1f\n" +
 	"\x05pause\x18\x01 \x01(\bB\x04\xe2A\x01\x03H\x00R\x05pause\x88\x01\x01\x12U\n" +
-	"\x06policy\x18\x02 \x01(\tB8\xca\xf3\x18\x1cNODE_POOL_POLICY_UNSPECIFIED\xca\xf3\x18\x06SERIAL\xca\xf3\x18\n" +
+	"\x06policy\x18\x02 \x01(\tB8\xca\xfa#\x1cNODE_POOL_POLICY_UNSPECIFIED\xca\xfa#\x06SERIAL\xca\xfa#\n" +
 	"CONCURRENTH\x01R\x06policy\x88\x01\x01B\b\n" +
 	"\x06_pauseB\t\n" +
 	"\a_policy\"\xf4\x01\n" +
@@ -8476,7 +8476,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x0ekubelet_config\x18\x01 \x01(\v2+.fleetgate.onprem.v1.BareMetalKubeletConfigR\rkubeletConfig\x12P\n" +
 	"\x06labels\x18\x02 \x03(\v28.fleetgate.onprem.v1.BareMetalNodePoolConfig.LabelsEntryR\x06labels\x12K\n" +
 	"\fnode_configs\x18\x03 \x03(\v2(.fleetgate.onprem.v1.BareMetalNodeConfigR\vnodeConfigs\x12Y\n" +
-	"\x10operating_system\x18\x04 \x01(\tB)\xca\xf3\x18\x1cOPERATING_SYSTEM_UNSPECIFIED\xca\xf3\x18\x05LINUXH\x00R\x0foperatingSystem\x88\x01\x01\x126\n" +
+	"\x10operating_system\x18\x04 \x01(\tB)\xca\xfa#\x1cOPERATING_SYSTEM_UNSPECIFIED\xca\xfa#\x05LINUXH\x00R\x0foperatingSystem\x88\x01\x01\x126\n" +
 	"\x06taints\x18\x05 \x03(\v2\x1e.fleetgate.onprem.v1.NodeTaintR\x06taints\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -8515,13 +8515,13 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x12_control_plane_vipB\x0e\n" +
 	"\f_ingress_vip\"\xdc\x01\n" +
 	"\x1bBareMetalWorkloadNodeConfig\x12a\n" +
-	"\x11container_runtime\x18\x01 \x01(\tB/\xca\xf3\x18\x1dCONTAINER_RUNTIME_UNSPECIFIED\xca\xf3\x18\n" +
+	"\x11container_runtime\x18\x01 \x01(\tB/\xca\xfa#\x1dCONTAINER_RUNTIME_UNSPECIFIED\xca\xfa#\n" +
 	"CONTAINERDH\x00R\x10containerRuntime\x88\x01\x01\x12.\n" +
 	"\x11max_pods_per_node\x18\x02 \x01(\x03H\x01R\x0emaxPodsPerNode\x88\x01\x01B\x14\n" +
 	"\x12_container_runtimeB\x14\n" +
 	"\x12_max_pods_per_node\"\xa8\x01\n" +
 	"\x13BinaryAuthorization\x12}\n" +
-	"\x0fevaluation_mode\x18\x01 \x01(\tBO\xca\xf3\x18\x1bEVALUATION_MODE_UNSPECIFIED\xca\xf3\x18\bDISABLED\xca\xf3\x18 PROJECT_SINGLETON_POLICY_ENFORCEH\x00R\x0eevaluationMode\x88\x01\x01B\x12\n" +
+	"\x0fevaluation_mode\x18\x01 \x01(\tBO\xca\xfa#\x1bEVALUATION_MODE_UNSPECIFIED\xca\xfa#\bDISABLED\xca\xfa# PROJECT_SINGLETON_POLICY_ENFORCEH\x00R\x0eevaluationMode\x88\x01\x01B\x12\n" +
 	"\x10_evaluation_mode\";\n" +
 	"\vClusterUser\x12\x1f\n" +
 	"\busername\x18\x01 \x01(\tH\x00R\busername\x88\x01\x01B\v\n" +
@@ -8532,7 +8532,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"membership\x88\x01\x01B\r\n" +
 	"\v_membership\"\xc2\x01\n" +
 	"\tNodeTaint\x12f\n" +
-	"\x06effect\x18\x01 \x01(\tBI\xca\xf3\x18\x12EFFECT_UNSPECIFIED\xca\xf3\x18\vNO_SCHEDULE\xca\xf3\x18\x12PREFER_NO_SCHEDULE\xca\xf3\x18\n" +
+	"\x06effect\x18\x01 \x01(\tBI\xca\xfa#\x12EFFECT_UNSPECIFIED\xca\xfa#\vNO_SCHEDULE\xca\xfa#\x12PREFER_NO_SCHEDULE\xca\xfa#\n" +
 	"NO_EXECUTEH\x00R\x06effect\x88\x01\x01\x12\x15\n" +
 	"\x03key\x18\x02 \x01(\tH\x01R\x03key\x88\x01\x01\x12\x19\n" +
 	"\x05value\x18\x03 \x01(\tH\x02R\x05value\x88\x01\x01B\t\n" +
@@ -8543,8 +8543,8 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\x14last_transition_time\x18\x01 \x01(\tH\x00R\x12lastTransitionTime\x88\x01\x01\x12\x1d\n" +
 	"\amessage\x18\x02 \x01(\tH\x01R\amessage\x88\x01\x01\x12\x1b\n" +
 	"\x06reason\x18\x03 \x01(\tH\x02R\x06reason\x88\x01\x01\x12^\n" +
-	"\x05state\x18\x04 \x01(\tBC\xca\xf3\x18\x11STATE_UNSPECIFIED\xca\xf3\x18\n" +
-	"STATE_TRUE\xca\xf3\x18\vSTATE_FALSE\xca\xf3\x18\rSTATE_UNKNOWNH\x03R\x05state\x88\x01\x01\x12\x17\n" +
+	"\x05state\x18\x04 \x01(\tBC\xca\xfa#\x11STATE_UNSPECIFIED\xca\xfa#\n" +
+	"STATE_TRUE\xca\xfa#\vSTATE_FALSE\xca\xfa#\rSTATE_UNKNOWNH\x03R\x05state\x88\x01\x01\x12\x17\n" +
 	"\x04type\x18\x05 \x01(\tH\x04R\x04type\x88\x01\x01B\x17\n" +
 	"\x15_last_transition_timeB\n" +
 	"\n" +
@@ -8563,8 +8563,8 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\n" +
 	"\b_version\"\xb5\x02\n" +
 	"\x0fValidationCheck\x12m\n" +
-	"\x06option\x18\x01 \x01(\tBP\xca\xf3\x18\x13OPTIONS_UNSPECIFIED\xca\xf3\x18\x1eSKIP_VALIDATION_CHECK_BLOCKING\xca\xf3\x18\x13SKIP_VALIDATION_ALLH\x00R\x06option\x88\x01\x01\x12Q\n" +
-	"\bscenario\x18\x02 \x01(\tB0\xe2A\x01\x03\xca\xf3\x18\x14SCENARIO_UNSPECIFIED\xca\xf3\x18\x06CREATE\xca\xf3\x18\x06UPDATEH\x01R\bscenario\x88\x01\x01\x12H\n" +
+	"\x06option\x18\x01 \x01(\tBP\xca\xfa#\x13OPTIONS_UNSPECIFIED\xca\xfa#\x1eSKIP_VALIDATION_CHECK_BLOCKING\xca\xfa#\x13SKIP_VALIDATION_ALLH\x00R\x06option\x88\x01\x01\x12Q\n" +
+	"\bscenario\x18\x02 \x01(\tB0\xe2A\x01\x03\xca\xfa#\x14SCENARIO_UNSPECIFIED\xca\xfa#\x06CREATE\xca\xfa#\x06UPDATEH\x01R\bscenario\x88\x01\x01\x12H\n" +
 	"\x06status\x18\x03 \x01(\v2*.fleetgate.onprem.v1.ValidationCheckStatusB\x04\xe2A\x01\x03R\x06statusB\t\n" +
 	"\a_optionB\v\n" +
 	"\t_scenario\"\xc9\x02\n" +
@@ -8573,7 +8573,7 @@ const file_fleetgate_onprem_v1_onprem_proto_rawDesc = "" +
 	"\vdescription\x18\x02 \x01(\tH\x01R\vdescription\x88\x01\x01\x12\x1d\n" +
 	"\adetails\x18\x03 \x01(\tH\x02R\adetails\x88\x01\x01\x12\x1b\n" +
 	"\x06reason\x18\x04 \x01(\tH\x03R\x06reason\x88\x01\x01\x12n\n" +
-	"\x05state\x18\x05 \x01(\tBS\xca\xf3\x18\rSTATE_UNKNOWN\xca\xf3\x18\rSTATE_FAILURE\xca\xf3\x18\rSTATE_SKIPPED\xca\xf3\x18\vSTATE_FATAL\xca\xf3\x18\rSTATE_WARNINGH\x04R\x05state\x88\x01\x01B\v\n" +
+	"\x05state\x18\x05 \x01(\tBS\xca\xfa#\rSTATE_UNKNOWN\xca\xfa#\rSTATE_FAILURE\xca\xfa#\rSTATE_SKIPPED\xca\xfa#\vSTATE_FATAL\xca\xfa#\rSTATE_WARNINGH\x04R\x05state\x88\x01\x01B\v\n" +
 	"\t_categoryB\x0e\n" +
 	"\f_descriptionB\n" +
 	"\n" +

@@ -82,25 +82,25 @@ var file_fleetgate_options_v1_options_proto_extTypes = []protoimpl.ExtensionInfo
 	{
 		ExtendedType:  (*descriptorpb.FieldOptions)(nil),
 		ExtensionType: ([]string)(nil),
-		Field:         51001,
+		Field:         73641,
 		Name:          "fleetgate.options.v1.known_values",
-		Tag:           "bytes,51001,rep,name=known_values",
+		Tag:           "bytes,73641,rep,name=known_values",
 		Filename:      "fleetgate/options/v1/options.proto",
 	},
 	{
 		ExtendedType:  (*descriptorpb.MethodOptions)(nil),
 		ExtensionType: (*string)(nil),
-		Field:         51003,
+		Field:         73643,
 		Name:          "fleetgate.options.v1.permission",
-		Tag:           "bytes,51003,opt,name=permission",
+		Tag:           "bytes,73643,opt,name=permission",
 		Filename:      "fleetgate/options/v1/options.proto",
 	},
 	{
 		ExtendedType:  (*descriptorpb.MessageOptions)(nil),
 		ExtensionType: (*SpecRules)(nil),
-		Field:         51002,
+		Field:         73642,
 		Name:          "fleetgate.options.v1.spec",
-		Tag:           "bytes,51002,opt,name=spec",
+		Tag:           "bytes,73642,opt,name=spec",
 		Filename:      "fleetgate/options/v1/options.proto",
 	},
 }
@@ -110,7 +110,7 @@ var (
 	// The values of an upstream enum that is carried as a string. Input must be
 	// one of them, in any letter case. Output may hold newer ones.
 	//
-	// repeated string known_values = 51001;
+	// repeated string known_values = 73641;
 	E_KnownValues = &file_fleetgate_options_v1_options_proto_extTypes[0]
 )
 
@@ -119,7 +119,7 @@ var (
 	// The least that a caller needs. What a write turns out to change may need
 	// more. An RPC without one is refused.
 	//
-	// optional string permission = 51003;
+	// optional string permission = 73643;
 	E_Permission = &file_fleetgate_options_v1_options_proto_extTypes[1]
 )
 
@@ -127,7 +127,7 @@ var (
 var (
 	// Set on the root message of a platform spec.
 	//
-	// optional fleetgate.options.v1.SpecRules spec = 51002;
+	// optional fleetgate.options.v1.SpecRules spec = 73642;
 	E_Spec = &file_fleetgate_options_v1_options_proto_extTypes[2]
 )
 
@@ -140,11 +140,11 @@ const file_fleetgate_options_v1_options_proto_rawDesc = "" +
 	"\vcreate_only\x18\x01 \x03(\tR\n" +
 	"createOnly\x12\x1c\n" +
 	"\tunordered\x18\x02 \x03(\tR\tunordered:B\n" +
-	"\fknown_values\x12\x1d.google.protobuf.FieldOptions\x18\xb9\x8e\x03 \x03(\tR\vknownValues:@\n" +
+	"\fknown_values\x12\x1d.google.protobuf.FieldOptions\x18\xa9\xbf\x04 \x03(\tR\vknownValues:@\n" +
 	"\n" +
-	"permission\x12\x1e.google.protobuf.MethodOptions\x18\xbb\x8e\x03 \x01(\tR\n" +
+	"permission\x12\x1e.google.protobuf.MethodOptions\x18\xab\xbf\x04 \x01(\tR\n" +
 	"permission:V\n" +
-	"\x04spec\x12\x1f.google.protobuf.MessageOptions\x18\xba\x8e\x03 \x01(\v2\x1f.fleetgate.options.v1.SpecRulesR\x04specBCZAgithub.com/fleetgate/fleetgate/api/fleetgate/options/v1;optionsv1b\x06proto3"
+	"\x04spec\x12\x1f.google.protobuf.MessageOptions\x18\xaa\xbf\x04 \x01(\v2\x1f.fleetgate.options.v1.SpecRulesR\x04specBCZAgithub.com/fleetgate/fleetgate/api/fleetgate/options/v1;optionsv1b\x06proto3"
 
 var (
 	file_fleetgate_options_v1_options_proto_rawDescOnce sync.Once

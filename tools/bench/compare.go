@@ -186,6 +186,10 @@ func (b *bench) printRatios(peer outcome, ours []outcome) {
 			b.verdict(fmt.Sprintf("%.0f×", phase.target), first.rate() >= phase.target*theirs.rate()),
 			b.verdict("a lower p99", first.percentile(99) < theirs.percentile(99))))
 	}
-	memory = append(memory, b.verdict(fmt.Sprintf("%d×", memoryTarget), peer.memory >= memoryTarget*ours[0].memory))
+	whole := ours[0].memory > ours[0].serverMemory
+	memory = append(memory, b.verdict(fmt.Sprintf("%d×", memoryTarget), whole && peer.memory >= memoryTarget*ours[0].memory))
 	b.table("Ratios to the peer", append(rows, memory)...)
+	if !whole {
+		b.line("Postgres's memory could not be read, and is left out. Under root, that takes CAP_SYS_PTRACE.")
+	}
 }

@@ -129,7 +129,7 @@ func (f *fleet) probes() []probe {
 	page := func(ctx context.Context, a jsonAPI, filter, token string, want int) error {
 		a.listQuery = "filter=" + filter + "&" + a.listQuery
 		items, _, err := a.list(ctx, token)
-		if err == nil && items < want {
+		if err == nil && items != want {
 			err = fmt.Errorf("a page of %q has %d clusters, and should have %d", filter, items, want)
 		}
 		return err
@@ -143,12 +143,16 @@ func (f *fleet) probes() []probe {
 			return getAndUpdate(ctx, a, clusterID(scattered(i)))
 		}},
 		{"A page of a label that 1% have", 200, func(ctx context.Context, a jsonAPI, i int) error {
-			return page(ctx, a, fmt.Sprint("labels.team=team-", i%teams), "", min(pageSize, f.size/teams))
+			team := i % teams
+			return page(ctx, a, fmt.Sprint("labels.team=team-", team), "", min(pageSize, (f.size-team+teams-1)/teams))
 		}},
 		{"A page of a label that 3 have", 2000, func(ctx context.Context, a jsonAPI, i int) error {
-			return page(ctx, a, fmt.Sprint("labels.tenant=tenant-", scattered(i)/3), "", 1)
+			tenant := scattered(i) / 3
+			return page(ctx, a, fmt.Sprint("labels.tenant=tenant-", tenant), "", min(3, f.size-3*tenant))
 		}},
-		{"The last page", 200, func(ctx context.Context, a jsonAPI, _ int) error { return page(ctx, a, "", f.lastPage, 1) }},
+		{"The last page", 200, func(ctx context.Context, a jsonAPI, _ int) error {
+			return page(ctx, a, "", f.lastPage, (f.size-1)%pageSize+1)
+		}},
 	}
 }
 

@@ -18,7 +18,7 @@ type report struct {
 
 func (r *report) line(format string, args ...any) { fmt.Fprintf(r.out, format+"\n", args...) }
 
-// table prints a title and rows, of which the first is the header.
+// table prints a title, and rows in aligned columns.
 func (r *report) table(title string, rows ...[]string) {
 	r.line("\n## %s\n", title)
 	w := tabwriter.NewWriter(r.out, 0, 0, 3, ' ', 0)

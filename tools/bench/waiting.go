@@ -50,9 +50,12 @@ func waiting(ctx context.Context, b *bench) error {
 		return err
 	}
 	if err := until(ctx, time.Second, func() (bool, error) {
-		queued, err := g.db.sql(ctx, `SELECT count(*) FROM operations WHERE phase <> 'RUNNING'`)
+		queued, err := g.db.sql(ctx, `SELECT count(*) FROM operations WHERE phase NOT IN ('RUNNING', 'DONE')`)
 		return queued == "0", err
 	}); err != nil {
+		return err
+	}
+	if err := g.checkNoneFailed(ctx); err != nil {
 		return err
 	}
 

@@ -84,13 +84,14 @@ func (g *gateway) watch(ctx context.Context, count, events int, settle time.Dura
 		}
 	}
 	after, err := g.db.transactions(ctx)
+	load = (after - before) / time.Since(began).Seconds()
 	if err := cmp.Or(err, readers.Wait()); err != nil {
 		return nil, 0, err
 	}
 	for i, arrival := range slices.Concat(arrivals...) {
 		delays = append(delays, arrival.Sub(sent[i%events]))
 	}
-	return delays, (after - before) / time.Since(began).Seconds(), nil
+	return delays, load, nil
 }
 
 // readEvents returns when each of the next n events arrived.

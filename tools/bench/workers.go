@@ -53,13 +53,16 @@ func workers(ctx context.Context, b *bench) error {
 	if err := g.db.settle(ctx); err != nil {
 		return err
 	}
-	for name, through := range map[string]*gateway{"the same replica": g, "another replica": front} {
+	for _, through := range []struct {
+		name string
+		*gateway
+	}{{"the same replica", g}, {"another replica", front}} {
 		waits, err := through.timeFirstCalls(ctx, platform, b.size(200))
 		if err != nil {
 			return err
 		}
 		p99 := waits.percentile(99)
-		rows = append(rows, row("To the first call, accepted by "+name, "p99 "+millis(p99), b.verdict("100 ms", p99 < 100*time.Millisecond)))
+		rows = append(rows, row("To the first call, accepted by "+through.name, "p99 "+millis(p99), b.verdict("100 ms", p99 < 100*time.Millisecond)))
 	}
 	b.table("Workers", rows...)
 	return g.checkNoneFailed(ctx)
@@ -103,7 +106,7 @@ func (g *gateway) awaitIdle(ctx context.Context, every time.Duration) error {
 // checkNoneFailed keeps quick failures from passing for speed.
 func (g *gateway) checkNoneFailed(ctx context.Context) (err error) {
 	for token, more := "", true; more && err == nil; more = token != "" {
-		err = g.admin.call(ctx, "GET", "/v1/"+project+"/operations?pageSize=1000&pageToken="+token, "", func(answer []byte) error {
+		err = g.admin.call(ctx, "GET", "/v1/projects/-/operations?pageSize=1000&pageToken="+token, "", func(answer []byte) error {
 			if token = member(answer, "nextPageToken"); member(answer, "message") != "" {
 				return fmt.Errorf("an operation failed: %s", member(answer, "message"))
 			}

@@ -65,7 +65,7 @@ func TestPromtoolAcceptsRulesAndDashboard(t *testing.T) {
 	output(t, tool(t, "promtool", "check", "rules", write(t, t.TempDir(), "rules.yaml", file)))
 }
 
-func TestEachAlertHasAnEntryAndATest(t *testing.T) {
+func TestEachAlertHasAnEntryAndBothTests(t *testing.T) {
 	t.Parallel()
 	var names []string
 	for _, each := range alerts(t) {
@@ -73,7 +73,12 @@ func TestEachAlertHasAnEntryAndATest(t *testing.T) {
 		assert.Equal(t, "docs/runbook.md#"+strings.ToLower(each.Alert), each.Annotations["runbook"])
 	}
 	assert.ElementsMatch(t, names, matches(`(?m)^## (Fleetgate\w+)$`, read(t, "docs/runbook.md")))
-	assert.ElementsMatch(t, names, matches(`name: (\w+) fires`, read(t, "deploy/prometheus/alerts_test.yaml")))
+
+	// To promtool, an alert that does not exist is quiet.
+	tests := read(t, "deploy/prometheus/alerts_test.yaml")
+	for _, outcome := range []string{"fires", "is quiet"} {
+		assert.ElementsMatch(t, names, matches(`(?s)name: \w+ `+outcome+`\n.*?alertname: (\w+)`, tests), outcome)
+	}
 }
 
 func TestFlagsAndVariablesExist(t *testing.T) {

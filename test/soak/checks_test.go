@@ -63,6 +63,20 @@ func (w *workload) upstream() map[string][]upstreamObject {
 	return found
 }
 
+func (w *workload) addMagnum(found map[string][]upstreamObject) {
+	for _, name := range w.sim.Magnum.Clusters() {
+		cluster := w.sim.Magnum.Get(name)
+		record := clusters + "/" + cluster.Text("name")
+		found[record] = append(found[record], upstreamObject{mark: cluster.Text("labels.fleetgate-uid")})
+		for _, name := range w.sim.Magnum.NodeGroups(name) {
+			if group := w.sim.Magnum.Get(name); group.Text("role") != "master" {
+				pool := record + "/nodePools/" + group.Text("name")
+				found[pool] = append(found[pool], upstreamObject{mark: group.Text("labels.fleetgate-uid"), nodes: group.Int("node_count")})
+			}
+		}
+	}
+}
+
 // checkUpstream checks that the records and the platforms agree, and that others' clusters are as they were.
 func (w *workload) checkUpstream() {
 	for name, was := range w.foreign {
@@ -152,18 +166,4 @@ func (f *fleet) checkFence() {
 	assert.Empty(f, f.sql(`SELECT operation FROM lease_writers GROUP BY operation, epoch HAVING count(*) > 1`),
 		"fence: a stale worker wrote to these operations")
 	f.Logf("%s leases checked for a second writer", leases[0])
-}
-
-func (w *workload) addMagnum(found map[string][]upstreamObject) {
-	for _, name := range w.sim.Magnum.Clusters() {
-		cluster := w.sim.Magnum.Get(name)
-		record := clusters + "/" + cluster.Text("name")
-		found[record] = append(found[record], upstreamObject{mark: cluster.Text("labels.fleetgate-uid")})
-		for _, name := range w.sim.Magnum.NodeGroups(name) {
-			if group := w.sim.Magnum.Get(name); group.Text("role") != "master" {
-				pool := record + "/nodePools/" + group.Text("name")
-				found[pool] = append(found[pool], upstreamObject{mark: group.Text("labels.fleetgate-uid"), nodes: group.Int("node_count")})
-			}
-		}
-	}
 }

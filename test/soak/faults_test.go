@@ -50,6 +50,9 @@ func (f *faults) run(kills int) {
 		injection.Release()
 		f.counts[name] += injection.Hits()
 	}
+	for _, name := range []string{"upstream 503", "lost answer", "upstream hang"} {
+		assert.Positive(f, f.counts[name], "no %s ever struck", name)
+	}
 }
 
 // victim picks a replica that is not paused.

@@ -75,6 +75,7 @@ func (f *fleet) measureIsolation() {
 					for !op.Bool("done") {
 						op = f.must("GET", op.Text("name")+":wait?timeout=3s", "")
 					}
+					assert.False(f, op.Has("error"), "a quick failure is no speed: %s", op.JSON())
 				}
 			})
 		}
@@ -90,6 +91,7 @@ func (f *fleet) measureIsolation() {
 		f.must("POST", fmt.Sprint("projects/stuck/clusters?clusterId=c", i), gkeCluster("stuck"))
 	}
 	beside := rate()
+	assert.Positive(f, hang.Hits(), "the other provider never hung")
 	f.Logf("%.1f operations a second alone, and %.1f beside a provider that hangs with %d queued: %.0f%% (target 80%%)", alone, beside, stuckClusters, 100*beside/alone)
 	assert.GreaterOrEqual(f, beside, 0.8*alone)
 }

@@ -117,17 +117,17 @@ func (f *fleet) command(args ...string) *exec.Cmd {
 	require.NoError(f, err)
 	cmd := exec.CommandContext(context.WithoutCancel(f.Context()), self, args...)
 	cmd.Env = append(os.Environ(), asProgram+"=1", "GORACE=halt_on_error=1")
-	cmd.Stderr = errorsOnly{f.T}
+	cmd.Stderr = bugWatch{f.T}
 	return cmd
 }
 
-// errorsOnly shows the part of a log that no injected fault explains.
-type errorsOnly struct{ t *testing.T }
+// bugWatch fails the test if a log tells of a panic or a race, which no injected fault explains.
+type bugWatch struct{ t *testing.T }
 
-func (e errorsOnly) Write(log []byte) (int, error) {
+func (b bugWatch) Write(log []byte) (int, error) {
 	for line := range strings.Lines(string(log)) {
 		if strings.Contains(line, "panic") || strings.Contains(line, "DATA RACE") {
-			e.t.Errorf("a replica logged: %.2000s", line)
+			b.t.Errorf("a replica logged: %.2000s", line)
 		}
 	}
 	return len(log), nil

@@ -41,6 +41,7 @@ type workload struct {
 	names    int
 	foreign  map[string]string
 	requests atomic.Int64
+	began    time.Time
 
 	mu sync.Mutex
 	// accepted maps request ids to their operations.
@@ -66,13 +67,13 @@ func newWorkload(f *fleet) *workload {
 
 // run has the given number of operations accepted, spread over about length.
 func (w *workload) run(operations int, length time.Duration) {
-	began := time.Now()
+	w.began = time.Now()
 	var all sync.WaitGroup
 	for client := range clients {
 		random := rand.New(rand.NewPCG(*seed, uint64(client+1)))
 		all.Go(func() {
-			for done := w.count(); done < operations && time.Since(began) < length+patience; done = w.count() {
-				switch ahead := time.Since(began) < length*time.Duration(done)/time.Duration(operations); {
+			for done := w.count(); done < operations && time.Since(w.began) < length+patience; done = w.count() {
+				switch ahead := time.Since(w.began) < length*time.Duration(done)/time.Duration(operations); {
 				case ahead:
 					time.Sleep(time.Duration(random.IntN(100)) * time.Millisecond)
 				case random.IntN(8) == 0:
@@ -163,9 +164,9 @@ type access struct {
 func (w *workload) useRegister(client, register int) {
 	name := fmt.Sprint(clusters, "/register-", register)
 	keep := func(in access, do func() (etag string)) string {
-		call := time.Since(epoch)
+		call := time.Since(w.began)
 		etag := do()
-		op := porcupine.Operation{ClientId: client, Input: in, Call: int64(call), Output: etag, Return: int64(time.Since(epoch))}
+		op := porcupine.Operation{ClientId: client, Input: in, Call: int64(call), Output: etag, Return: int64(time.Since(w.began))}
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.history = append(w.history, op)
@@ -176,5 +177,3 @@ func (w *workload) useRegister(client, register int) {
 		return w.write("PATCH", name, fmt.Sprintf(`{"etag": %q, "description": "%d"}`, read, w.requests.Add(1))).Text("response.etag")
 	})
 }
-
-var epoch = time.Now()

@@ -25,7 +25,7 @@ const (
 	failingAfter = 3
 	// atOwnLimit tells our own limit from the platform's, whatever a driver wraps it in.
 	atOwnLimit = "is at its requests_per_second"
-	// maxRest bounds what one Retry-After can do to a provider.
+	// maxRest bounds what one Retry-After can do to a provider or an operation.
 	maxRest = 10 * time.Minute
 )
 
@@ -85,7 +85,7 @@ func (a *accounts) open(provider *v1.Provider, credentials []byte, driver platfo
 	known := a.providers[name]
 	if known == nil || known.etag != provider.GetEtag() || !bytes.Equal(known.credentials, credentials) {
 		if known != nil {
-			// Runs under way still use the old clients, for no longer than a lease.
+			// Calls under way still use the old clients. A run or sync that outlasts them fails, and is taken up again.
 			time.AfterFunc(time.Minute, known.close)
 		}
 		known = &account{etag: provider.GetEtag(), credentials: credentials, clients: map[platform.Driver]platform.Client{}}

@@ -73,6 +73,10 @@ func checkNotDeleting(o *resource.Object) error {
 	return nil
 }
 
+func unusable(o *resource.Object) error {
+	return problem.New(problem.WrongState, "%s is %s, and cannot be used", o.Name, o.State())
+}
+
 // checkAgain validates an operation as it starts. It was accepted on top of the
 // operations ahead, which may have failed, and of an observation that may be old.
 func (f *family) checkAgain(op *resource.Operation, seen sight, outstanding []fieldpath.Path) error {

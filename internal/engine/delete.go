@@ -37,7 +37,7 @@ func (f *family) delete(ctx context.Context, o *resource.Object, force bool) (*r
 	if err := resource.CheckEtag(o.Name, f.req.Etag, o.Etag); err != nil {
 		return nil, err
 	}
-	if err := f.checkDeletable(o, force, func(pool *resource.Object) bool { return !f.deletedApart(pool) }); err != nil {
+	if err := f.checkDeletable(o, force, slices.DeleteFunc(f.poolsOf(o), f.deletedApart)); err != nil {
 		return nil, err
 	}
 	if err := f.checkUnused(ctx, o); err != nil {

@@ -54,10 +54,7 @@ func (f *family) fail(op *resource.Operation, cause *problem.Error) {
 func (f *family) finish(op *resource.Operation, outcome *longrunningpb.Operation, message string) {
 	op.Outcome, op.Patch, op.DueTime = outcome, resource.Patch{}, time.Time{}
 	op.Meta.EndTime = timestamppb.New(f.Now)
-	// A sync that began before now may have read what this operation has changed since.
-	if root := f.object(op.RootUID); root != nil && op.Epoch > 0 {
-		editStatus(root, func(status *record.Status) { status.OperationTime = op.Meta.GetEndTime() })
-	}
+	f.outdateReads(op)
 	f.setPhase(op, v1.OperationMetadata_DONE, message)
 	f.Queue = slices.DeleteFunc(f.Queue, func(other *resource.Operation) bool { return other == op })
 }
@@ -83,9 +80,10 @@ func (f *family) abandon(op *resource.Operation) {
 func (f *family) failCreate(o *resource.Object, op *resource.Operation, cause *problem.Error) {
 	o.Standing = v1.State_FAILED
 	f.addCondition(o, conditionCreateFailed, cause.Message)
-	for _, behind := range f.queueOf(o) {
-		if behind.Meta.GetVerb() != resource.VerbDelete {
-			f.fail(behind, problem.New(problem.CreateFailed, "%s was not created: %s failed", o.Name, op.Name()))
+	for _, other := range f.queueOf(o) {
+		// A create that is tried again may have operations ahead of it, which do not depend on it.
+		if other.Seq > op.Seq && other.Meta.GetVerb() != resource.VerbDelete {
+			f.fail(other, problem.New(problem.CreateFailed, "%s was not created: %s failed", o.Name, op.Name()))
 		}
 	}
 }

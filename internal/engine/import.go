@@ -151,12 +151,26 @@ func (f *family) importObject(ctx context.Context, in Import, o *resource.Object
 		f.setConditions(o, o.Status, nil)
 		return f.leave(ctx, op)
 	}
-	// Where the platform picks ids, a record has no key until its create has learnt it.
-	if creating, err := f.tx.IsCreating(ctx, found.object.Mark); creating || err != nil {
-		return nil, cmp.Or(err, error(problem.New(problem.UpstreamIDTaken, "upstream_id %s is being created for another record", problem.Quote(in.UpstreamID))))
+	if err := f.checkUnclaimed(ctx, o, found.object); err != nil {
+		return nil, err
 	}
 	f.completeImport(op, o, found)
 	return op, nil
+}
+
+// checkUnclaimed refuses an object that was made for a record that still exists. Where the
+// platform picks ids, a record has no key while it is made or made again, and takes whatever
+// has its uid for its own: as the mark or, on a template, as the id.
+func (f *family) checkUnclaimed(ctx context.Context, o *resource.Object, found *platform.Observation) error {
+	if !f.e.row(o).AssignsID {
+		return nil
+	}
+	claimed, err := f.tx.HasAnyUID(ctx, found.Mark, found.UID)
+	if claimed {
+		return problem.New(problem.UpstreamIDTaken,
+			"upstream_id %s was made for another record, and can be imported only once that is gone", problem.Quote(found.UID))
+	}
+	return err
 }
 
 // completeImport adopts what was found. Its pools are managed as it is.

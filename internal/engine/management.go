@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -75,20 +76,46 @@ func writes(op *resource.Operation) bool {
 	return mode != v1.ReconcileMode_REFRESH && mode != v1.ReconcileMode_ACCEPT && op.Work.GetPreflight() == nil
 }
 
-// checkDeletable is asked when a delete is accepted, and again just before it takes effect.
-func (f *family) checkDeletable(o *resource.Object, force bool, counts func(pool *resource.Object) bool) error {
-	pools := f.poolsOf(o)
-	for _, each := range append([]*resource.Object{o}, pools...) {
+// checkUnprotected refuses to delete o if it or one of its pools is protected.
+func (f *family) checkUnprotected(o *resource.Object) error {
+	for _, each := range append([]*resource.Object{o}, f.poolsOf(o)...) {
 		if each.Fields.GetDeletionProtection() {
 			return problem.New(problem.DeletionProtected, "%s has deletion_protection; set it to false first", each.Name)
 		}
 	}
-	pools = slices.DeleteFunc(pools, f.builtIn)
-	if i := slices.IndexFunc(pools, counts); i >= 0 && !force {
-		return problem.New(problem.HasNodePools,
-			"%s has node pools, such as %s; delete them first, or set force", o.Name, pools[i].Name.ID())
+	return nil
+}
+
+// checkDeletable is asked when a delete is accepted, and again just before it
+// takes effect. pools are those of o's that would go with it.
+func (f *family) checkDeletable(o *resource.Object, force bool, pools []*resource.Object) error {
+	if err := f.checkUnprotected(o); err != nil || force {
+		return err
+	}
+	if pool := find(pools, func(pool *resource.Object) bool { return !f.builtIn(pool) }); pool != nil {
+		return hasPools(o, pool.Name.ID())
 	}
 	return nil
+}
+
+// checkPoolsUpstream keeps a delete without force from taking along a pool that
+// has no record: one that was orphaned, or that others made since the last sync.
+func (r *run) checkPoolsUpstream(ctx context.Context, o *resource.Object) error {
+	row := r.e.row(o)
+	if r.op.Meta.GetVerb() != resource.VerbDelete || r.op.Work.GetForce() || !row.Cascades || r.f.removal(o) != platform.Delete {
+		return nil
+	}
+	pools, err := r.listPools(ctx, o)
+	for _, pool := range pools {
+		if pool.Health != platform.Deleting && !slices.Contains(row.BuiltInPools, pool.ID) {
+			return hasPools(o, problem.Quote(pool.ID)+" on the platform")
+		}
+	}
+	return err
+}
+
+func hasPools(cluster *resource.Object, example string) error {
+	return problem.New(problem.HasNodePools, "%s has node pools, such as %s; delete them first, or set force", cluster.Name, example)
 }
 
 // checkGuards returns why op may not write now. Guards may have been raised while it waited.
@@ -100,7 +127,12 @@ func (f *family) checkGuards(op *resource.Operation) error {
 	case op.Work.GetEnrollment() != nil:
 		return nil // It was asked for in so many words, whatever the mode.
 	case op.Meta.GetVerb() == resource.VerbDelete:
-		return f.checkDeletable(target, op.Work.GetForce(), func(*resource.Object) bool { return true })
+		return f.checkDeletable(target, op.Work.GetForce(), f.poolsOf(target))
 	}
-	return f.checkManaged(target)
+	for _, o := range f.subjects(op) {
+		if err := f.checkManaged(o); err != nil {
+			return err
+		}
+	}
+	return nil
 }

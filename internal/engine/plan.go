@@ -20,6 +20,7 @@ type move struct {
 	creates bool
 }
 
+// action is stored with a step, so the numbers of the verbs and the drivers' names must outlast a release.
 func (m move) action() string { return fmt.Sprintf("%d/%s", m.change.Verb, m.Action) }
 
 func (m move) is(sent *record.SentStep) bool {
@@ -131,11 +132,12 @@ func (f *family) creation(op *resource.Operation, o *resource.Object, seen sight
 	if !isLeftover(op, o, seen) {
 		return []*platform.Change{create}, nil
 	}
-	if seen.is(platform.Broken) {
+	// What a RECREATE finds is no wreck of a create, but the object that was taken for gone.
+	if seen.is(platform.Broken) && op.Work.GetMode() != v1.ReconcileMode_RECREATE {
 		create.Observed = nil
 		return []*platform.Change{f.newChange(platform.Delete, o, seen), create}, nil
 	}
-	// The earlier create came through after all, and may be in use by now: it is kept.
+	// It is there after all, and may be in use: it is kept.
 	row := f.e.row(o)
 	for _, path := range row.Outstanding(fieldpath.Leaves(o.Applied), o.Applied, seen.own.Spec) {
 		// A map that the platform never returns cannot be seen to differ.

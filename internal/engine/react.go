@@ -43,7 +43,7 @@ func (r *run) reactToPlatform(ctx context.Context, err error, upstream *platform
 	case contradicts && r.op.Work.GetFailures() >= maxSetbacks, upstream.Class == platform.Refused:
 		return r.fail(ctx, refusal(upstream))
 	}
-	return setback(err.Error(), upstream.RetryAfter)
+	return setback(err.Error(), min(upstream.RetryAfter, maxRest))
 }
 
 func setback(message string, atLeast time.Duration) *pause {

@@ -43,10 +43,10 @@ type run struct {
 	e     *Engine
 	due   store.Due
 	epoch int64
-	// dueTime is the operation's when it was claimed.
+	// dueTime is the operation's when it was claimed. Any other means that it has been woken since.
 	dueTime time.Time
 
-	// f and op are as the last commit left them. Changing them stores nothing.
+	// f and op are as the last commit left them, but for stepDone. Changing them stores nothing.
 	f  *family
 	op *resource.Operation
 	// renewed and committed are when that commit began and ended, by this process's clock.
@@ -159,7 +159,7 @@ func (r *run) transact(ctx context.Context, change func(f *family, op *resource.
 	return nil
 }
 
-// release gives the lease back, and sets when to look again.
+// release gives the lease back, and sets when to look again. It ends an operation that is cancelled or past its deadline.
 func (r *run) release(ctx context.Context, p *pause) error {
 	return r.commit(ctx, func(f *family, op *resource.Operation) error {
 		if p.percent > 0 && overall(op, p.percent) > op.Meta.GetProgressPercent() {
@@ -178,6 +178,7 @@ func (r *run) release(ctx context.Context, p *pause) error {
 		op.LeaseTime = time.Time{}
 		if f.pausing(op) != nil {
 			op.DueTime = time.Time{}
+			f.outdateReads(op)
 			return nil
 		}
 		f.setPhase(op, p.phase, p.message)

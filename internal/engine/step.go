@@ -23,6 +23,9 @@ const maxResends = 2
 // send makes the first of moves. The step is stored before it is sent, so
 // whatever dies in between, the next run knows that it may have taken effect.
 func (r *run) send(ctx context.Context, subject *resource.Object, moves []move) error {
+	if err := r.checkPoolsUpstream(ctx, subject); err != nil {
+		return err
+	}
 	change, err := r.withTemplateID(ctx, subject, moves[0].change)
 	if err != nil {
 		return err
@@ -71,7 +74,7 @@ func (f *family) recordStep(op *resource.Operation, subjectUID string, moves []m
 	}
 	if first.Impact == v1.Step_DESTROYS && first.change.Verb == platform.Delete {
 		// A retried create deletes too, and its leftover may have been protected since.
-		if err := f.checkDeletable(subject, true, func(*resource.Object) bool { return false }); err != nil {
+		if err := f.checkUnprotected(subject); err != nil {
 			return err
 		}
 	}

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/platform"
+	"github.com/fleetgate/fleetgate/internal/record"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
 )
@@ -103,6 +105,14 @@ func (f *family) undisturbed(o *resource.Object, since time.Time) bool {
 	root := f.Objects[0]
 	return o.Standing != v1.State_CREATING && !slices.ContainsFunc(f.Queue, started) &&
 		o.CreateTime.Before(since) && root.Status.GetOperationTime().AsTime().Before(since)
+}
+
+// outdateReads is for an operation that ends or is paused, and so no longer shows
+// as at work. A sync that began before now may have read what it has changed since.
+func (f *family) outdateReads(op *resource.Operation) {
+	if root := f.object(op.RootUID); root != nil && op.Epoch > 0 {
+		editStatus(root, func(status *record.Status) { status.OperationTime = timestamppb.New(f.Now) })
+	}
 }
 
 // record lets a sync change a family, and then corrects its drift. It writes only what differs in more than its time.

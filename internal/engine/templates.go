@@ -42,10 +42,6 @@ func (f *family) holdTemplate(ctx context.Context, o *resource.Object, before, a
 	return nil
 }
 
-func unusable(template *resource.Object) error {
-	return problem.New(problem.WrongState, "%s is %s, and cannot be used", template.Name, template.State())
-}
-
 // templatesOf returns each template that o's spec names, now or on its way through the queue.
 func (f *family) templatesOf(o *resource.Object) []string {
 	row := f.e.row(o)
@@ -77,7 +73,7 @@ func (f *family) checkUnused(ctx context.Context, o *resource.Object) error {
 func (r *run) withTemplateID(ctx context.Context, o *resource.Object, change *platform.Change) (*platform.Change, error) {
 	row := r.e.row(o)
 	name := row.TemplateOf(change.Spec)
-	if name == "" || change.Verb != platform.Create && !slices.ContainsFunc(change.Fields, r.e.row(o).Type.Path(row.Template).Covers) {
+	if name == "" || change.Verb != platform.Create && !slices.ContainsFunc(change.Fields, row.Type.Path(row.Template).Covers) {
 		return change, nil
 	}
 	template, err := r.e.store.Object(ctx, resource.Name(name))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -19,6 +20,17 @@ const selectObject = `SELECT name, uid::text, coalesce(cluster_uid, uid)::text, 
 // Object returns an object, without a lock.
 func (s *Store) Object(ctx context.Context, name resource.Name) (*resource.Object, error) {
 	return readNamed(ctx, s, name, scanObject, selectObject+` WHERE type = $1 AND name = $2`, resource.TypeOf(name).Segment, name)
+}
+
+// HasAnyUID reports whether one of the given texts is the uid of an object.
+func (tx *Tx) HasAnyUID(ctx context.Context, texts ...string) (bool, error) {
+	var uids []uuid.UUID
+	for _, text := range texts {
+		if uid, err := uuid.Parse(text); err == nil {
+			uids = append(uids, uid)
+		}
+	}
+	return readValue[bool](ctx, tx, `SELECT EXISTS (SELECT FROM resources WHERE uid = ANY ($1))`, uids)
 }
 
 func scanObject(row pgx.CollectableRow) (*resource.Object, error) {

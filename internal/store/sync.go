@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -69,12 +68,4 @@ func (s *Store) NamesByKey(ctx context.Context, keys ...string) (map[string]reso
 		return nil
 	})
 	return names, explain(err)
-}
-
-// IsCreating reports whether the record with a uid has a create that is yet to learn what it made.
-func (tx *Tx) IsCreating(ctx context.Context, uid string) (bool, error) {
-	if uuid.Validate(uid) != nil {
-		return false, nil
-	}
-	return readValue[bool](ctx, tx, `SELECT EXISTS (SELECT FROM resources WHERE uid = $1 AND upstream_key IS NULL)`, uid)
 }

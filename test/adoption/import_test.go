@@ -121,7 +121,6 @@ func TestImportedTemplateIsNamedByItsClusters(t *testing.T) {
 	}
 	template := made("clustertemplates", `{"name": "base", "coe": "kubernetes", "image_id": "fedora-coreos", "external_network_id": "public"}`) + "}"
 	cluster := made("clusters", `{"name": "web", "cluster_template_id": "base"}`) + `, "kind": "MAGNUM"}`
-	const templates = "projects/demo/clusterTemplates"
 	w.Post(templates+":import", template).Succeeds()
 	w.Post(templates+":import", `{"clusterTemplateId": "again", `+template[1:]).Refused("UPSTREAM_ID_TAKEN")
 	w.Post(clusters+":import", cluster).Succeeds()

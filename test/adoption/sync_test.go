@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/sim/multicloudsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
@@ -100,7 +99,7 @@ func TestMagnumDuplicateIsReportedUntilItIsGone(t *testing.T) {
 	t.Parallel()
 	w := world{gatewaytest.Start(t, gatewaytest.Options{NoWorkers: true}), t}
 	stop := w.Work()
-	template := w.Post("projects/demo/clusterTemplates?clusterTemplateId=standard", w.example("magnum-template")).Succeeds()
+	w.createTemplate().Succeeds()
 	stop()
 
 	create := w.Post(clusters+"?clusterId=web", w.example("magnum"))
@@ -110,11 +109,7 @@ func TestMagnumDuplicateIsReportedUntilItIsGone(t *testing.T) {
 	finish()
 	assert.Empty(t, w.condition(web, "Duplicate"), "a cluster that was made during a sync is not its own duplicate")
 
-	twin, err := w.Sim.Magnum.Create("clusters", simkit.Object{
-		"name": "web", "cluster_template_id": template.Text("response.status.upstreamUid"),
-		"labels": simkit.Object{resource.MarkKey: w.Get(web).Text("uid")},
-	})
-	require.NoError(t, err)
+	twin := w.twinOfWeb()
 	w.Sim.ClearRequests()
 	w.Sync()
 	assert.Contains(t, w.condition(web, "Duplicate"), path.Base(twin))
@@ -163,4 +158,18 @@ func TestOneReplicaTakesEachTurn(t *testing.T) {
 	}
 	w.Until(web, func(*answer) bool { return w.observedTeam() == "c" })
 	assert.LessOrEqual(t, len(w.Sim.Requests(lists)), 4)
+}
+
+func TestObservationIsDiscardedIfAnOperationRanMeanwhileAndWasPaused(t *testing.T) {
+	w := start(t)
+	w.Post(clusters+"?clusterId=web", `{"provider": "`+gcp+`", "location": "`+zone+`", "version": "1.33", "gke": {}}`).Succeeds()
+	w.Sim.ClearRequests()
+	finish, release := w.syncStalled(lists, simkit.HangAfter), w.Sim.Hold()
+	op := w.Patch(web, `{"version": "1.34", "gke": {"legacyAbac": {"enabled": true}}}`).OK()
+	w.Sim.Await(t, simkit.Writes)
+	w.Patch(web, `{"management": {"mode": "PAUSED"}}`).Succeeds()
+	release()
+	op.Says("is PAUSED")
+	finish()
+	assert.Empty(t, w.Get(web).OK().Objects("status.drift"))
 }

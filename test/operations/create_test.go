@@ -1,6 +1,7 @@
 package operations_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,4 +62,28 @@ func TestClusterWithoutPoolsEndsWithNone(t *testing.T) {
 	assert.Equal(t, "RUNNING", w.Sim.GKE.Get(upstream).Text("status"))
 	assert.Empty(t, w.Sim.GKE.Get(upstream).Objects("nodePools"))
 	assert.Empty(t, w.Get(cluster+"/nodePools").OK().Objects("nodePools"))
+}
+
+func TestACancelledRetryLeavesTheEditAheadOfIt(t *testing.T) {
+	w := failedCreate(t)
+	slow := w.Sim.Inject(simkit.Fault{Hang: simkit.HangBefore})
+	w.Post(cluster+":reconcile", `{"mode": "REFRESH"}`).OK()
+	ahead, again, behind := w.Patch(cluster, `{"gke": {"network": "roomy"}}`).OK(), w.apply(), w.label("x").OK()
+	w.cancel(again)
+	slow.Release()
+	behind.Fails("CREATE_FAILED")
+	ahead.Succeeds()
+	assert.Equal(t, "roomy", w.Get(cluster).Text("gke.network"))
+}
+
+func TestRecreateDestroysNothingThatIsBack(t *testing.T) {
+	w := withCluster(t)
+	w.Sim.Inject(simkit.Fault{Status: http.StatusNotFound})
+	w.Post(cluster+":reconcile", `{"mode": "REFRESH"}`).Succeeds()
+	require.Equal(t, "MISSING", w.state(cluster))
+
+	w.edit(upstream, "status", "ERROR")
+	w.Post(cluster+":reconcile", `{"mode": "RECREATE"}`).Succeeds()
+	assert.Empty(t, w.Sim.Writes())
+	assert.Equal(t, []string{"DEGRADED", "ACTIVE"}, []string{w.state(cluster), w.state(poolA)})
 }

@@ -76,3 +76,22 @@ func TestOrphaningNeedsNoPlatformAndEndsOtherOperations(t *testing.T) {
 	stuck.Fails("CANCELLED")
 	assert.Len(t, w.Sim.Writes(), 1)
 }
+
+func TestObserveOnAnInitialPoolStopsTheCreate(t *testing.T) {
+	w := start(t, options{NoWorkers: true})
+	op := w.create()
+	w.Patch(poolB, `{"management": {"mode": "OBSERVE"}}`).Succeeds()
+	w.Work()
+	op.Fails("OBSERVE_ONLY")
+	assert.Empty(t, w.Sim.Writes())
+}
+
+func TestAPoolWithoutARecordGoesOnlyByForce(t *testing.T) {
+	w := start(t, options{})
+	w.Post("projects/demo/clusters?clusterId=c", noPools).Succeeds()
+	w.namesake(upstreamA)
+	w.Delete(cluster).Fails("HAS_NODE_POOLS")
+	assert.NotNil(t, w.Sim.GKE.Get(upstreamA))
+	w.remove().Succeeds()
+	assert.Nil(t, w.Sim.GKE.Get(upstream))
+}

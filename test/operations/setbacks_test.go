@@ -92,3 +92,11 @@ func TestDeadlineHoldsForOurOwnErrors(t *testing.T) {
 	w.Replica(options{Drivers: platform.NewRegistry(unplanning{gke.Driver}), Timing: engine.Timing{Deadline: time.Second}})
 	w.create().Fails("OUTCOME_UNKNOWN")
 }
+
+func TestARetryAfterPausesAnOperationForTenMinutesAtMost(t *testing.T) {
+	w := start(t, options{})
+	w.Sim.Inject(simkit.Fault{Status: http.StatusServiceUnavailable, Message: "next year", RetryAfter: 365 * 24 * time.Hour})
+	op := w.create().Says("next year")
+	w.sql(`UPDATE operations SET due_time = due_time - interval '10 minutes'`)
+	op.Succeeds()
+}

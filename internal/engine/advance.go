@@ -131,7 +131,7 @@ func (r *run) judgeCreate(ctx context.Context, o *resource.Object, seen sight) e
 	case seen.is(platform.Creating):
 		return &pause{phase: v1.OperationMetadata_RUNNING, message: "the platform is creating " + string(o.Name)}
 	case seen.is(platform.Broken) && !isLeftover(r.op, o, seen):
-		return r.failStep(ctx, problem.New(problem.UpstreamRefused, "the platform could not create %s: %s", o.Name, seen.own.Message), true)
+		return r.failStep(ctx, problem.New(problem.UpstreamRefused, "the platform could not create %s: %s", o.Name, seen.own.Message))
 	}
 	return nil
 }

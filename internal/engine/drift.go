@@ -111,5 +111,5 @@ func (f *family) foreseeAccept(ctx context.Context, op *resource.Operation, o *r
 	if !f.req.ValidateOnly || o.Observed == nil {
 		return nil
 	}
-	return f.acceptObserved(ctx, op, o, f.recall(op, o, false))
+	return f.acceptObserved(ctx, op, o, f.expect(op, o, false))
 }

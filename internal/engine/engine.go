@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/fleetgate/fleetgate/internal/platform"
-	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
 )
@@ -100,15 +99,7 @@ func New(config Config) *Engine {
 	}
 }
 
-// checkServed refuses an object whose kind only a newer release has a driver for.
-func (e *Engine) checkServed(o *resource.Object) error {
-	if _, ok := e.drivers.Find(o.Type, o.Kind); !ok {
-		return problem.New(problem.Unavailable, "%s is of a kind that this release has no driver for", o.Name)
-	}
-	return nil
-}
-
-// row returns the driver's row for an object that checkServed has passed, as all of a family have.
+// row returns the driver's row for an object that has one, as all of a locked family do.
 func (e *Engine) row(o *resource.Object) platform.Served {
 	row, _ := e.drivers.Find(o.Type, o.Kind)
 	return row

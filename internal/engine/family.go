@@ -40,12 +40,9 @@ func (e *Engine) lock(ctx context.Context, tx *store.Tx, root resource.Name, req
 	}
 	f := &family{Family: *locked, e: e, tx: tx, req: req, loaded: map[*resource.Object]resource.Object{}}
 	for _, o := range f.Objects {
-		if err := e.checkServed(o); err != nil {
-			return nil, err
-		}
 		f.loaded[o] = *o
 	}
-	return f, nil
+	return f, f.checkUnderstood()
 }
 
 // change locks a family, lets fn change it, and saves it.

@@ -13,12 +13,12 @@ import (
 func (f *family) forecast(op *resource.Operation, subjects []*resource.Object) ([]*v1.Step, error) {
 	var steps []*v1.Step
 	for _, o := range subjects {
-		seen := f.recall(op, o, o.Standing == v1.State_CREATING && !op.Work.GetCreates())
+		seen := f.expect(op, o, o.Standing == v1.State_CREATING && !op.Work.GetCreates())
 		if cluster := f.clusterOf(o); cluster != nil {
 			if cluster.UID == op.TargetUID && op.Work.GetCreates() && f.comesWithCluster(o) && cluster.Observed == nil {
 				continue
 			}
-			seen.cluster = new(f.recall(op, cluster, true))
+			seen.cluster = new(f.expect(op, cluster, true))
 		}
 		moves, err := f.plan(op, o, seen)
 		if err != nil {
@@ -31,10 +31,10 @@ func (f *family) forecast(op *resource.Operation, subjects []*resource.Object) (
 	return steps, nil
 }
 
-// recall returns the sight that op can expect of o: the last observation, with
+// expect returns the sight that op can expect of o: the last observation, with
 // the patches ahead carried out. If there is none and assume is set, o is taken
 // to be as its spec says.
-func (f *family) recall(op *resource.Operation, o *resource.Object, assume bool) sight {
+func (f *family) expect(op *resource.Operation, o *resource.Object, assume bool) sight {
 	if o.Observed == nil && !assume {
 		return sight{}
 	}

@@ -126,7 +126,7 @@ func (f *family) creation(op *resource.Operation, o *resource.Object, seen sight
 	create := f.newChange(platform.Create, o, seen)
 	for _, pool := range f.affected(op)[1:] {
 		if o.UID == op.TargetUID && f.comesWithCluster(pool) {
-			create.Pools = append(create.Pools, f.newChange(platform.Create, pool, sight{cluster: new(f.recall(op, o, true))}))
+			create.Pools = append(create.Pools, f.newChange(platform.Create, pool, sight{cluster: new(f.expect(op, o, true))}))
 		}
 	}
 	if !isLeftover(op, o, seen) {

@@ -14,6 +14,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
+// acceptedEvents has each verb that a queue can hold.
 var acceptedEvents = map[string]v1.Event_Type{
 	resource.VerbCreate:    v1.Event_CREATED,
 	resource.VerbUpdate:    v1.Event_UPDATED,

@@ -61,14 +61,19 @@ func refusal(err *platform.Error) *problem.Error {
 	return cause
 }
 
-// fail ends the operation.
+// fail ends the operation for a cause that says nothing of its step in flight.
 func (r *run) fail(ctx context.Context, cause *problem.Error) error {
-	return r.failStep(ctx, cause, false)
+	return r.giveUp(ctx, cause, false)
 }
 
-// failStep ends the operation, after a last look at what it leaves behind.
-// settled says that its step in flight is known to have failed.
-func (r *run) failStep(ctx context.Context, cause *problem.Error, settled bool) error {
+// failStep ends the operation because its step has failed.
+func (r *run) failStep(ctx context.Context, cause *problem.Error) error {
+	return r.giveUp(ctx, cause, true)
+}
+
+// giveUp ends the operation, after a last look at what it leaves behind.
+// Its step in flight, if it has one, is abandoned unless stepFailed.
+func (r *run) giveUp(ctx context.Context, cause *problem.Error, stepFailed bool) error {
 	note := func(*family) {}
 	if subjects := r.f.subjects(r.op); r.client != nil && len(subjects) > 0 {
 		if seen, err := r.look(ctx, subjects[0]); err == nil {
@@ -80,7 +85,7 @@ func (r *run) failStep(ctx context.Context, cause *problem.Error, settled bool) 
 		}
 	}
 	return r.commit(ctx, func(f *family, op *resource.Operation) error {
-		if step, _ := op.InFlight(); step != nil && settled {
+		if step, _ := op.InFlight(); step != nil && stepFailed {
 			f.setStep(op, step, v1.Step_FAILED)
 			if op.Work.GetCancelSent() {
 				cause = problem.New(problem.Cancelled, "the operation was cancelled; the platform says: %s", cause.Message)

@@ -46,12 +46,12 @@ func (r *run) send(ctx context.Context, subject *resource.Object, moves []move) 
 	}
 
 	if refused, ok := errors.AsType[*problem.Error](err); ok {
-		return r.failStep(ctx, refused, true)
+		return r.failStep(ctx, refused)
 	}
 	aftermath := (*family).retractStep
 	switch answer := platform.Classify(err); answer.Class {
 	case platform.Refused:
-		return r.failStep(ctx, refusal(answer), true)
+		return r.failStep(ctx, refusal(answer))
 	case platform.Unavailable:
 		aftermath = (*family).doubtStep
 	}
@@ -198,7 +198,7 @@ func (r *run) poll(ctx context.Context, step *v1.Step, sent *record.SentStep) er
 	case progress.Failure != nil && progress.Failure.Class == platform.Stale && r.op.Work.GetDropped() < maxResends:
 		return cmp.Or(r.commit(ctx, (*family).retractStep), fmt.Errorf("%s: %w", step.GetDescription(), progress.Failure))
 	case progress.Failure != nil:
-		return r.failStep(ctx, refusal(progress.Failure), true)
+		return r.failStep(ctx, refusal(progress.Failure))
 	case progress.Done:
 		return r.finishStep(ctx)
 	}

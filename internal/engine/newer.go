@@ -1,0 +1,39 @@
+package engine
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// checkUnderstood refuses a family that only a newer release can serve. This one
+// would take what it does not know for a default: a new deletion policy for DELETE.
+func (f *family) checkUnderstood() error {
+	for _, o := range f.Objects {
+		_, served := f.e.drivers.Find(o.Type, o.Kind)
+		m := o.Fields.GetManagement()
+		// The store reads a state that it does not know as unspecified.
+		if !served || o.Standing == v1.State_STATE_UNSPECIFIED || anyUnknown(m.GetMode(), m.GetDeletionPolicy(), m.GetDriftPolicy()) {
+			return needsNewer(o.Name)
+		}
+	}
+	for _, op := range f.Queue {
+		_, queued := acceptedEvents[op.Meta.GetVerb()]
+		if !queued && op.Meta.GetVerb() != resource.VerbPreflight || anyUnknown(op.Work.GetMode()) {
+			return needsNewer(op.Name())
+		}
+	}
+	return nil
+}
+
+func anyUnknown(values ...protoreflect.Enum) bool {
+	return slices.ContainsFunc(values, func(v protoreflect.Enum) bool { return v.Descriptor().Values().ByNumber(v.Number()) == nil })
+}
+
+func needsNewer(name resource.Name) error {
+	return problem.New(problem.Unavailable, "%s was written by a newer release of fleetgate, and this one cannot serve it", name)
+}

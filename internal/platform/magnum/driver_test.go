@@ -107,13 +107,31 @@ func TestOnlyMagnumCanSayThatAClusterIsGone(t *testing.T) {
 	t.Parallel()
 	_, err := answering(t, http.StatusNotFound, "404 page not found").Observe(t.Context(), absent)
 	assert.Equal(t, platform.Errorf(platform.Unavailable, "Magnum answered 404 Not Found"), err)
+
+	template := platform.Ref{Type: resource.Template, Location: magnumsim.Region, UID: absent.UID}
+	pool := platform.Ref{Type: resource.NodePool, Location: magnumsim.Region, ID: "extra", UID: "7", Cluster: &absent}
+	for body, want := range map[string]platform.Class{
+		// Magnum's own, for a path that it does not route.
+		`{"errors": [{"code": "", "status": 404, "title": "Not Found", "detail": ""}]}`: platform.Unavailable,
+		`{"errors": [{"detail": "No route for /v1/clusters/` + absent.UID + `"}]}`:      platform.Unavailable,
+		`{"errors": [{"detail": "Cluster other could not be found."}]}`:                 platform.Unavailable,
+		`{"errors": [{"detail": "Cluster ` + absent.UID + ` could not be found."}]}`:    platform.NotFound,
+	} {
+		client := answering(t, http.StatusNotFound, body)
+		for _, ref := range []platform.Ref{absent, template, pool} {
+			_, err := client.Observe(t.Context(), ref)
+			assert.True(t, platform.Is(err, want), "%s: %v", body, platform.Classify(err).Class)
+		}
+		progress, _ := client.Poll(t.Context(), absent, `{"action": "CREATE", "cluster": "`+absent.UID+`"}`)
+		assert.Equal(t, want == platform.NotFound, progress.Failure != nil, "whether a create counts as dropped after %s", body)
+	}
 }
 
-// answering returns a client of a cloud whose Magnum answers every call about clusters alike.
+// answering returns a client of a cloud whose Magnum answers every call about clusters and templates alike.
 func answering(t *testing.T, status int, body string) platform.Client {
 	s := simtest.Start(t)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !strings.Contains(r.URL.Path, "/clusters") {
+		if !strings.Contains(r.URL.Path, "/cluster") {
 			s.ServeHTTP(w, r)
 			return
 		}
@@ -196,7 +214,10 @@ func TestLists(t *testing.T) {
 	require.Len(t, pools, 2)
 	assert.EqualValues(t, 4, pools[1].Spec.(*v1.NodePool).GetAutoscaling().GetMaxNodeCount())
 
-	w.Sim.Inject(simkit.Fault{Match: func(r simkit.Request) bool { return r.Query.Has("marker") }, Status: http.StatusNotFound})
+	w.Sim.Inject(simkit.Fault{
+		Match:  func(r simkit.Request) bool { return r.Query.Has("marker") },
+		Status: http.StatusNotFound, Message: "ClusterTemplate " + w.made[0] + " could not be found.",
+	})
 	all, unreachable = list(platform.Query{Type: resource.Template, Locations: []string{magnumsim.Region}})
 	assert.Len(t, all, 1)
 	assert.Equal(t, []string{"RegionOne: the list of clustertemplates changed while it was read"}, unreachable)

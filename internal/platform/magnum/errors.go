@@ -6,6 +6,8 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,8 +35,6 @@ var meanings = []struct {
 	{http.StatusForbidden, "", "limit exceeded", platform.Refused, codes.ResourceExhausted},
 	{http.StatusForbidden, "", "public or hidden", platform.Refused, codes.PermissionDenied},
 	{http.StatusForbidden, "", "", platform.Denied, codes.PermissionDenied},
-	// What a create cannot find is something that it refers to, such as a key pair.
-	{http.StatusNotFound, http.MethodPost, "", platform.Refused, codes.FailedPrecondition},
 	{http.StatusNotFound, "", "", platform.NotFound, codes.NotFound},
 	{http.StatusNotAcceptable, "", "", platform.Refused, codes.FailedPrecondition},
 	{http.StatusConflict, "", "already exists", platform.AlreadyExists, codes.AlreadyExists},
@@ -55,16 +55,15 @@ func classify(err error) *platform.Error {
 	}
 	said := explanation(answer.Body)
 	classified := answered("Magnum", answer)
+	if answer.Actual == http.StatusNotFound && !namesSubject(said, answer.URL) {
+		// Magnum misses what the object refers to: a create's key pair, say, or the template that it reads a cluster with.
+		if answer.Method == http.MethodPost && said != "" || strings.HasPrefix(said, "ClusterTemplate ") {
+			return &platform.Error{Class: platform.Refused, Code: codes.FailedPrecondition, Message: said}
+		}
+		// The 404 of a proxy, or of a path that Magnum does not route, says nothing of the object.
+		return classified
+	}
 	classified.Message = cmp.Or(said, classified.Message)
-	// A proxy's 404 must not pass for Magnum's word that an object is gone.
-	if answer.Actual == http.StatusNotFound && said == "" {
-		return classified
-	}
-	// Magnum reads a cluster with its template, and answers 404 if it cannot see that.
-	if answer.Actual == http.StatusNotFound && strings.HasPrefix(said, "ClusterTemplate ") && !strings.Contains(answer.URL, "/clustertemplates") {
-		classified.Class, classified.Code = platform.Refused, codes.FailedPrecondition
-		return classified
-	}
 	for _, m := range meanings {
 		if m.status == answer.Actual && (m.method == "" || m.method == answer.Method) && strings.Contains(said, m.words) {
 			classified.Class, classified.Code = m.class, m.code
@@ -72,6 +71,17 @@ func classify(err error) *platform.Error {
 		}
 	}
 	return classified
+}
+
+// subjects captures the ids in a URL: an object's, its cluster's, and that of a page's marker.
+var subjects = regexp.MustCompile(`(?:/clusters/|/clustertemplates/|/nodegroups/|\?marker=)([^/?]+)`)
+
+// namesSubject reports whether a 404 is about something that the request named, as in "Cluster ID could not be found."
+func namesSubject(said, requestURL string) bool {
+	return slices.ContainsFunc(subjects.FindAllStringSubmatch(requestURL, -1), func(match []string) bool {
+		id, err := url.PathUnescape(match[1])
+		return err == nil && strings.Contains(said, " "+id+" ")
+	})
 }
 
 // explanation returns the words in Magnum's error envelope, or "" for any other body.

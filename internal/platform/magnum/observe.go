@@ -63,12 +63,10 @@ func (a *api) clusterID(ctx context.Context, ref platform.Ref) (string, error) {
 		return cmp.Or(ref.UID, ref.ID), nil
 	}
 	for r, err := range a.list(ctx, "clusters", "clusters") {
-		switch {
-		case platform.Is(err, platform.NotFound): // Taken for the cluster's absence, it would have the cluster made again.
-			return "", platform.Errorf(platform.Unavailable, "cannot list the clusters in %s: %v", a.region, err)
-		case err != nil:
+		if err != nil {
 			return "", err
-		case r.Labels[resource.MarkKey] == ref.Mark:
+		}
+		if r.Labels[resource.MarkKey] == ref.Mark {
 			return r.UUID, nil
 		}
 	}

@@ -123,13 +123,14 @@ func TestALostTemplateIsMadeOnce(t *testing.T) {
 
 func TestBadInputNamesItsField(t *testing.T) {
 	w := start(t)
-	const pools = "cluster.initial_node_pools."
+	const pools, oddUUID = "cluster.initial_node_pools.", "abcdef01-58a34c4e9d0a6f1f4d3c2b1a"
 	for body, want := range map[string][]string{
 		`{` + placed + `, "magnum": {}}`:                                {"cluster.magnum.cluster_template"},
 		clusterBody("", `, "version": "1.33"`):                          {"cluster.version"},
 		clusterBody(`, "masterCount": 0`, ""):                           {"cluster.magnum.master_count"},
 		clusterBody(`, "labels": {"fleetgate-uid": "x"}`, ""):           {"cluster.magnum.labels.fleetgate-uid"},
 		clusterBody("", `, "initialNodePools": {"default-master": {}}`): {pools + "default-master.upstream_id"},
+		clusterBody("", `, "initialNodePools": {"`+oddUUID+`": {}}`):    {pools + oddUUID + ".upstream_id"},
 		clusterBody("", `, "initialNodePools": {"a": {"autoscaling": {"maxNodeCount": 0}, "magnum": {"role": "master"}}}`): {
 			pools + "a.autoscaling.max_node_count", pools + "a.magnum.role",
 		},

@@ -81,7 +81,7 @@ func validatePool(v *problem.Violations, o, cluster *resource.Object) {
 		validateDefaultWorker(v, o, cluster)
 	case id == defaultMaster:
 		v.Add("upstream_id", "%s is the control plane, which is no node pool; set the cluster's magnum.master_count", id)
-	case uuid.Validate(id) == nil:
+	case uuid.Validate(strings.ReplaceAll(id, "-", "")) == nil: // Magnum ignores where the hyphens are.
 		v.Add("upstream_id", "%s must not look like a UUID, or Magnum cannot find the node group by its name", problem.Quote(id))
 	}
 	if spec.GetRole() == masterRole {

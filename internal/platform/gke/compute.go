@@ -43,9 +43,13 @@ func addSize(ctx context.Context, observation *platform.Observation, sizeOf size
 			total += size
 			continue
 		}
+		// Compute's other classes are never passed on: its 404 would say that the pool is gone.
 		cause := google.Classify(err)
-		if cause.Class == platform.RateLimited || ctx.Err() != nil {
+		switch {
+		case cause.Class == platform.RateLimited:
 			return cause
+		case ctx.Err() != nil:
+			return ctx.Err()
 		}
 		observation.Conditions = append(observation.Conditions, &v1.Condition{
 			Type:    conditionSizeUnknown,

@@ -1,11 +1,13 @@
 package gke
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"runtime"
 	"strings"
 	"testing"
@@ -76,6 +78,26 @@ func TestListedIsWhatObserveReturns(t *testing.T) {
 	assert.Nil(t, asPool(batch.Spec).NodeCount)
 	require.Len(t, batch.Conditions, 1)
 	assert.Equal(t, conditionSizeUnknown, batch.Conditions[0].GetType())
+}
+
+func TestAPoolIsNotGoneWhenItsInstanceGroupIs(t *testing.T) {
+	t.Parallel()
+	w := withPool(t, `{"nodeCount": 2}`)
+	missing := w.sim.Inject(simkit.Fault{Match: simkit.On(http.MethodGet, "/instanceGroupManagers/"), Status: http.StatusNotFound, Times: simkit.Always})
+	batch := w.observe(batchRef)
+	require.NotNil(t, batch)
+	assert.Nil(t, asPool(batch.Spec).NodeCount)
+
+	t.Log("Nor if the call's context ends just as Compute's answer has been read.")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	before := missing.Hits()
+	_, err := w.Observe(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{PutIdleConn: func(error) {
+		if missing.Hits() > before {
+			cancel()
+		}
+	}}), batchRef)
+	assert.ErrorIs(t, err, context.Canceled)
 }
 
 func TestListMakesNoCallPerCluster(t *testing.T) {

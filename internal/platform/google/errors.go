@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"google.golang.org/api/googleapi"
@@ -49,7 +50,12 @@ var reasonClasses = map[string]platform.Class{
 	// Compute Engine sends these with 403.
 	"rateLimitExceeded":     platform.RateLimited,
 	"userRateLimitExceeded": platform.RateLimited,
+	"METHOD_NOT_FOUND":      platform.Unavailable,
 }
+
+// noMethod is how Google's front end, with NOT_FOUND, turns away a call that it does
+// not route. The API was never asked about the object.
+const noMethod = "Method not found"
 
 // envelope is the body of a failed REST call.
 type envelope struct {
@@ -74,6 +80,9 @@ func Classify(err error) *platform.Error {
 		Code:       status,
 		Message:    problem.Text(cmp.Or(answer.Message, "the platform answered "+statusLine(answer.Code))),
 		RetryAfter: retryAfter(answer.Header.Get("Retry-After")),
+	}
+	if status == codes.NotFound && strings.HasPrefix(answer.Message, noMethod) {
+		classified.Class = platform.Unavailable
 	}
 	for _, detail := range slices.Concat(body.Error.Errors, body.Error.Details) {
 		if class, ok := reasonClasses[detail.Reason]; ok {

@@ -144,6 +144,19 @@ func TestErrorClasses(t *testing.T) {
 	assert.Equal(t, platform.Errorf(platform.Unavailable, "the platform answered 404 Not Found"), fromProxy)
 }
 
+func TestAMissingMethodIsNoMissingObject(t *testing.T) {
+	t.Parallel()
+	for fields, want := range map[string]platform.Class{
+		`"message": "Method not found."`:                                       platform.Unavailable,
+		`"message": "No route.", "details": [{"reason": "METHOD_NOT_FOUND"}]`:  platform.Unavailable,
+		`"message": "Not found: projects/p/zones/us-east1-b/clusters/method."`: platform.NotFound,
+		`"message": "Not found: node pool \"method\" not found."`:              platform.NotFound,
+	} {
+		err := call(t, account(serve(t, http.StatusNotFound, `{"error": {"code": 404, "status": "NOT_FOUND", `+fields+`}}`), nil))
+		assert.Equal(t, want, err.Class, fields)
+	}
+}
+
 func TestRetryAfter(t *testing.T) {
 	t.Parallel()
 	after := func(body string, header ...string) time.Duration {

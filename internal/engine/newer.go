@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -17,7 +18,8 @@ func (f *family) checkUnderstood() error {
 		_, served := f.e.drivers.Find(o.Type, o.Kind)
 		m := o.Fields.GetManagement()
 		// The store reads a state that it does not know as unspecified.
-		if !served || o.Standing == v1.State_STATE_UNSPECIFIED || anyUnknown(m.GetMode(), m.GetDeletionPolicy(), m.GetDriftPolicy()) {
+		if !served || o.Standing == v1.State_STATE_UNSPECIFIED || anyUnknown(m.GetMode(), m.GetDeletionPolicy(), m.GetDriftPolicy()) ||
+			hasUnknownFields(o.Fields, o.Applied, m) {
 			return needsNewer(o.Name)
 		}
 	}
@@ -32,6 +34,11 @@ func (f *family) checkUnderstood() error {
 
 func anyUnknown(values ...protoreflect.Enum) bool {
 	return slices.ContainsFunc(values, func(v protoreflect.Enum) bool { return v.Descriptor().Values().ByNumber(v.Number()) == nil })
+}
+
+// hasUnknownFields looks only at the top, where a field may be a guard and a replay would drop it. Deeper ones are kept.
+func hasUnknownFields(messages ...proto.Message) bool {
+	return slices.ContainsFunc(messages, func(m proto.Message) bool { return len(m.ProtoReflect().GetUnknown()) > 0 })
 }
 
 func needsNewer(name resource.Name) error {

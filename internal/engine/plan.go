@@ -174,7 +174,7 @@ func (f *family) newChange(verb platform.Verb, o *resource.Object, seen sight) *
 func (f *family) ref(o *resource.Object) platform.Ref {
 	ref := platform.Ref{
 		Type: o.Type, Kind: o.Kind, Location: o.Location,
-		ID: o.UpstreamID(), UID: o.Status.GetUpstreamUid(), Mark: o.UID,
+		ID: o.UpstreamID(), UID: o.Status.GetUpstreamUid(), Mark: o.UID, Account: o.Status.GetAccount(),
 	}
 	if cluster := f.clusterOf(o); cluster != nil {
 		ref.Cluster = new(f.ref(cluster))

@@ -52,7 +52,7 @@ func (f *family) notePresent(o *resource.Object, seen sight) {
 	}
 	o.Observed = found.Spec
 	editStatus(o, func(status *record.Status) {
-		status.UpstreamName, status.UpstreamUid, status.Endpoint = found.Name, found.UID, found.Endpoint
+		status.UpstreamName, status.UpstreamUid, status.Account, status.Endpoint = found.Name, found.UID, found.Account, found.Endpoint
 		status.Version, status.NodeCount = resource.VersionOf(found.Spec), found.NodeCount
 		if pool, ok := found.Spec.(*v1.NodePool); ok {
 			status.NodeCount = pool.NodeCount

@@ -11,7 +11,7 @@ import (
 // Verb is what a change does to an upstream object.
 type Verb int
 
-// The verbs.
+// The verbs. Their numbers are stored with steps, so a new one goes last.
 const (
 	Create Verb = iota + 1
 	Update

@@ -17,6 +17,8 @@ type Ref struct {
 	// Mark is the record's uid. A create must send it under resource.MarkKey, and
 	// no update may drop it.
 	Mark string
+	// Account is that of its last observation.
+	Account string
 	// Cluster is a pool's cluster, else nil.
 	Cluster *Ref
 }
@@ -44,6 +46,8 @@ type Observation struct {
 	Title string
 	// Mark is what it carries under resource.MarkKey, or "".
 	Mark string
+	// Account is the one that it was seen through, where credentials and not the provider pick that.
+	Account string
 
 	Health Health
 	// Message is the platform's explanation of the health, if it gives one.

@@ -7,15 +7,17 @@
 package record
 
 import (
+	reflect "reflect"
+	sync "sync"
+	unsafe "unsafe"
+
 	iampb "cloud.google.com/go/iam/apiv1/iampb"
-	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	anypb "google.golang.org/protobuf/types/known/anypb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
-	reflect "reflect"
-	sync "sync"
-	unsafe "unsafe"
+
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 )
 
 const (
@@ -48,7 +50,9 @@ type Status struct {
 	// Of a root: when an operation last finished work in its family.
 	OperationTime *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=operation_time,json=operationTime,proto3" json:"operation_time,omitempty"`
 	// How often its drift has been corrected since a sync last found none.
-	Corrections   int32 `protobuf:"varint,14,opt,name=corrections,proto3" json:"corrections,omitempty"`
+	Corrections int32 `protobuf:"varint,14,opt,name=corrections,proto3" json:"corrections,omitempty"`
+	// The account that it was last seen through, where credentials pick that.
+	Account       string `protobuf:"bytes,15,opt,name=account,proto3" json:"account,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -179,6 +183,13 @@ func (x *Status) GetCorrections() int32 {
 		return x.Corrections
 	}
 	return 0
+}
+
+func (x *Status) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
 }
 
 // What a worker needs to go on with an operation, beyond its public metadata.
@@ -550,7 +561,7 @@ var File_fleetgate_record_v1_record_proto protoreflect.FileDescriptor
 
 const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\n" +
-	" fleetgate/record/v1/record.proto\x12\x13fleetgate.record.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1agoogle/iam/v1/policy.proto\x1a\x19google/protobuf/any.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd3\x04\n" +
+	" fleetgate/record/v1/record.proto\x12\x13fleetgate.record.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1agoogle/iam/v1/policy.proto\x1a\x19google/protobuf/any.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xed\x04\n" +
 	"\x06Status\x12#\n" +
 	"\rupstream_name\x18\x01 \x01(\tR\fupstreamName\x12!\n" +
 	"\fupstream_uid\x18\x02 \x01(\tR\vupstreamUid\x127\n" +
@@ -570,7 +581,8 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\aadopted\x18\v \x01(\bR\aadopted\x12!\n" +
 	"\fadopted_mark\x18\f \x01(\tR\vadoptedMark\x12A\n" +
 	"\x0eoperation_time\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\roperationTime\x12 \n" +
-	"\vcorrections\x18\x0e \x01(\x05R\vcorrectionsB\r\n" +
+	"\vcorrections\x18\x0e \x01(\x05R\vcorrections\x12\x18\n" +
+	"\aaccount\x18\x0f \x01(\tR\aaccountB\r\n" +
 	"\v_node_count\"\xbf\x05\n" +
 	"\x04Work\x12\x1f\n" +
 	"\vpatch_paths\x18\x01 \x03(\tR\n" +

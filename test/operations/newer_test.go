@@ -29,6 +29,7 @@ func TestWhatOnlyANewerReleaseUnderstandsIsLeftToIt(t *testing.T) {
 		"state":           `UPDATE resources SET standing = 'HIBERNATING'`,
 		"mode":            managed(&v1.Management{Mode: v1.Management_Mode(unknown).Enum()}),
 		"deletion policy": managed(&v1.Management{DeletionPolicy: v1.Management_DeletionPolicy(unknown).Enum()}),
+		"field":           `UPDATE resources SET fields = fields || '\xb83e01'::bytea`, // Number 999 is true.
 		"verb":            merge("operations", "metadata", &v1.OperationMetadata{Verb: "hibernate"}),
 		"reconcile mode":  merge("operations", "work", &record.Work{Mode: unknown}),
 	} {

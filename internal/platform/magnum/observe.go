@@ -25,12 +25,28 @@ func (c *client) Observe(ctx context.Context, ref platform.Ref) (*platform.Obser
 		return nil, platform.Errorf(platform.NotFound, "%v", err)
 	case err != nil:
 		return nil, err
-	case ref.Type == resource.Template:
-		return api.observeTemplate(ctx, ref)
-	case ref.Type == resource.Cluster:
-		return api.observeCluster(ctx, ref)
 	}
-	return api.observeGroup(ctx, *ref.Cluster, cmp.Or(ref.UID, ref.ID))
+	found, err := api.observe(ctx, ref)
+	return found, api.doubtAbsence(ref, err)
+}
+
+// doubtAbsence returns err, unless that is another project's word that ref is gone: Magnum hides what is not a caller's own.
+func (a *api) doubtAbsence(ref platform.Ref, err error) error {
+	if platform.Is(err, platform.NotFound) && ref.Account != "" && ref.Account != a.project {
+		return platform.Errorf(platform.Denied, "the credentials are for the OpenStack project %s, and were for %s before",
+			problem.Quote(a.project), problem.Quote(ref.Account))
+	}
+	return err
+}
+
+func (a *api) observe(ctx context.Context, ref platform.Ref) (*platform.Observation, error) {
+	switch ref.Type {
+	case resource.Template:
+		return a.observeTemplate(ctx, ref)
+	case resource.Cluster:
+		return a.observeCluster(ctx, ref)
+	}
+	return a.observeGroup(ctx, *ref.Cluster, cmp.Or(ref.UID, ref.ID))
 }
 
 func (a *api) observeTemplate(ctx context.Context, ref platform.Ref) (*platform.Observation, error) {
@@ -139,7 +155,9 @@ func (a *api) observation(r *record, path string, spec proto.Message) (*platform
 	if err := r.into(spec); err != nil {
 		return nil, platform.Errorf(platform.Unavailable, "cannot read Magnum's answer for %s: %v", path, err)
 	}
-	return &platform.Observation{Name: a.region + "/" + path, UID: r.UUID, Health: r.Status.health(), Message: r.reason(), Private: r}, nil
+	return &platform.Observation{
+		Name: a.region + "/" + path, UID: r.UUID, Account: a.project, Health: r.Status.health(), Message: r.reason(), Private: r,
+	}, nil
 }
 
 // recordOf returns the answer behind an observation of this run.

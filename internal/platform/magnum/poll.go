@@ -91,7 +91,8 @@ func (c *client) Poll(ctx context.Context, ref platform.Ref, handle string) (pla
 	if w.Group != "" {
 		path = groupPath(w.Cluster, w.Group)
 	}
-	switch r, err := api.get(ctx, path); {
+	r, err := api.get(ctx, path)
+	switch err = api.doubtAbsence(ref, err); {
 	case platform.Is(err, platform.Busy):
 		return platform.Progress{Message: "Magnum cannot show the cluster just now"}, nil
 	case platform.Is(err, platform.NotFound):

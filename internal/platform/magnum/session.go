@@ -87,14 +87,20 @@ func (s *session) signIn(ctx context.Context) error {
 	return nil
 }
 
+// token is Keystone's answer to a sign-in.
+type token interface {
+	ExtractServiceCatalog() (*tokens.ServiceCatalog, error)
+	ExtractProject() (*tokens.Project, error)
+}
+
+func (s *session) token() token { return s.provider.GetAuthResult().(token) }
+
 // endpoints returns Magnum's URL in each region, from the catalog that came with the latest token.
 func (s *session) endpoints(ctx context.Context) (map[string]string, error) {
 	if err := s.signIn(ctx); err != nil {
 		return nil, err
 	}
-	catalog, err := s.provider.GetAuthResult().(interface {
-		ExtractServiceCatalog() (*tokens.ServiceCatalog, error)
-	}).ExtractServiceCatalog()
+	catalog, err := s.token().ExtractServiceCatalog()
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +129,11 @@ func (s *session) in(ctx context.Context, region string) (*api, error) {
 	if endpoints[region] == "" {
 		return nil, platform.Errorf(platform.Refused, "the cloud has no Magnum in the region %s", problem.Quote(region))
 	}
-	return &api{region: region, service: &gophercloud.ServiceClient{
+	project, err := s.token().ExtractProject()
+	if err != nil || project == nil {
+		return nil, platform.Errorf(platform.Denied, "Keystone's token is for no project")
+	}
+	return &api{region: region, project: project.ID, service: &gophercloud.ServiceClient{
 		ProviderClient: s.provider, Endpoint: endpoints[region], Type: serviceType, Microversion: microversion,
 	}}, nil
 }
@@ -131,8 +141,8 @@ func (s *session) in(ctx context.Context, region string) (*api, error) {
 // api is Magnum in one region. It sends plain JSON, since gophercloud's structs
 // lack fields and cannot tell false from unset.
 type api struct {
-	region  string
-	service *gophercloud.ServiceClient
+	region, project string
+	service         *gophercloud.ServiceClient
 }
 
 // call decodes the answer into answer, unless that is nil.

@@ -62,6 +62,32 @@ CREATE INDEX resources_by_template ON resources USING gin (templates) WHERE temp
 CREATE INDEX resources_by_project ON resources (project);
 CREATE INDEX resources_by_provider ON resources (provider);
 
+-- Each label's resources in name order, for pages of one label. resources_by_label
+-- has no order, and serves alternatives.
+CREATE TABLE resource_labels (
+    label text COLLATE "C",           -- key=value; neither can hold a =
+    type  text COLLATE "C",
+    name  text COLLATE "C",
+    PRIMARY KEY (label, type, name)
+);
+
+-- +goose StatementBegin
+CREATE FUNCTION index_labels() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_OP <> 'INSERT' THEN
+        DELETE FROM resource_labels
+        WHERE label = ANY (ARRAY(SELECT key || '=' || value FROM jsonb_each_text(OLD.labels))) AND type = OLD.type AND name = OLD.name;
+    END IF;
+    INSERT INTO resource_labels SELECT key || '=' || value, NEW.type, NEW.name FROM jsonb_each_text(NEW.labels);
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+
+CREATE TRIGGER index_labels AFTER INSERT OR DELETE ON resources
+    FOR EACH ROW EXECUTE FUNCTION index_labels();
+CREATE TRIGGER index_changed_labels AFTER UPDATE ON resources
+    FOR EACH ROW WHEN (OLD.labels <> NEW.labels) EXECUTE FUNCTION index_labels();
+
 CREATE TABLE operations (
     uid          uuid PRIMARY KEY,
     seq          bigint GENERATED ALWAYS AS IDENTITY, -- drawn under the root's lock: the queue's order

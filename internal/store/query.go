@@ -33,6 +33,8 @@ type query struct {
 	args       []any
 }
 
+func (q *query) String() string { return q.sql + " WHERE " + strings.Join(q.conditions, " AND ") }
+
 // bind returns the placeholder for value.
 func (q *query) bind(value any) string {
 	q.args = append(q.args, value)
@@ -75,8 +77,8 @@ func list[T any](ctx context.Context, s *Store, q query, fields filter.Fields, p
 	if err != nil {
 		return nil, problem.Invalid("filter", "%v", err)
 	}
-	sql := q.sql + " WHERE " + strings.Join(append(q.conditions, filtered), " AND ") +
-		" ORDER BY " + order + " LIMIT " + q.bind(page.Limit)
+	q.conditions = append(q.conditions, filtered)
+	sql := q.String() + " ORDER BY " + order + " LIMIT " + q.bind(page.Limit)
 	// The best plan depends on the values, so none is cached.
 	return readAll(ctx, s, scan, sql, append([]any{pgx.QueryExecModeCacheDescribe}, q.args...)...)
 }

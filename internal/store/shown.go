@@ -57,10 +57,16 @@ func (s *Store) ShownPage(ctx context.Context, t *resource.Type, page Page, full
 	if full {
 		q.sql = selectFull
 	}
+	q.onPage(t, page)
+	q.within(page.Scopes, "name", "labels")
+	fields := q.joinLabels(t, page)
+	return list(ctx, s, q, fields, page, "name", scanShown(t))
+}
+
+// onPage keeps the objects of a type that are in a page's parent, and after its key.
+func (q *query) onPage(t *resource.Type, page Page) {
 	q.where("type = %s", t.Segment)
 	q.under("name", t.Name(page.Parent, ""), resource.Name(page.After))
-	q.within(page.Scopes, "name", "labels")
-	return list(ctx, s, q, objectFilter, page, "name", scanShown(t))
 }
 
 // shownRow is valid until the next row is read.

@@ -87,7 +87,7 @@ func fleet(tb testing.TB, size int) (g *gatewaytest.Gateway, db *pgx.Conn, mine 
 	_, err = db.Exec(tb.Context(), `
 		INSERT INTO resources (name, uid, labels, type, project, provider, location, kind, standing, deleting, reconciling, drifted,
 			etag, generation, create_time, update_time, fields, status)
-		SELECT project || '/clusters/c' || lpad(i::text, 6, '0'), gen_random_uuid(), jsonb_build_object('team', 't' || i % 1000),
+		SELECT project || '/clusters/c' || lpad(i::text, 6, '0'), gen_random_uuid(), jsonb_build_object('team', 't' || i % 1000, 'tier', 't' || i % 50),
 			type, project, provider, location, kind, standing, deleting, reconciling, drifted, etag, generation, create_time, update_time, fields, status
 		FROM resources, generate_series(1, $1::int) i WHERE name = $2`, size-4, web)
 	require.NoError(tb, err)
@@ -99,11 +99,18 @@ func fleet(tb testing.TB, size int) (g *gatewaytest.Gateway, db *pgx.Conn, mine 
 func TestAPageReadsFewRowsOfALargeFleet(t *testing.T) {
 	t.Parallel()
 	g, db, mine := fleet(t, 20_000)
+	g.Grant(demo, "viewer", userOf("viewer"), "")
 	rowsRead := func() (rows int) {
 		assert.NoError(t, db.QueryRow(t.Context(), `SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 'resources'`).Scan(&rows))
 		return rows
 	}
-	for way, most := range map[string]int{"binding": 100, "label": 100, "unindexed": 2600} {
+	for way, page := range map[string]struct {
+		query string
+		most  int
+	}{
+		"binding": {"", 100}, "label": {"", 100}, "unindexed": {"", 2600},
+		"viewer": {"?pageSize=10&filter=labels.tier=t7", 30},
+	} {
 		var began time.Time
 		require.NoError(t, db.QueryRow(t.Context(), `SELECT now()`).Scan(&began))
 		before := rowsRead()
@@ -111,14 +118,14 @@ func TestAPageReadsFewRowsOfALargeFleet(t *testing.T) {
 		t.Run(way, func(t *testing.T) {
 			own := *g
 			own.Client = g.In(t)
-			own.Replica(gatewaytest.Options{NoWorkers: true}).As(userOf(way)).Get("projects/-/clusters").OK()
+			own.Replica(gatewaytest.Options{NoWorkers: true}).As(userOf(way)).Get("projects/-/clusters" + page.query).OK()
 		})
 		require.Eventually(t, func() (ended bool) {
 			err := db.QueryRow(t.Context(), `SELECT count(*) = 0 FROM pg_stat_activity WHERE datname = current_database() AND backend_start > $1`, began).Scan(&ended)
 			return err == nil && ended && rowsRead() >= before+len(mine)
 		}, time.Minute, 10*time.Millisecond)
 		t.Log(way, "read", rowsRead()-before, "rows")
-		assert.LessOrEqual(t, rowsRead()-before, most, way)
+		assert.LessOrEqual(t, rowsRead()-before, page.most, way)
 	}
 	for _, way := range ways {
 		names, _ := everyPage(g.As(userOf(way)), "projects/-/clusters", "clusters", 50)

@@ -75,3 +75,36 @@ func TestPagesAreStableUnderInserts(t *testing.T) {
 	}
 	invalid(t, g.Get(clusters+"?"+strings.Replace(token, "=", "=AAAA", 1)), "page_token")
 }
+
+func TestALabelFilterFollowsItsClusters(t *testing.T) {
+	t.Parallel()
+	g := start(t)
+	const db = clusters + "/db"
+	expect := func(cases map[string][]string) {
+		t.Helper()
+		for filter, want := range cases {
+			assert.ElementsMatch(t, want, column(g.Get(filtered(clusters, filter)), "clusters", "name"), filter)
+		}
+	}
+	g.createWeb(`"labels": {"a": "1", "b": "2", "c": "3", "d": "4", "e": ""}, "gke": {}`).Succeeds()
+	g.Patch(db+"?allowMissing=true", cluster(`"labels": {"a": "1", "b": "9"}, "gke": {}`)).Succeeds()
+	expect(map[string][]string{
+		`labels.a:1`:                {web, db},
+		`labels.e = ""`:             {web},
+		`labels.a = 1 labels.b = 9`: {db},
+		`labels.a = 1 labels.b = 2 labels.c = 3 labels.d = 4`: {web},
+		`labels.a = 1 labels.b = 2 labels.c = 3 labels.d = 5`: nil,
+		`labels.b = 2 OR labels.b = 9`:                        {web, db},
+		`labels.b = 2 labels.b != 2`:                          nil,
+		`NOT (labels.a = 1 labels.b = 2)`:                     {db},
+		`labels.b = 9 (labels.b = 9 OR labels.c = 3)`:         {db},
+		`labels."a=1" = ""`:                                   nil,
+	})
+
+	g.Patch(web+"?updateMask=labels", `{"labels": {"a": "1", "b": "9"}}`).Succeeds()
+	expect(map[string][]string{`labels.a = 1`: {web, db}, `labels.b = 9`: {web, db}, `labels.b = 2`: nil, `labels.c = 3`: nil})
+
+	g.Delete(web).Succeeds()
+	g.createWeb(`"labels": {"a": "1"}, "gke": {}`).Succeeds()
+	expect(map[string][]string{`labels.a = 1`: {web, db}, `labels.b = 9`: {db}})
+}

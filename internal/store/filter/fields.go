@@ -20,6 +20,11 @@ type Comparison struct {
 	bind                   Bind
 }
 
+// IsOneLabel reports whether a comparison of labels asks for one key with one value.
+func (c Comparison) IsOneLabel() bool {
+	return c.Key != "" && (c.Comparator == "=" || c.Comparator == ":") && !strings.Contains(c.Value, "*")
+}
+
 // Field returns the SQL for a comparison. Its error completes a sentence that starts with the field's name.
 type Field func(Comparison) (string, error)
 
@@ -80,11 +85,10 @@ func Labels(column string) Field {
 			return column + " ? " + c.bind(c.Value), nil
 		case c.Key == "":
 			return "", errors.New("needs a key, as in labels.env = prod or labels:env")
+		case c.IsOneLabel():
+			return column + " @> " + c.bind(map[string]string{c.Key: c.Value}), nil // Unlike ->>, it can use an index.
 		case c.Comparator == ":":
 			c.Comparator = "="
-		}
-		if c.Comparator == "=" && !strings.Contains(c.Value, "*") {
-			return column + " @> " + c.bind(map[string]string{c.Key: c.Value}), nil // Unlike ->>, it can use an index.
 		}
 		return Text("(" + column + " ->> " + c.bind(c.Key) + "::text)")(c)
 	}

@@ -82,7 +82,7 @@ func TestRecreateDestroysNothingThatIsBack(t *testing.T) {
 	w.Post(cluster+":reconcile", `{"mode": "REFRESH"}`).Succeeds()
 	require.Equal(t, "MISSING", w.state(cluster))
 
-	w.edit(upstream, "status", "ERROR")
+	w.edit("status", "ERROR")
 	w.Post(cluster+":reconcile", `{"mode": "RECREATE"}`).Succeeds()
 	assert.Empty(t, w.Sim.Writes())
 	assert.Equal(t, []string{"DEGRADED", "ACTIVE"}, []string{w.state(cluster), w.state(poolA)})

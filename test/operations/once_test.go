@@ -62,7 +62,7 @@ func TestNamesakeThatReplacesOursIsLeftAlone(t *testing.T) {
 	// A copy of our mark does not make it ours.
 	labels := w.Sim.GKE.Get(upstream).Object("resourceLabels")
 	w.namesake(upstream)
-	w.edit(upstream, "resourceLabels", labels)
+	w.edit("resourceLabels", labels)
 	w.label("x").Fails("UPSTREAM_MISSING")
 	assert.Equal(t, "MISSING", w.state(poolB))
 	w.remove().Succeeds()

@@ -46,7 +46,7 @@ func TestConsoleChangeSurvivesUntilAMaskNamesIt(t *testing.T) {
 	w := withCluster(t)
 	const body = `{"gke": {"resourceLabels": {"team": "x", "tier": "gold"}}}`
 	w.label("x").Succeeds()
-	w.edit(upstream, "resourceLabels.team", "console")
+	w.edit("resourceLabels.team", "console")
 	w.Patch(cluster, body).Succeeds()
 	assert.Equal(t, "gold", w.Sim.GKE.Get(upstream).Text("resourceLabels.tier"))
 	assert.Equal(t, "console", w.team())

@@ -49,7 +49,7 @@ func TestStaleFingerprintIsPlannedAgain(t *testing.T) {
 	slow := w.onWrite(simkit.Fault{Hang: simkit.HangBefore})
 	op := w.label("x").OK()
 	<-slow.Struck()
-	w.edit(upstream, "resourceLabels.theirs", "kept")
+	w.edit("resourceLabels.theirs", "kept")
 	slow.Release()
 	op.Succeeds()
 	assert.Equal(t, "x", w.team())

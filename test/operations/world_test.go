@@ -110,8 +110,8 @@ func (w world) busy() (operation string, finish func()) {
 	return work.Operation, work.Finish
 }
 
-func (w world) edit(name, path string, value any) {
-	require.NoError(w.t, w.Sim.GKE.Edit(name, func(o simkit.Object) { o.Set(path, value) }))
+func (w world) edit(path string, value any) {
+	require.NoError(w.t, w.Sim.GKE.Edit(upstream, func(o simkit.Object) { o.Set(path, value) }))
 }
 
 // namesake makes another's cluster or pool in place of whatever has that name.

@@ -22,6 +22,14 @@ type client struct {
 	trouble string
 }
 
+// accountName is Observation.Account for whatever this client writes.
+func (c *client) accountName() string {
+	if scoped, ok := c.Client.(platform.Scoped); ok {
+		return scoped.Account()
+	}
+	return ""
+}
+
 // call begins an upstream call. end measures it, and returns its error as result does.
 func (c *client) call(ctx context.Context, name string) (_ context.Context, end func(error) error) {
 	call, measured := telemetry.UpstreamCall(ctx, string(c.name), name)

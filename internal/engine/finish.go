@@ -78,8 +78,14 @@ func (f *family) abandon(op *resource.Operation) {
 }
 
 func (f *family) failCreate(o *resource.Object, op *resource.Operation, cause *problem.Error) {
-	o.Standing = v1.State_FAILED
-	f.addCondition(o, conditionCreateFailed, cause.Message)
+	if op.Work.GetMode() == v1.ReconcileMode_RECREATE && !slices.ContainsFunc(op.Work.GetSent(), (*record.SentStep).GetCreates) {
+		// Were it FAILED, an APPLY would take the original, if that turns up broken, for a leftover and delete it.
+		o.Standing = v1.State_MISSING
+		f.addCondition(o, conditionMissing, missing(o, sight{}).Message)
+	} else {
+		o.Standing = v1.State_FAILED
+		f.addCondition(o, conditionCreateFailed, cause.Message)
+	}
 	for _, other := range f.queueOf(o) {
 		// A create that is tried again may have operations ahead of it, which do not depend on it.
 		if other.Seq > op.Seq && other.Meta.GetVerb() != resource.VerbDelete {

@@ -129,9 +129,16 @@ func (f *family) checkGuards(op *resource.Operation) error {
 	case op.Meta.GetVerb() == resource.VerbDelete:
 		return f.checkDeletable(target, op.Work.GetForce(), f.poolsOf(target))
 	}
-	for _, o := range f.subjects(op) {
-		if err := f.checkManaged(o); err != nil {
-			return err
+	return f.checkManaged(target)
+}
+
+// checkPoolsManaged refuses a change that would make one of op's initial pools, if that is now only observed.
+func (f *family) checkPoolsManaged(op *resource.Operation, change *platform.Change) error {
+	for _, each := range append([]*platform.Change{change}, change.Pools...) {
+		if pool := f.object(each.Ref.Mark); pool != nil && slices.Contains(op.Work.GetInitialPools(), pool.UID) {
+			if err := f.checkManaged(pool); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -69,6 +69,7 @@ func (f *family) noteAbsent(o *resource.Object, seen sight) {
 		conditions = append(conditions, &v1.Condition{Type: conditionMissing, Message: missing(o, seen).Message})
 	}
 	o.Observed = nil
+	setAccount(o, "")
 	editStatus(o, func(status *record.Status) {
 		status.Broken, status.ObserveTime, status.Drift, status.NodeCount = false, timestamppb.New(seen.time), nil, nil
 		f.setConditions(o, status, conditions)
@@ -89,6 +90,13 @@ func missing(o *resource.Object, seen sight) *problem.Error {
 			"the platform no longer has %s; the %s of that name there is another, and is left alone", o.Name, o.Type.Noun)
 	}
 	return problem.New(problem.UpstreamMissing, "the platform no longer has %s", o.Name)
+}
+
+// setAccount notes the account that alone can show o to be gone, or that any can.
+func setAccount(o *resource.Object, account string) {
+	if o.Status.GetAccount() != account {
+		editStatus(o, func(status *record.Status) { status.Account = account })
+	}
 }
 
 func editStatus(o *resource.Object, edit func(*record.Status)) {

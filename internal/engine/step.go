@@ -30,7 +30,7 @@ func (r *run) send(ctx context.Context, subject *resource.Object, moves []move) 
 	if err != nil {
 		return err
 	}
-	err = r.commit(ctx, func(f *family, op *resource.Operation) error { return f.recordStep(op, subject.UID, moves) })
+	err = r.commit(ctx, func(f *family, op *resource.Operation) error { return f.recordStep(op, subject.UID, r.client.accountName(), moves) })
 	if step, _ := r.op.InFlight(); err != nil || step == nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (r *run) send(ctx context.Context, subject *resource.Object, moves []move) 
 
 // recordStep stores the first of moves as sent, if the guards let it go. It runs
 // under the lock, so a guard that was raised before this moment always holds.
-func (f *family) recordStep(op *resource.Operation, subjectUID string, moves []move) error {
+func (f *family) recordStep(op *resource.Operation, subjectUID, account string, moves []move) error {
 	if err := f.checkGuards(op); err != nil {
 		return err
 	}
@@ -68,6 +68,9 @@ func (f *family) recordStep(op *resource.Operation, subjectUID string, moves []m
 	first := moves[0]
 	if subject == nil || f.orphans(op) || op.Meta.GetVerb() == resource.VerbDelete && first.change.Verb != f.removal(subject) {
 		return nil // Changed since the plan was made.
+	}
+	if err := f.checkPoolsManaged(op, first.change); err != nil {
+		return err
 	}
 	if f.pausing(op) != nil {
 		return waiting("paused")
@@ -83,6 +86,7 @@ func (f *family) recordStep(op *resource.Operation, subjectUID string, moves []m
 			editStatus(o, func(status *record.Status) { status.UpstreamUid = "" })
 		}
 	}
+	setAccount(subject, account)
 
 	steps := op.Meta.GetSteps()[:len(op.Work.GetSent())]
 	for _, m := range moves {
@@ -132,7 +136,10 @@ func (f *family) doubtStep(op *resource.Operation) error {
 
 // retractStep takes back a step that had no effect, so that it can be planned again.
 func (f *family) retractStep(op *resource.Operation) error {
-	step, _ := op.InFlight()
+	step, sent := op.InFlight()
+	if sent.GetCreates() {
+		setAccount(f.object(sent.GetSubject()), "")
+	}
 	if step.GetState() == v1.Step_RUNNING || step.GetUpstreamOperation() != "" {
 		op.Work.Dropped++
 	}

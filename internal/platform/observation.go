@@ -17,7 +17,7 @@ type Ref struct {
 	// Mark is the record's uid. A create must send it under resource.MarkKey, and
 	// no update may drop it.
 	Mark string
-	// Account is that of its last observation.
+	// Account is the one that last saw it or wrote to it, or "" if it is known not to exist.
 	Account string
 	// Cluster is a pool's cluster, else nil.
 	Cluster *Ref
@@ -46,7 +46,7 @@ type Observation struct {
 	Title string
 	// Mark is what it carries under resource.MarkKey, or "".
 	Mark string
-	// Account is the one that it was seen through, where credentials and not the provider pick that.
+	// Account is the one that saw it, if the client is Scoped.
 	Account string
 
 	Health Health

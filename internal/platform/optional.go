@@ -17,6 +17,13 @@ type Canceller interface {
 	Cancel(ctx context.Context, ref Ref, handle string) error
 }
 
+// Scoped sees only the objects of an account that its credentials pick, not its provider.
+// Its Observe and Poll must not say that an object is gone if Ref.Account names another.
+type Scoped interface {
+	// Account names the account, once a call has been answered.
+	Account() string
+}
+
 // Versioner lists the releases that its platform offers.
 type Versioner interface {
 	Versions(ctx context.Context, kind v1.Kind, location string) (*v1.QueryVersionsResponse, error)

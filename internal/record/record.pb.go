@@ -7,17 +7,15 @@
 package record
 
 import (
-	reflect "reflect"
-	sync "sync"
-	unsafe "unsafe"
-
 	iampb "cloud.google.com/go/iam/apiv1/iampb"
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	anypb "google.golang.org/protobuf/types/known/anypb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
-
-	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	reflect "reflect"
+	sync "sync"
+	unsafe "unsafe"
 )
 
 const (
@@ -51,7 +49,8 @@ type Status struct {
 	OperationTime *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=operation_time,json=operationTime,proto3" json:"operation_time,omitempty"`
 	// How often its drift has been corrected since a sync last found none.
 	Corrections int32 `protobuf:"varint,14,opt,name=corrections,proto3" json:"corrections,omitempty"`
-	// The account that it was last seen through, where credentials pick that.
+	// The account that last saw it or wrote to it, where credentials pick that.
+	// It is empty while the object is known not to exist.
 	Account       string `protobuf:"bytes,15,opt,name=account,proto3" json:"account,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -87,3 +87,19 @@ func TestRecreateDestroysNothingThatIsBack(t *testing.T) {
 	assert.Empty(t, w.Sim.Writes())
 	assert.Equal(t, []string{"DEGRADED", "ACTIVE"}, []string{w.state(cluster), w.state(poolA)})
 }
+
+// Or an APPLY would take the original for the wreck of a create.
+func TestARecreateThatSentNothingLeavesItMissing(t *testing.T) {
+	w := withCluster(t)
+	w.Sim.Inject(simkit.Fault{Status: http.StatusNotFound})
+	w.Post(cluster+":reconcile", `{"mode": "REFRESH"}`).Succeeds()
+	w.edit("status", "ERROR")
+
+	slow := w.Sim.Inject(simkit.Fault{Hang: simkit.HangBefore})
+	again := w.Post(cluster+":reconcile", `{"mode": "RECREATE"}`).OK()
+	<-slow.Struck()
+	w.cancel(again)
+	slow.Release()
+	assert.Equal(t, []string{"MISSING", "MISSING"}, []string{w.state(cluster), w.state(poolA)})
+	w.Post(cluster+":reconcile", `{"mode": "APPLY"}`).Refused("WRONG_STATE")
+}

@@ -141,6 +141,7 @@ type client struct {
 var (
 	_ platform.Connector = (*client)(nil)
 	_ platform.Lister    = (*client)(nil)
+	_ platform.Scoped    = (*client)(nil)
 	_ platform.Versioner = (*client)(nil)
 )
 

@@ -93,14 +93,22 @@ type token interface {
 	ExtractProject() (*tokens.Project, error)
 }
 
-func (s *session) token() token { return s.provider.GetAuthResult().(token) }
+// Account implements platform.Scoped. It is the id of the token's project.
+func (s *session) Account() string {
+	if latest, ok := s.provider.GetAuthResult().(token); ok {
+		if project, _ := latest.ExtractProject(); project != nil { // An unreadable token has none.
+			return project.ID
+		}
+	}
+	return ""
+}
 
 // endpoints returns Magnum's URL in each region, from the catalog that came with the latest token.
 func (s *session) endpoints(ctx context.Context) (map[string]string, error) {
 	if err := s.signIn(ctx); err != nil {
 		return nil, err
 	}
-	catalog, err := s.token().ExtractServiceCatalog()
+	catalog, err := s.provider.GetAuthResult().(token).ExtractServiceCatalog()
 	if err != nil {
 		return nil, err
 	}
@@ -129,11 +137,7 @@ func (s *session) in(ctx context.Context, region string) (*api, error) {
 	if endpoints[region] == "" {
 		return nil, platform.Errorf(platform.Refused, "the cloud has no Magnum in the region %s", problem.Quote(region))
 	}
-	project, err := s.token().ExtractProject()
-	if err != nil || project == nil {
-		return nil, platform.Errorf(platform.Denied, "Keystone's token is for no project")
-	}
-	return &api{region: region, project: project.ID, service: &gophercloud.ServiceClient{
+	return &api{region: region, project: s.Account(), service: &gophercloud.ServiceClient{
 		ProviderClient: s.provider, Endpoint: endpoints[region], Type: serviceType, Microversion: microversion,
 	}}, nil
 }

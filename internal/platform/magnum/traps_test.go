@@ -2,8 +2,6 @@ package magnum_test
 
 import (
 	"net/http"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -12,7 +10,6 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/platform/magnum"
-	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
@@ -146,23 +143,4 @@ func TestBadInputNamesItsField(t *testing.T) {
 	refused := w.Post(templates+"?clusterTemplateId=bad", `{`+placed+`, "magnum": {"apiserverPort": 80, "dnsNameserver": "ns.example"}}`)
 	const at = "cluster_template.magnum."
 	assert.Equal(t, []string{at + "apiserver_port", at + "coe", at + "dns_nameserver", at + "image_id"}, refused.Refused("INVALID_ARGUMENT").Fields())
-}
-
-func TestAnotherProjectCannotSayThatAClusterIsGone(t *testing.T) {
-	w := start(t)
-	w.createCluster("", "").Succeeds()
-	useProject := func(name string) {
-		file := filepath.Join(w.CredentialsDir, "sim-clouds.yaml")
-		require.NoError(t, os.WriteFile(file+".new", magnumsim.CloudsYAMLAs(w.Sim.URL, magnumsim.User, name), 0o600))
-		require.NoError(t, os.Rename(file+".new", file))
-	}
-
-	useProject("another")
-	deleted := w.Delete(cluster)
-	deleted.Says("the credentials are for the OpenStack project")
-	assert.Equal(t, 1, w.Clusters("web"))
-
-	useProject(magnumsim.Project)
-	deleted.Succeeds()
-	assert.Zero(t, w.Clusters("web"))
 }

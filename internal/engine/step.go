@@ -30,7 +30,9 @@ func (r *run) send(ctx context.Context, subject *resource.Object, moves []move) 
 	if err != nil {
 		return err
 	}
-	err = r.commit(ctx, func(f *family, op *resource.Operation) error { return f.recordStep(op, subject.UID, r.client.accountName(), moves) })
+	err = r.commit(ctx, func(f *family, op *resource.Operation) error {
+		return f.recordStep(op, subject.UID, r.client.accountName(), moves)
+	})
 	if step, _ := r.op.InFlight(); err != nil || step == nil {
 		return err
 	}

@@ -22,14 +22,7 @@ const (
 		LIMIT greatest(0, %[1]d - (SELECT count(*) FROM events))`
 )
 
-// probe is one kind of call on a fleet, by a caller.
-type probe struct {
-	name  string
-	calls int
-	call  func(ctx context.Context, a jsonAPI, i int) error
-}
-
-// fleet is a project that grows.
+// fleet is a gateway with one large project.
 type fleet struct {
 	*gateway
 	size int
@@ -37,142 +30,138 @@ type fleet struct {
 	lastPage string
 }
 
-// growth measures the same calls on a fleet, and on one ten times its size.
+// caller is somebody's view of a fleet.
+type caller struct {
+	fleet *fleet
+	jsonAPI
+}
+
+// growth measures the same calls on a fleet, and on another ten times its size.
 func growth(ctx context.Context, b *bench) error {
-	s, err := newSite()
+	var fleets []*fleet
+	for _, size := range []int{b.size(10_000), 10 * b.size(10_000)} {
+		s, err := newSite()
+		if err != nil {
+			return err
+		}
+		defer s.close()
+		f, err := b.startFleet(ctx, s, size)
+		if err != nil {
+			return err
+		}
+		fleets = append(fleets, f)
+	}
+	small, large := fleets[0], fleets[1]
+
+	rows, err := b.compareCallers(ctx, small.as(small.user), large.as(large.user), 1.5)
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	g, err := b.startGateway(ctx, s, nowhere, "--workers=0", "--project-queue-limit=1000000")
+	before, after := small.pid.memory(), large.pid.memory()
+	b.table(fmt.Sprintf("Growth, with %d events a cluster", eventsPerCluster), slices.Concat(
+		[][]string{row("", strconv.Itoa(small.size), strconv.Itoa(large.size), "Slower by", "")}, rows,
+		[][]string{row("Server's memory", mebibytes(before), mebibytes(after), "", b.verdict("within a tenth", after < 1.1*before))})...)
+	stored, err := large.db.sql(ctx, `SELECT string_agg(name || ' ' || pg_size_pretty(pg_total_relation_size(name)), ', ')
+		FROM unnest(ARRAY['resources', 'resource_labels', 'operations', 'events']) name`)
 	if err != nil {
 		return err
+	}
+	b.line("On disk: %s", stored)
+
+	if rows, err = b.compareCallers(ctx, large.as(large.admin), large.as(large.admin.as(b.secrets.conditional)), 1.25); err != nil {
+		return err
+	}
+	b.table("Access through conditional bindings", slices.Insert(rows, 0, row("", "Administrator", "100 conditions", "Slower by", ""))...)
+	return nil
+}
+
+// startFleet adds clusters through the API, and events.
+func (b *bench) startFleet(ctx context.Context, s *site, size int) (*fleet, error) {
+	g, err := b.startGateway(ctx, s, nowhere, "--workers=0", "--project-queue-limit=1000000")
+	if err != nil {
+		return nil, err
 	}
 	var conditions []string
 	for team := range teams {
 		conditions = append(conditions, fmt.Sprintf(`resource.labels.team == "team-%d"`, team))
 	}
 	if err := g.bind(ctx, conditions...); err != nil {
-		return err
+		return nil, err
 	}
-
-	f, small := &fleet{gateway: g}, b.size(10_000)
-	if err := f.grow(ctx, small); err != nil {
-		return err
-	}
-	before, err := f.measure(ctx, b, g.user)
-	if err != nil {
-		return err
-	}
-	memoryBefore := g.pid.memory()
-	if err := f.grow(ctx, 10*small); err != nil {
-		return err
-	}
-	after, err := f.measure(ctx, b, g.user)
-	if err != nil {
-		return err
-	}
-	memoryAfter := g.pid.memory()
-
-	rows := [][]string{row("", strconv.Itoa(small), strconv.Itoa(f.size), "Slower by", "")}
-	for i, p := range f.probes() {
-		slower := before[i][0] / after[i][0]
-		rows = append(rows, row(p.name, perSecond(before[i][0]), perSecond(after[i][0]), times(slower), b.verdict("1.5×", slower < 1.5)))
-	}
-	b.table(fmt.Sprintf("Growth, with %d events a cluster", eventsPerCluster), append(rows, row("Server's memory",
-		mebibytes(memoryBefore), mebibytes(memoryAfter), "", b.verdict("within a tenth", memoryAfter < 1.1*memoryBefore)))...)
-	stored, err := g.db.sql(ctx, `SELECT string_agg(name || ' ' || pg_size_pretty(pg_total_relation_size(name)), ', ')
-		FROM unnest(ARRAY['resources', 'operations', 'events']) name`)
-	if err != nil {
-		return err
-	}
-	b.line("On disk: %s", stored)
-
-	rates, err := f.measure(ctx, b, g.admin, g.admin.as(b.secrets.conditional))
-	if err != nil {
-		return err
-	}
-	rows = [][]string{row("", "Administrator", "100 conditions", "Slower by", "")}
-	for i, p := range f.probes() {
-		slower := rates[i][0] / rates[i][1]
-		rows = append(rows, row(p.name, perSecond(rates[i][0]), perSecond(rates[i][1]), times(slower), b.verdict("1.25×", slower <= 1.25)))
-	}
-	b.table("Access through conditional bindings", rows...)
-	return nil
-}
-
-// grow adds clusters through the API, and events.
-func (f *fleet) grow(ctx context.Context, size int) error {
-	a := restAPI(f.user)
-	if _, err := drive(ctx, size-f.size, func(ctx context.Context, i int) error {
-		i += f.size
+	a := restAPI(g.user)
+	if _, err := drive(ctx, size, func(ctx context.Context, i int) error {
 		labels := fmt.Sprintf(`"team":"team-%d","tenant":"tenant-%d"`, i%teams, i/3)
 		return a.call(ctx, "POST", collection+"?clusterId="+clusterID(i), strings.Replace(cluster, `"team":"payments"`, labels, 1), nil)
 	}); err != nil {
-		return err
+		return nil, err
 	}
-	f.size = size
-	if _, err := f.db.sql(ctx, fmt.Sprintf(copyEvents, size*eventsPerCluster, eventsPerCluster)); err != nil {
-		return err
+	if _, err := g.db.sql(ctx, fmt.Sprintf(copyEvents, size*eventsPerCluster, eventsPerCluster)); err != nil {
+		return nil, err
 	}
 	tokens, err := pageTokens(ctx, a, size) // A list also publishes the events.
 	if err != nil {
-		return err
+		return nil, err
 	}
-	f.lastPage = tokens[len(tokens)-1]
-	return f.db.settle(ctx)
+	return &fleet{g, size, tokens[len(tokens)-1]}, g.db.settle(ctx)
 }
 
-func (f *fleet) probes() []probe {
-	// A prime stride visits every cluster, far from the one before.
-	scattered := func(i int) int { return i * 7919 % f.size }
-	page := func(ctx context.Context, a jsonAPI, filter, token string, want int) error {
-		a.listQuery = "filter=" + filter + "&" + a.listQuery
-		items, _, err := a.list(ctx, token)
-		if err == nil && items != want {
-			err = fmt.Errorf("a page of %q has %d clusters, and should have %d", filter, items, want)
-		}
+func (f *fleet) as(c *client) caller { return caller{f, restAPI(c)} }
+
+// scattered has a prime stride, and so visits every cluster, far from the one before.
+func (f *fleet) scattered(i int) int { return i * 7919 % f.size }
+
+// probes are the kinds of call that are compared.
+var probes = []struct {
+	name  string
+	calls int
+	call  func(ctx context.Context, c caller, i int) error
+}{
+	{"Get", 8000, func(ctx context.Context, c caller, i int) error {
+		_, err := c.get(ctx, clusterID(c.fleet.scattered(i)))
 		return err
-	}
-	return []probe{
-		{"Get", 8000, func(ctx context.Context, a jsonAPI, i int) error {
-			_, err := a.get(ctx, clusterID(scattered(i)))
-			return err
-		}},
-		{"Get, then update", 1000, func(ctx context.Context, a jsonAPI, i int) error {
-			return getAndUpdate(ctx, a, clusterID(scattered(i)))
-		}},
-		{"A page of a label that 1% have", 200, func(ctx context.Context, a jsonAPI, i int) error {
-			team := i % teams
-			return page(ctx, a, fmt.Sprint("labels.team=team-", team), "", min(pageSize, (f.size-team+teams-1)/teams))
-		}},
-		{"A page of a label that 3 have", 2000, func(ctx context.Context, a jsonAPI, i int) error {
-			tenant := scattered(i) / 3
-			return page(ctx, a, fmt.Sprint("labels.tenant=tenant-", tenant), "", min(3, f.size-3*tenant))
-		}},
-		{"The last page", 200, func(ctx context.Context, a jsonAPI, _ int) error {
-			return page(ctx, a, "", f.lastPage, (f.size-1)%pageSize+1)
-		}},
-	}
+	}},
+	{"Get, then update", 1000, func(ctx context.Context, c caller, i int) error {
+		return getAndUpdate(ctx, c, clusterID(c.fleet.scattered(i)))
+	}},
+	{"A page of a label that 1% have", 600, func(ctx context.Context, c caller, i int) error {
+		team := i % teams
+		return c.page(ctx, fmt.Sprint("labels.team=team-", team), "", min(pageSize, (c.fleet.size-team+teams-1)/teams))
+	}},
+	{"A page of a label that 3 have", 2000, func(ctx context.Context, c caller, i int) error {
+		tenant := c.fleet.scattered(i) / 3
+		return c.page(ctx, fmt.Sprint("labels.tenant=tenant-", tenant), "", min(3, c.fleet.size-3*tenant))
+	}},
+	{"The last page", 600, func(ctx context.Context, c caller, _ int) error {
+		return c.page(ctx, "", c.fleet.lastPage, (c.fleet.size-1)%pageSize+1)
+	}},
 }
 
-// measure returns the rate of each probe for each caller. Callers take turns, so that a slow moment costs all alike.
-func (f *fleet) measure(ctx context.Context, b *bench, callers ...*client) (medians [][]float64, err error) {
-	for _, p := range f.probes() {
-		rates := make([][]float64, len(callers))
-		for turn := range b.rounds * len(callers) {
-			who, n := turn%len(callers), b.size(p.calls)
-			l, err := drive(ctx, n, func(ctx context.Context, i int) error { return p.call(ctx, restAPI(callers[who]), turn*n+i) })
+// page reads a page, and checks its length.
+func (c caller) page(ctx context.Context, filter, token string, want int) error {
+	c.listQuery = "filter=" + filter + "&" + c.listQuery
+	items, _, err := c.list(ctx, token)
+	if err == nil && items != want {
+		err = fmt.Errorf("a page of %q has %d clusters, and should have %d", filter, items, want)
+	}
+	return err
+}
+
+// compareCallers returns a row for each probe, with how much slower it is for the second caller.
+// They take turns, so that a slow minute costs both alike.
+func (b *bench) compareCallers(ctx context.Context, first, second caller, limit float64) (rows [][]string, err error) {
+	median := func(rates []float64) float64 { return slices.Sorted(slices.Values(rates))[len(rates)/2] }
+	for _, p := range probes {
+		var rates [2][]float64
+		for turn := range 2 * b.rounds {
+			c, n := []caller{first, second}[turn%2], b.size(p.calls)
+			l, err := drive(ctx, n, func(ctx context.Context, i int) error { return p.call(ctx, c, turn*n+i) })
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", p.name, err)
 			}
-			rates[who] = append(rates[who], l.rate())
+			rates[turn%2] = append(rates[turn%2], l.rate())
 		}
-		var median []float64
-		for _, each := range rates {
-			median = append(median, slices.Sorted(slices.Values(each))[b.rounds/2])
-		}
-		medians = append(medians, median)
+		fast, slow := median(rates[0]), median(rates[1])
+		rows = append(rows, row(p.name, perSecond(fast), perSecond(slow), times(fast/slow), b.verdict(fmt.Sprintf("%g×", limit), fast/slow < limit)))
 	}
-	return medians, nil
+	return rows, nil
 }

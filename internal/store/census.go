@@ -22,7 +22,7 @@ var gauges = []struct {
 		FROM operations WHERE due_time IS NOT NULL`},
 	{telemetry.Resources, `
 		SELECT count(*), ARRAY[provider, type, kind, state]
-		FROM (SELECT provider, type, kind, CASE WHEN deleting THEN 'DELETING' ELSE standing END AS state FROM resources) r
+		FROM (SELECT provider, type, kind, ` + stateColumn + ` AS state FROM resources) r
 		GROUP BY provider, type, kind, state`},
 	{telemetry.Drifted, `SELECT count(*) FILTER (WHERE drifted), ARRAY[provider, kind] FROM resources GROUP BY provider, kind`},
 	{telemetry.SyncAge, `

@@ -30,6 +30,8 @@ type session struct {
 	transport *http.Transport
 	// signingIn is a lock that a caller can give up waiting for.
 	signingIn *semaphore.Weighted
+	// project is the id of the tokens' project. The first sign-in sets it.
+	project string
 }
 
 func newSession(account platform.Account) (*session, error) {
@@ -84,6 +86,9 @@ func (s *session) signIn(ctx context.Context) error {
 	if err := openstack.AuthenticateV3(ctx, s.provider, new(s.cloud.authOptions()), gophercloud.EndpointOpts{}); err != nil {
 		return classifySignIn(err)
 	}
+	if project, _ := s.provider.GetAuthResult().(token).ExtractProject(); project != nil { // An unreadable token has none.
+		s.project = project.ID
+	}
 	return nil
 }
 
@@ -93,15 +98,8 @@ type token interface {
 	ExtractProject() (*tokens.Project, error)
 }
 
-// Account implements platform.Scoped. It is the id of the token's project.
-func (s *session) Account() string {
-	if latest, ok := s.provider.GetAuthResult().(token); ok {
-		if project, _ := latest.ExtractProject(); project != nil { // An unreadable token has none.
-			return project.ID
-		}
-	}
-	return ""
-}
+// Account implements platform.Scoped.
+func (s *session) Account() string { return s.project }
 
 // endpoints returns Magnum's URL in each region, from the catalog that came with the latest token.
 func (s *session) endpoints(ctx context.Context) (map[string]string, error) {
@@ -137,7 +135,7 @@ func (s *session) in(ctx context.Context, region string) (*api, error) {
 	if endpoints[region] == "" {
 		return nil, platform.Errorf(platform.Refused, "the cloud has no Magnum in the region %s", problem.Quote(region))
 	}
-	return &api{region: region, project: s.Account(), service: &gophercloud.ServiceClient{
+	return &api{region: region, project: s.project, service: &gophercloud.ServiceClient{
 		ProviderClient: s.provider, Endpoint: endpoints[region], Type: serviceType, Microversion: microversion,
 	}}, nil
 }

@@ -82,7 +82,7 @@
     - core::0136::response-message-name
 
 # These types live at the root, which has no name, or in a project.
-- included_paths: [fleetgate/v1/blueprint_service.proto, fleetgate/v1/guardrail_service.proto, fleetgate/v1/rollout_service.proto]
+- included_paths: [fleetgate/v1/blueprint_service.proto, fleetgate/v1/guardrail_service.proto, fleetgate/v1/rollout_service.proto, fleetgate/v1/webhook_service.proto]
   disabled_rules:
     - core::0132::http-uri-parent
     - core::0132::request-parent-behavior

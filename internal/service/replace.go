@@ -7,6 +7,8 @@ import (
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/engine/admission"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
@@ -15,7 +17,11 @@ func (h *nodePools) ReplaceNodePool(ctx context.Context, in *v1.ReplaceNodePoolR
 	if err != nil {
 		return nil, err
 	}
-	mask, err := resource.ParseMask(h.t.Descriptor(), in.GetUpdateMask().GetPaths())
+	paths, err := fieldpath.SplitMask(in.GetUpdateMask())
+	if err != nil {
+		return nil, problem.Invalid("update_mask", "%s %v", problem.Quote(in.GetUpdateMask()), err)
+	}
+	mask, err := resource.ParseMask(h.t.Descriptor(), paths)
 	if err != nil {
 		return nil, err
 	}

@@ -188,14 +188,14 @@ func TestRefusals(t *testing.T) {
 	g := shared(t)
 	run(t, g, "of bad input", func(w world) {
 		for fields, field := range map[string]string{
-			`"soak": "-1s"`:                     "soak",
-			`"soak": "2592001s"`:                "soak",
-			`"nodePoolId": "Not An Id"`:         "node_pool_id",
-			`"updateMask": "gke.nothing"`:       "update_mask",
-			`"nodePool": {"eks": {}}`:           "node_pool.eks",
-			`"nodePool": {"upstreamId": "new"}`: "node_pool.upstream_id",
-			`"nodePool": {"nodeCount": 6}`:      "node_pool.node_count",
-			`"nodePool": {"nodeCount": -1}`:     "node_pool.node_count",
+			`"soak": "-1s"`:                                  "soak",
+			`"soak": "2592001s"`:                             "soak",
+			`"nodePoolId": "Not An Id"`:                      "node_pool_id",
+			`"updateMask": "labels.cost-center,gke.nothing"`: "update_mask",
+			`"nodePool": {"eks": {}}`:                        "node_pool.eks",
+			`"nodePool": {"upstreamId": "new"}`:              "node_pool.upstream_id",
+			`"nodePool": {"nodeCount": 6}`:                   "node_pool.node_count",
+			`"nodePool": {"nodeCount": -1}`:                  "node_pool.node_count",
 		} {
 			assert.Equal(w.t, []string{field}, w.replace(fields).Refused("INVALID_ARGUMENT").Fields(), fields)
 		}

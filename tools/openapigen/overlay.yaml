@@ -18,12 +18,14 @@ tags:
   - {service: RolloutService, name: Rollouts}
   - {service: OperationService, name: Operations}
   - {service: EventService, name: Events}
+  - {service: WebhookService, name: Webhooks}
   - {service: ClusterTemplateService, name: Cluster Templates}
   - {service: BlueprintService, name: Blueprints}
   - {service: GuardrailService, name: Guardrails}
   - {service: ProjectService, name: Projects}
   - {service: ProviderService, name: Providers}
   - {service: PolicyService, name: Policies}
+  - {service: CallerService, name: Caller}
 
 # An operation is named after its method, so a method's further routes need names.
 operationIds:
@@ -55,6 +57,14 @@ operationIds:
   POST /v1/rollouts/{rollout}:cancel: cancelRootRollout
   POST /v1/rollouts/{rollout}:approve: approveRootRollout
   POST /v1/rollouts/{rollout}:skip: skipRootRollout
+  POST /v1/webhooks: createRootWebhook
+  GET /v1/webhooks: listRootWebhooks
+  GET /v1/webhooks/{webhook}: getRootWebhook
+  PATCH /v1/webhooks/{webhook}: updateRootWebhook
+  DELETE /v1/webhooks/{webhook}: deleteRootWebhook
+  POST /v1/webhooks/{webhook}:revealSecret: revealRootWebhookSecret
+  POST /v1/webhooks/{webhook}:test: testRootWebhook
+  POST /v1/webhooks/{webhook}:replay: replayRootWebhook
 
 # A schema is named after its message, with its package's prefix in front.
 # The page at /docs knows these prefixes too (internal/server/reference/page/docs.js).
@@ -95,7 +105,7 @@ comments:
   google.iam.v1.Binding: Gives a role to some members.
   google.iam.v1.Binding.condition: If set, the binding counts only while this holds. It needs version 3 of the policy.
   google.iam.v1.Binding.members: Each is `user:`, `serviceAccount:`, `group:` or `domain:` with a name, or `allAuthenticatedUsers`.
-  google.iam.v1.Binding.role: In fleetgate's own policies, `roles/fleetgate.viewer`, `.operator`, `.editor` or `.admin`.
+  google.iam.v1.Binding.role: In fleetgate's own policies, `roles/fleetgate.viewer`, `.planner`, `.operator`, `.editor` or `.admin`.
   google.iam.v1.GetPolicyOptions.requested_policy_version: Must be 3 to read a policy that has conditions.
   google.iam.v1.Policy: Who may do what to a resource, and to those beneath it.
   google.iam.v1.Policy.bindings: The roles given.
@@ -108,7 +118,7 @@ comments:
   google.iam.v1.TestIamPermissionsRequest.permissions: The permissions to ask about, without wildcards.
   google.iam.v1.TestIamPermissionsResponse: The response of TestIamPermissions.
   google.iam.v1.TestIamPermissionsResponse.permissions: Those that the caller has.
-  google.longrunning.ListOperationsRequest.filter: An AIP-160 filter over `target`, `verb` and `done`.
+  google.longrunning.ListOperationsRequest.filter: An AIP-160 filter over `target`, `verb`, `done`, `failed`, `phase`, `requester` and `create_time`.
   google.longrunning.ListOperationsRequest.page_size: "At most this many: 50 if unset, and never over 1,000."
   google.longrunning.ListOperationsRequest.page_token: The `nextPageToken` of the page before.
   google.longrunning.ListOperationsResponse: The response of ListOperations.
@@ -160,6 +170,9 @@ examples:
     guardrailId: has-team
     rollout: q1
     rolloutId: q1
+    webhook: portal
+    webhookId: portal
+    groupBy: kind,status.version
     cluster: web
     clusterId: web
     nodePool: general
@@ -225,6 +238,11 @@ examples:
     CancelRollout: {}
     ApproveRollout: {stage: rest}
     SkipRollout: {cluster: projects/demo/clusters/web}
+    CreateWebhook: {uri: "http://127.0.0.1:8000/events", filter: failed = true}
+    UpdateWebhook: {format: TEXT}
+    RevealWebhookSecret: {}
+    TestWebhook: {}
+    ReplayWebhook: {resumeToken: TOKEN}
     replaceNodePool:
       nodePoolId: general-spot
       nodePool: {gke: {config: {spot: true}}}

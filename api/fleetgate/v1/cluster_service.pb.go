@@ -186,11 +186,14 @@ type ListClustersRequest struct {
 	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `next_page_token` of the page before.
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// An AIP-160 filter over `labels`, `kind`, `state`, `provider`, `location`
-	// and `status.version`.
+	// An AIP-160 filter over `name`, `project`, `labels`, `kind`, `state`, `provider`,
+	// `location`, `status.version`, `management.mode`, `drifted`, `reconciling`,
+	// `violations`, `blueprint.name` and `expire_time`.
 	Filter string `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
 	// Whether to include `status.observed`.
-	View          View `protobuf:"varint,5,opt,name=view,proto3,enum=fleetgate.v1.View" json:"view,omitempty"`
+	View View `protobuf:"varint,5,opt,name=view,proto3,enum=fleetgate.v1.View" json:"view,omitempty"`
+	// `name` (the default) or `create_time`, optionally followed by ` desc`.
+	OrderBy       string `protobuf:"bytes,6,opt,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -260,6 +263,13 @@ func (x *ListClustersRequest) GetView() View {
 	return View_VIEW_UNSPECIFIED
 }
 
+func (x *ListClustersRequest) GetOrderBy() string {
+	if x != nil {
+		return x.OrderBy
+	}
+	return ""
+}
+
 // The response of ListClusters.
 type ListClustersResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -325,6 +335,191 @@ func (x *ListClustersResponse) GetResumeToken() string {
 	return ""
 }
 
+// The request for SummarizeClusters.
+type SummarizeClustersRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A project, or `projects/-` for all of them.
+	Parent string `protobuf:"bytes,1,opt,name=parent,proto3" json:"parent,omitempty"`
+	// As for ListClusters.
+	Filter string `protobuf:"bytes,2,opt,name=filter,proto3" json:"filter,omitempty"`
+	// Up to three of the filter's fields, with commas between them, such as
+	// `kind,status.version` or `labels.team`. If empty, all clusters are one group.
+	GroupBy       string `protobuf:"bytes,3,opt,name=group_by,json=groupBy,proto3" json:"group_by,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SummarizeClustersRequest) Reset() {
+	*x = SummarizeClustersRequest{}
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SummarizeClustersRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SummarizeClustersRequest) ProtoMessage() {}
+
+func (x *SummarizeClustersRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SummarizeClustersRequest.ProtoReflect.Descriptor instead.
+func (*SummarizeClustersRequest) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *SummarizeClustersRequest) GetParent() string {
+	if x != nil {
+		return x.Parent
+	}
+	return ""
+}
+
+func (x *SummarizeClustersRequest) GetFilter() string {
+	if x != nil {
+		return x.Filter
+	}
+	return ""
+}
+
+func (x *SummarizeClustersRequest) GetGroupBy() string {
+	if x != nil {
+		return x.GroupBy
+	}
+	return ""
+}
+
+// The response of SummarizeClusters.
+type SummarizeClustersResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 1,000 groups, the one with the most clusters first.
+	Groups []*ClusterGroup `protobuf:"bytes,1,rep,name=groups,proto3" json:"groups,omitempty"`
+	// Whether there are more groups than these.
+	Truncated     bool `protobuf:"varint,2,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SummarizeClustersResponse) Reset() {
+	*x = SummarizeClustersResponse{}
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SummarizeClustersResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SummarizeClustersResponse) ProtoMessage() {}
+
+func (x *SummarizeClustersResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SummarizeClustersResponse.ProtoReflect.Descriptor instead.
+func (*SummarizeClustersResponse) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *SummarizeClustersResponse) GetGroups() []*ClusterGroup {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *SummarizeClustersResponse) GetTruncated() bool {
+	if x != nil {
+		return x.Truncated
+	}
+	return false
+}
+
+// The clusters that have the same values in the fields of `group_by`.
+type ClusterGroup struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The value of each field, as a filter writes it. It is empty for clusters that lack
+	// the field.
+	Values map[string]string `protobuf:"bytes,1,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// How many clusters the group has.
+	Clusters int32 `protobuf:"varint,2,opt,name=clusters,proto3" json:"clusters,omitempty"`
+	// The sum of their `status.node_count`.
+	Nodes         int32 `protobuf:"varint,3,opt,name=nodes,proto3" json:"nodes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClusterGroup) Reset() {
+	*x = ClusterGroup{}
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClusterGroup) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClusterGroup) ProtoMessage() {}
+
+func (x *ClusterGroup) ProtoReflect() protoreflect.Message {
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClusterGroup.ProtoReflect.Descriptor instead.
+func (*ClusterGroup) Descriptor() ([]byte, []int) {
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ClusterGroup) GetValues() map[string]string {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *ClusterGroup) GetClusters() int32 {
+	if x != nil {
+		return x.Clusters
+	}
+	return 0
+}
+
+func (x *ClusterGroup) GetNodes() int32 {
+	if x != nil {
+		return x.Nodes
+	}
+	return 0
+}
+
 // The request for UpdateCluster.
 type UpdateClusterRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -352,7 +547,7 @@ type UpdateClusterRequest struct {
 
 func (x *UpdateClusterRequest) Reset() {
 	*x = UpdateClusterRequest{}
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[4]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -364,7 +559,7 @@ func (x *UpdateClusterRequest) String() string {
 func (*UpdateClusterRequest) ProtoMessage() {}
 
 func (x *UpdateClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[4]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -377,7 +572,7 @@ func (x *UpdateClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateClusterRequest.ProtoReflect.Descriptor instead.
 func (*UpdateClusterRequest) Descriptor() ([]byte, []int) {
-	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{4}
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *UpdateClusterRequest) GetCluster() *Cluster {
@@ -448,7 +643,7 @@ type DeleteClusterRequest struct {
 
 func (x *DeleteClusterRequest) Reset() {
 	*x = DeleteClusterRequest{}
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[5]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -460,7 +655,7 @@ func (x *DeleteClusterRequest) String() string {
 func (*DeleteClusterRequest) ProtoMessage() {}
 
 func (x *DeleteClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[5]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -473,7 +668,7 @@ func (x *DeleteClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteClusterRequest.ProtoReflect.Descriptor instead.
 func (*DeleteClusterRequest) Descriptor() ([]byte, []int) {
-	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{5}
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DeleteClusterRequest) GetName() string {
@@ -549,7 +744,7 @@ type ReconcileClusterRequest struct {
 
 func (x *ReconcileClusterRequest) Reset() {
 	*x = ReconcileClusterRequest{}
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[6]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -561,7 +756,7 @@ func (x *ReconcileClusterRequest) String() string {
 func (*ReconcileClusterRequest) ProtoMessage() {}
 
 func (x *ReconcileClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[6]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -574,7 +769,7 @@ func (x *ReconcileClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReconcileClusterRequest.ProtoReflect.Descriptor instead.
 func (*ReconcileClusterRequest) Descriptor() ([]byte, []int) {
-	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{6}
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ReconcileClusterRequest) GetName() string {
@@ -634,7 +829,7 @@ type GenerateKubeconfigRequest struct {
 
 func (x *GenerateKubeconfigRequest) Reset() {
 	*x = GenerateKubeconfigRequest{}
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[7]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -646,7 +841,7 @@ func (x *GenerateKubeconfigRequest) String() string {
 func (*GenerateKubeconfigRequest) ProtoMessage() {}
 
 func (x *GenerateKubeconfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[7]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -659,7 +854,7 @@ func (x *GenerateKubeconfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GenerateKubeconfigRequest.ProtoReflect.Descriptor instead.
 func (*GenerateKubeconfigRequest) Descriptor() ([]byte, []int) {
-	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{7}
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GenerateKubeconfigRequest) GetName() string {
@@ -687,7 +882,7 @@ type GenerateKubeconfigResponse struct {
 
 func (x *GenerateKubeconfigResponse) Reset() {
 	*x = GenerateKubeconfigResponse{}
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[8]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -699,7 +894,7 @@ func (x *GenerateKubeconfigResponse) String() string {
 func (*GenerateKubeconfigResponse) ProtoMessage() {}
 
 func (x *GenerateKubeconfigResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[8]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -712,7 +907,7 @@ func (x *GenerateKubeconfigResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GenerateKubeconfigResponse.ProtoReflect.Descriptor instead.
 func (*GenerateKubeconfigResponse) Descriptor() ([]byte, []int) {
-	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{8}
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GenerateKubeconfigResponse) GetKubeconfig() string {
@@ -754,7 +949,7 @@ type ImportClusterRequest struct {
 
 func (x *ImportClusterRequest) Reset() {
 	*x = ImportClusterRequest{}
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[9]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +961,7 @@ func (x *ImportClusterRequest) String() string {
 func (*ImportClusterRequest) ProtoMessage() {}
 
 func (x *ImportClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[9]
+	mi := &file_fleetgate_v1_cluster_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +974,7 @@ func (x *ImportClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportClusterRequest.ProtoReflect.Descriptor instead.
 func (*ImportClusterRequest) Descriptor() ([]byte, []int) {
-	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{9}
+	return file_fleetgate_v1_cluster_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ImportClusterRequest) GetParent() string {
@@ -870,18 +1065,33 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\x11cluster_id_prefix\x18\b \x01(\tB\v\xe2A\x01\x01\xbaH\x04r\x02\x18?R\x0fclusterIdPrefix\"G\n" +
 	"\x11GetClusterRequest\x122\n" +
 	"\x04name\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\n" +
-	"\x15fleetgate.dev/ClusterR\x04name\"\xf0\x01\n" +
+	"\x15fleetgate.dev/ClusterR\x04name\"\x91\x02\n" +
 	"\x13ListClustersRequest\x126\n" +
 	"\x06parent\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\x12\x15fleetgate.dev/ClusterR\x06parent\x12(\n" +
 	"\tpage_size\x18\x02 \x01(\x05B\v\xe2A\x01\x01\xbaH\x04\x1a\x02(\x00R\bpageSize\x12#\n" +
 	"\n" +
 	"page_token\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\tpageToken\x12\x1c\n" +
 	"\x06filter\x18\x04 \x01(\tB\x04\xe2A\x01\x01R\x06filter\x124\n" +
-	"\x04view\x18\x05 \x01(\x0e2\x12.fleetgate.v1.ViewB\f\xe2A\x01\x01\xbaH\x05\x82\x01\x02\x10\x01R\x04view\"\x94\x01\n" +
+	"\x04view\x18\x05 \x01(\x0e2\x12.fleetgate.v1.ViewB\f\xe2A\x01\x01\xbaH\x05\x82\x01\x02\x10\x01R\x04view\x12\x1f\n" +
+	"\border_by\x18\x06 \x01(\tB\x04\xe2A\x01\x01R\aorderBy\"\x94\x01\n" +
 	"\x14ListClustersResponse\x121\n" +
 	"\bclusters\x18\x01 \x03(\v2\x15.fleetgate.v1.ClusterR\bclusters\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12!\n" +
-	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\xbd\x02\n" +
+	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"\x91\x01\n" +
+	"\x18SummarizeClustersRequest\x126\n" +
+	"\x06parent\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\x12\x15fleetgate.dev/ClusterR\x06parent\x12\x1c\n" +
+	"\x06filter\x18\x02 \x01(\tB\x04\xe2A\x01\x01R\x06filter\x12\x1f\n" +
+	"\bgroup_by\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\agroupBy\"m\n" +
+	"\x19SummarizeClustersResponse\x122\n" +
+	"\x06groups\x18\x01 \x03(\v2\x1a.fleetgate.v1.ClusterGroupR\x06groups\x12\x1c\n" +
+	"\ttruncated\x18\x02 \x01(\bR\ttruncated\"\xbb\x01\n" +
+	"\fClusterGroup\x12>\n" +
+	"\x06values\x18\x01 \x03(\v2&.fleetgate.v1.ClusterGroup.ValuesEntryR\x06values\x12\x1a\n" +
+	"\bclusters\x18\x02 \x01(\x05R\bclusters\x12\x14\n" +
+	"\x05nodes\x18\x03 \x01(\x05R\x05nodes\x1a9\n" +
+	"\vValuesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xbd\x02\n" +
 	"\x14UpdateClusterRequest\x12;\n" +
 	"\acluster\x18\x01 \x01(\v2\x15.fleetgate.v1.ClusterB\n" +
 	"\xe2A\x01\x02\xbaH\x03\xd8\x01\x03R\acluster\x12A\n" +
@@ -936,13 +1146,14 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\rvalidate_only\x18\b \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x124\n" +
 	"\x04kind\x18\t \x01(\x0e2\x12.fleetgate.v1.KindB\f\xe2A\x01\x02\xbaH\x05\x82\x01\x02\x10\x01R\x04kind\x126\n" +
 	"\x06enroll\x18\n" +
-	" \x01(\v2\x18.fleetgate.v1.EnrollmentB\x04\xe2A\x01\x01R\x06enroll2\xf3\x0f\n" +
+	" \x01(\v2\x18.fleetgate.v1.EnrollmentB\x04\xe2A\x01\x01R\x06enroll2\xc2\x11\n" +
 	"\x0eClusterService\x12\xde\x01\n" +
 	"\rCreateCluster\x12\".fleetgate.v1.CreateClusterRequest\x1a\x1d.google.longrunning.Operation\"\x89\x01\xcaA\x1c\n" +
 	"\aCluster\x12\x11OperationMetadata\xdaA\x19parent,cluster,cluster_id\xda\xfa#\x19fleetgate.clusters.create\x82\xd3\xe4\x93\x02+:\acluster\" /v1/{parent=projects/*}/clusters\x12\x8f\x01\n" +
 	"\n" +
 	"GetCluster\x12\x1f.fleetgate.v1.GetClusterRequest\x1a\x15.fleetgate.v1.Cluster\"I\xdaA\x04name\xda\xfa#\x16fleetgate.clusters.get\x82\xd3\xe4\x93\x02\"\x12 /v1/{name=projects/*/clusters/*}\x12\xa3\x01\n" +
-	"\fListClusters\x12!.fleetgate.v1.ListClustersRequest\x1a\".fleetgate.v1.ListClustersResponse\"L\xdaA\x06parent\xda\xfa#\x17fleetgate.clusters.list\x82\xd3\xe4\x93\x02\"\x12 /v1/{parent=projects/*}/clusters\x12\xe1\x01\n" +
+	"\fListClusters\x12!.fleetgate.v1.ListClustersRequest\x1a\".fleetgate.v1.ListClustersResponse\"L\xdaA\x06parent\xda\xfa#\x17fleetgate.clusters.list\x82\xd3\xe4\x93\x02\"\x12 /v1/{parent=projects/*}/clusters\x12\xcc\x01\n" +
+	"\x11SummarizeClusters\x12&.fleetgate.v1.SummarizeClustersRequest\x1a'.fleetgate.v1.SummarizeClustersResponse\"f\xdaA\x16parent,filter,group_by\xda\xfa#\x17fleetgate.clusters.list\x82\xd3\xe4\x93\x02,\x12*/v1/{parent=projects/*}/clusters:summarize\x12\xe1\x01\n" +
 	"\rUpdateCluster\x12\".fleetgate.v1.UpdateClusterRequest\x1a\x1d.google.longrunning.Operation\"\x8c\x01\xcaA\x1c\n" +
 	"\aCluster\x12\x11OperationMetadata\xdaA\x13cluster,update_mask\xda\xfa#\x1afleetgate.clusters.operate\x82\xd3\xe4\x93\x023:\acluster2(/v1/{cluster.name=projects/*/clusters/*}\x12\xcd\x01\n" +
 	"\rDeleteCluster\x12\".fleetgate.v1.DeleteClusterRequest\x1a\x1d.google.longrunning.Operation\"y\xcaA*\n" +
@@ -968,65 +1179,73 @@ func file_fleetgate_v1_cluster_service_proto_rawDescGZIP() []byte {
 	return file_fleetgate_v1_cluster_service_proto_rawDescData
 }
 
-var file_fleetgate_v1_cluster_service_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_fleetgate_v1_cluster_service_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_fleetgate_v1_cluster_service_proto_goTypes = []any{
 	(*CreateClusterRequest)(nil),        // 0: fleetgate.v1.CreateClusterRequest
 	(*GetClusterRequest)(nil),           // 1: fleetgate.v1.GetClusterRequest
 	(*ListClustersRequest)(nil),         // 2: fleetgate.v1.ListClustersRequest
 	(*ListClustersResponse)(nil),        // 3: fleetgate.v1.ListClustersResponse
-	(*UpdateClusterRequest)(nil),        // 4: fleetgate.v1.UpdateClusterRequest
-	(*DeleteClusterRequest)(nil),        // 5: fleetgate.v1.DeleteClusterRequest
-	(*ReconcileClusterRequest)(nil),     // 6: fleetgate.v1.ReconcileClusterRequest
-	(*GenerateKubeconfigRequest)(nil),   // 7: fleetgate.v1.GenerateKubeconfigRequest
-	(*GenerateKubeconfigResponse)(nil),  // 8: fleetgate.v1.GenerateKubeconfigResponse
-	(*ImportClusterRequest)(nil),        // 9: fleetgate.v1.ImportClusterRequest
-	(*Cluster)(nil),                     // 10: fleetgate.v1.Cluster
-	(View)(0),                           // 11: fleetgate.v1.View
-	(*fieldmaskpb.FieldMask)(nil),       // 12: google.protobuf.FieldMask
-	(ReconcileMode)(0),                  // 13: fleetgate.v1.ReconcileMode
-	(*Management)(nil),                  // 14: fleetgate.v1.Management
-	(Kind)(0),                           // 15: fleetgate.v1.Kind
-	(*Enrollment)(nil),                  // 16: fleetgate.v1.Enrollment
-	(*GetUpstreamIamPolicyRequest)(nil), // 17: fleetgate.v1.GetUpstreamIamPolicyRequest
-	(*SetUpstreamIamPolicyRequest)(nil), // 18: fleetgate.v1.SetUpstreamIamPolicyRequest
-	(*longrunningpb.Operation)(nil),     // 19: google.longrunning.Operation
-	(*iampb.Policy)(nil),                // 20: google.iam.v1.Policy
+	(*SummarizeClustersRequest)(nil),    // 4: fleetgate.v1.SummarizeClustersRequest
+	(*SummarizeClustersResponse)(nil),   // 5: fleetgate.v1.SummarizeClustersResponse
+	(*ClusterGroup)(nil),                // 6: fleetgate.v1.ClusterGroup
+	(*UpdateClusterRequest)(nil),        // 7: fleetgate.v1.UpdateClusterRequest
+	(*DeleteClusterRequest)(nil),        // 8: fleetgate.v1.DeleteClusterRequest
+	(*ReconcileClusterRequest)(nil),     // 9: fleetgate.v1.ReconcileClusterRequest
+	(*GenerateKubeconfigRequest)(nil),   // 10: fleetgate.v1.GenerateKubeconfigRequest
+	(*GenerateKubeconfigResponse)(nil),  // 11: fleetgate.v1.GenerateKubeconfigResponse
+	(*ImportClusterRequest)(nil),        // 12: fleetgate.v1.ImportClusterRequest
+	nil,                                 // 13: fleetgate.v1.ClusterGroup.ValuesEntry
+	(*Cluster)(nil),                     // 14: fleetgate.v1.Cluster
+	(View)(0),                           // 15: fleetgate.v1.View
+	(*fieldmaskpb.FieldMask)(nil),       // 16: google.protobuf.FieldMask
+	(ReconcileMode)(0),                  // 17: fleetgate.v1.ReconcileMode
+	(*Management)(nil),                  // 18: fleetgate.v1.Management
+	(Kind)(0),                           // 19: fleetgate.v1.Kind
+	(*Enrollment)(nil),                  // 20: fleetgate.v1.Enrollment
+	(*GetUpstreamIamPolicyRequest)(nil), // 21: fleetgate.v1.GetUpstreamIamPolicyRequest
+	(*SetUpstreamIamPolicyRequest)(nil), // 22: fleetgate.v1.SetUpstreamIamPolicyRequest
+	(*longrunningpb.Operation)(nil),     // 23: google.longrunning.Operation
+	(*iampb.Policy)(nil),                // 24: google.iam.v1.Policy
 }
 var file_fleetgate_v1_cluster_service_proto_depIdxs = []int32{
-	10, // 0: fleetgate.v1.CreateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
-	11, // 1: fleetgate.v1.ListClustersRequest.view:type_name -> fleetgate.v1.View
-	10, // 2: fleetgate.v1.ListClustersResponse.clusters:type_name -> fleetgate.v1.Cluster
-	10, // 3: fleetgate.v1.UpdateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
-	12, // 4: fleetgate.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
-	13, // 5: fleetgate.v1.ReconcileClusterRequest.mode:type_name -> fleetgate.v1.ReconcileMode
-	14, // 6: fleetgate.v1.ImportClusterRequest.management:type_name -> fleetgate.v1.Management
-	15, // 7: fleetgate.v1.ImportClusterRequest.kind:type_name -> fleetgate.v1.Kind
-	16, // 8: fleetgate.v1.ImportClusterRequest.enroll:type_name -> fleetgate.v1.Enrollment
-	0,  // 9: fleetgate.v1.ClusterService.CreateCluster:input_type -> fleetgate.v1.CreateClusterRequest
-	1,  // 10: fleetgate.v1.ClusterService.GetCluster:input_type -> fleetgate.v1.GetClusterRequest
-	2,  // 11: fleetgate.v1.ClusterService.ListClusters:input_type -> fleetgate.v1.ListClustersRequest
-	4,  // 12: fleetgate.v1.ClusterService.UpdateCluster:input_type -> fleetgate.v1.UpdateClusterRequest
-	5,  // 13: fleetgate.v1.ClusterService.DeleteCluster:input_type -> fleetgate.v1.DeleteClusterRequest
-	6,  // 14: fleetgate.v1.ClusterService.ReconcileCluster:input_type -> fleetgate.v1.ReconcileClusterRequest
-	7,  // 15: fleetgate.v1.ClusterService.GenerateKubeconfig:input_type -> fleetgate.v1.GenerateKubeconfigRequest
-	17, // 16: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:input_type -> fleetgate.v1.GetUpstreamIamPolicyRequest
-	18, // 17: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:input_type -> fleetgate.v1.SetUpstreamIamPolicyRequest
-	9,  // 18: fleetgate.v1.ClusterService.ImportCluster:input_type -> fleetgate.v1.ImportClusterRequest
-	19, // 19: fleetgate.v1.ClusterService.CreateCluster:output_type -> google.longrunning.Operation
-	10, // 20: fleetgate.v1.ClusterService.GetCluster:output_type -> fleetgate.v1.Cluster
-	3,  // 21: fleetgate.v1.ClusterService.ListClusters:output_type -> fleetgate.v1.ListClustersResponse
-	19, // 22: fleetgate.v1.ClusterService.UpdateCluster:output_type -> google.longrunning.Operation
-	19, // 23: fleetgate.v1.ClusterService.DeleteCluster:output_type -> google.longrunning.Operation
-	19, // 24: fleetgate.v1.ClusterService.ReconcileCluster:output_type -> google.longrunning.Operation
-	8,  // 25: fleetgate.v1.ClusterService.GenerateKubeconfig:output_type -> fleetgate.v1.GenerateKubeconfigResponse
-	20, // 26: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:output_type -> google.iam.v1.Policy
-	19, // 27: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:output_type -> google.longrunning.Operation
-	19, // 28: fleetgate.v1.ClusterService.ImportCluster:output_type -> google.longrunning.Operation
-	19, // [19:29] is the sub-list for method output_type
-	9,  // [9:19] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	14, // 0: fleetgate.v1.CreateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
+	15, // 1: fleetgate.v1.ListClustersRequest.view:type_name -> fleetgate.v1.View
+	14, // 2: fleetgate.v1.ListClustersResponse.clusters:type_name -> fleetgate.v1.Cluster
+	6,  // 3: fleetgate.v1.SummarizeClustersResponse.groups:type_name -> fleetgate.v1.ClusterGroup
+	13, // 4: fleetgate.v1.ClusterGroup.values:type_name -> fleetgate.v1.ClusterGroup.ValuesEntry
+	14, // 5: fleetgate.v1.UpdateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
+	16, // 6: fleetgate.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
+	17, // 7: fleetgate.v1.ReconcileClusterRequest.mode:type_name -> fleetgate.v1.ReconcileMode
+	18, // 8: fleetgate.v1.ImportClusterRequest.management:type_name -> fleetgate.v1.Management
+	19, // 9: fleetgate.v1.ImportClusterRequest.kind:type_name -> fleetgate.v1.Kind
+	20, // 10: fleetgate.v1.ImportClusterRequest.enroll:type_name -> fleetgate.v1.Enrollment
+	0,  // 11: fleetgate.v1.ClusterService.CreateCluster:input_type -> fleetgate.v1.CreateClusterRequest
+	1,  // 12: fleetgate.v1.ClusterService.GetCluster:input_type -> fleetgate.v1.GetClusterRequest
+	2,  // 13: fleetgate.v1.ClusterService.ListClusters:input_type -> fleetgate.v1.ListClustersRequest
+	4,  // 14: fleetgate.v1.ClusterService.SummarizeClusters:input_type -> fleetgate.v1.SummarizeClustersRequest
+	7,  // 15: fleetgate.v1.ClusterService.UpdateCluster:input_type -> fleetgate.v1.UpdateClusterRequest
+	8,  // 16: fleetgate.v1.ClusterService.DeleteCluster:input_type -> fleetgate.v1.DeleteClusterRequest
+	9,  // 17: fleetgate.v1.ClusterService.ReconcileCluster:input_type -> fleetgate.v1.ReconcileClusterRequest
+	10, // 18: fleetgate.v1.ClusterService.GenerateKubeconfig:input_type -> fleetgate.v1.GenerateKubeconfigRequest
+	21, // 19: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:input_type -> fleetgate.v1.GetUpstreamIamPolicyRequest
+	22, // 20: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:input_type -> fleetgate.v1.SetUpstreamIamPolicyRequest
+	12, // 21: fleetgate.v1.ClusterService.ImportCluster:input_type -> fleetgate.v1.ImportClusterRequest
+	23, // 22: fleetgate.v1.ClusterService.CreateCluster:output_type -> google.longrunning.Operation
+	14, // 23: fleetgate.v1.ClusterService.GetCluster:output_type -> fleetgate.v1.Cluster
+	3,  // 24: fleetgate.v1.ClusterService.ListClusters:output_type -> fleetgate.v1.ListClustersResponse
+	5,  // 25: fleetgate.v1.ClusterService.SummarizeClusters:output_type -> fleetgate.v1.SummarizeClustersResponse
+	23, // 26: fleetgate.v1.ClusterService.UpdateCluster:output_type -> google.longrunning.Operation
+	23, // 27: fleetgate.v1.ClusterService.DeleteCluster:output_type -> google.longrunning.Operation
+	23, // 28: fleetgate.v1.ClusterService.ReconcileCluster:output_type -> google.longrunning.Operation
+	11, // 29: fleetgate.v1.ClusterService.GenerateKubeconfig:output_type -> fleetgate.v1.GenerateKubeconfigResponse
+	24, // 30: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:output_type -> google.iam.v1.Policy
+	23, // 31: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:output_type -> google.longrunning.Operation
+	23, // 32: fleetgate.v1.ClusterService.ImportCluster:output_type -> google.longrunning.Operation
+	22, // [22:33] is the sub-list for method output_type
+	11, // [11:22] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_v1_cluster_service_proto_init() }
@@ -1044,7 +1263,7 @@ func file_fleetgate_v1_cluster_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_v1_cluster_service_proto_rawDesc), len(file_fleetgate_v1_cluster_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -24,6 +24,7 @@ const (
 	ClusterService_CreateCluster_FullMethodName        = "/fleetgate.v1.ClusterService/CreateCluster"
 	ClusterService_GetCluster_FullMethodName           = "/fleetgate.v1.ClusterService/GetCluster"
 	ClusterService_ListClusters_FullMethodName         = "/fleetgate.v1.ClusterService/ListClusters"
+	ClusterService_SummarizeClusters_FullMethodName    = "/fleetgate.v1.ClusterService/SummarizeClusters"
 	ClusterService_UpdateCluster_FullMethodName        = "/fleetgate.v1.ClusterService/UpdateCluster"
 	ClusterService_DeleteCluster_FullMethodName        = "/fleetgate.v1.ClusterService/DeleteCluster"
 	ClusterService_ReconcileCluster_FullMethodName     = "/fleetgate.v1.ClusterService/ReconcileCluster"
@@ -43,8 +44,10 @@ type ClusterServiceClient interface {
 	CreateCluster(ctx context.Context, in *CreateClusterRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
 	// Returns a cluster.
 	GetCluster(ctx context.Context, in *GetClusterRequest, opts ...grpc.CallOption) (*Cluster, error)
-	// Lists clusters by name.
+	// Lists clusters, by name unless `order_by` says otherwise.
 	ListClusters(ctx context.Context, in *ListClustersRequest, opts ...grpc.CallOption) (*ListClustersResponse, error)
+	// Counts the clusters that the caller can get, and their nodes, in groups.
+	SummarizeClusters(ctx context.Context, in *SummarizeClustersRequest, opts ...grpc.CallOption) (*SummarizeClustersResponse, error)
 	// Changes a cluster.
 	UpdateCluster(ctx context.Context, in *UpdateClusterRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
 	// Deletes a cluster.
@@ -97,6 +100,16 @@ func (c *clusterServiceClient) ListClusters(ctx context.Context, in *ListCluster
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListClustersResponse)
 	err := c.cc.Invoke(ctx, ClusterService_ListClusters_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *clusterServiceClient) SummarizeClusters(ctx context.Context, in *SummarizeClustersRequest, opts ...grpc.CallOption) (*SummarizeClustersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SummarizeClustersResponse)
+	err := c.cc.Invoke(ctx, ClusterService_SummarizeClusters_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -183,8 +196,10 @@ type ClusterServiceServer interface {
 	CreateCluster(context.Context, *CreateClusterRequest) (*longrunningpb.Operation, error)
 	// Returns a cluster.
 	GetCluster(context.Context, *GetClusterRequest) (*Cluster, error)
-	// Lists clusters by name.
+	// Lists clusters, by name unless `order_by` says otherwise.
 	ListClusters(context.Context, *ListClustersRequest) (*ListClustersResponse, error)
+	// Counts the clusters that the caller can get, and their nodes, in groups.
+	SummarizeClusters(context.Context, *SummarizeClustersRequest) (*SummarizeClustersResponse, error)
 	// Changes a cluster.
 	UpdateCluster(context.Context, *UpdateClusterRequest) (*longrunningpb.Operation, error)
 	// Deletes a cluster.
@@ -221,6 +236,9 @@ func (UnimplementedClusterServiceServer) GetCluster(context.Context, *GetCluster
 }
 func (UnimplementedClusterServiceServer) ListClusters(context.Context, *ListClustersRequest) (*ListClustersResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListClusters not implemented")
+}
+func (UnimplementedClusterServiceServer) SummarizeClusters(context.Context, *SummarizeClustersRequest) (*SummarizeClustersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SummarizeClusters not implemented")
 }
 func (UnimplementedClusterServiceServer) UpdateCluster(context.Context, *UpdateClusterRequest) (*longrunningpb.Operation, error) {
 	return nil, status.Error(codes.Unimplemented, "method UpdateCluster not implemented")
@@ -314,6 +332,24 @@ func _ClusterService_ListClusters_Handler(srv interface{}, ctx context.Context, 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ClusterServiceServer).ListClusters(ctx, req.(*ListClustersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ClusterService_SummarizeClusters_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SummarizeClustersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterServiceServer).SummarizeClusters(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterService_SummarizeClusters_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterServiceServer).SummarizeClusters(ctx, req.(*SummarizeClustersRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -462,6 +498,10 @@ var ClusterService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListClusters",
 			Handler:    _ClusterService_ListClusters_Handler,
+		},
+		{
+			MethodName: "SummarizeClusters",
+			Handler:    _ClusterService_SummarizeClusters_Handler,
 		},
 		{
 			MethodName: "UpdateCluster",

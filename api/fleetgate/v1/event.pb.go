@@ -8,6 +8,7 @@ package fleetgatev1
 
 import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
+	status "google.golang.org/genproto/googleapis/rpc/status"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
@@ -71,6 +72,14 @@ const (
 	Event_APPROVAL_NEEDED Event_Type = 20
 	// The replacement of a pool was accepted. Its changes start with the new pool's name.
 	Event_REPLACE_REQUESTED Event_Type = 21
+	// A webhook began to fail, passed an event over, or was disabled for failing.
+	Event_DELIVERY_FAILED Event_Type = 22
+	// A webhook's signing secret was handed out.
+	Event_SECRET_REVEALED Event_Type = 23
+	// Someone asked for a test delivery to a webhook.
+	Event_WEBHOOK_TESTED Event_Type = 24
+	// A webhook was moved to another place in the log.
+	Event_REPLAY_REQUESTED Event_Type = 25
 )
 
 // Enum value maps for Event_Type.
@@ -98,6 +107,10 @@ var (
 		19: "VIOLATIONS_CHANGED",
 		20: "APPROVAL_NEEDED",
 		21: "REPLACE_REQUESTED",
+		22: "DELIVERY_FAILED",
+		23: "SECRET_REVEALED",
+		24: "WEBHOOK_TESTED",
+		25: "REPLAY_REQUESTED",
 	}
 	Event_Type_value = map[string]int32{
 		"TYPE_UNSPECIFIED":          0,
@@ -122,6 +135,10 @@ var (
 		"VIOLATIONS_CHANGED":        19,
 		"APPROVAL_NEEDED":           20,
 		"REPLACE_REQUESTED":         21,
+		"DELIVERY_FAILED":           22,
+		"SECRET_REVEALED":           23,
+		"WEBHOOK_TESTED":            24,
+		"REPLAY_REQUESTED":          25,
 	}
 )
 
@@ -172,7 +189,12 @@ type Event struct {
 	// What happened, in words.
 	Message string `protobuf:"bytes,8,opt,name=message,proto3" json:"message,omitempty"`
 	// Pass this to WatchEvents to get the events after this one.
-	ResumeToken   string `protobuf:"bytes,9,opt,name=resume_token,json=resumeToken,proto3" json:"resume_token,omitempty"`
+	ResumeToken string `protobuf:"bytes,9,opt,name=resume_token,json=resumeToken,proto3" json:"resume_token,omitempty"`
+	// Why the operation failed. Only the last event of a failed operation has it, and a
+	// cancelled operation has not failed.
+	Error *status.Status `protobuf:"bytes,10,opt,name=error,proto3" json:"error,omitempty"`
+	// Why the caller made the change, from the header `X-Goog-Request-Reason`.
+	Reason        string `protobuf:"bytes,11,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -270,11 +292,25 @@ func (x *Event) GetResumeToken() string {
 	return ""
 }
 
+func (x *Event) GetError() *status.Status {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
+func (x *Event) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 var File_fleetgate_v1_event_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x18fleetgate/v1/event.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd1\x06\n" +
+	"\x18fleetgate/v1/event.proto\x12\ffleetgate.v1\x1a\x19fleetgate/v1/common.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17google/rpc/status.proto\"\xe7\a\n" +
 	"\x05Event\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12,\n" +
@@ -284,7 +320,10 @@ const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\toperation\x18\x06 \x01(\tR\toperation\x12.\n" +
 	"\achanges\x18\a \x03(\v2\x14.fleetgate.v1.ChangeR\achanges\x12\x18\n" +
 	"\amessage\x18\b \x01(\tR\amessage\x12!\n" +
-	"\fresume_token\x18\t \x01(\tR\vresumeToken\"\xba\x03\n" +
+	"\fresume_token\x18\t \x01(\tR\vresumeToken\x12(\n" +
+	"\x05error\x18\n" +
+	" \x01(\v2\x12.google.rpc.StatusR\x05error\x12\x16\n" +
+	"\x06reason\x18\v \x01(\tR\x06reason\"\x8e\x04\n" +
 	"\x04Type\x12\x14\n" +
 	"\x10TYPE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aCREATED\x10\x01\x12\v\n" +
@@ -308,7 +347,11 @@ const file_fleetgate_v1_event_proto_rawDesc = "" +
 	"\bEXPIRING\x10\x12\x12\x16\n" +
 	"\x12VIOLATIONS_CHANGED\x10\x13\x12\x13\n" +
 	"\x0fAPPROVAL_NEEDED\x10\x14\x12\x15\n" +
-	"\x11REPLACE_REQUESTED\x10\x15:Z\xeaAW\n" +
+	"\x11REPLACE_REQUESTED\x10\x15\x12\x13\n" +
+	"\x0fDELIVERY_FAILED\x10\x16\x12\x13\n" +
+	"\x0fSECRET_REVEALED\x10\x17\x12\x12\n" +
+	"\x0eWEBHOOK_TESTED\x10\x18\x12\x14\n" +
+	"\x10REPLAY_REQUESTED\x10\x19:Z\xeaAW\n" +
 	"\x13fleetgate.dev/Event\x12\x0eevents/{event}\x12!projects/{project}/events/{event}*\x06events2\x05eventB=Z;github.com/fleetgate/fleetgate/api/fleetgate/v1;fleetgatev1b\x06proto3"
 
 var (
@@ -330,16 +373,18 @@ var file_fleetgate_v1_event_proto_goTypes = []any{
 	(*Event)(nil),                 // 1: fleetgate.v1.Event
 	(*timestamppb.Timestamp)(nil), // 2: google.protobuf.Timestamp
 	(*Change)(nil),                // 3: fleetgate.v1.Change
+	(*status.Status)(nil),         // 4: google.rpc.Status
 }
 var file_fleetgate_v1_event_proto_depIdxs = []int32{
 	2, // 0: fleetgate.v1.Event.time:type_name -> google.protobuf.Timestamp
 	0, // 1: fleetgate.v1.Event.type:type_name -> fleetgate.v1.Event.Type
 	3, // 2: fleetgate.v1.Event.changes:type_name -> fleetgate.v1.Change
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	4, // 3: fleetgate.v1.Event.error:type_name -> google.rpc.Status
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_v1_event_proto_init() }

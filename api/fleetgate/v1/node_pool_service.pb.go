@@ -187,11 +187,15 @@ type ListNodePoolsRequest struct {
 	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `next_page_token` of the page before.
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// An AIP-160 filter over `labels`, `kind`, `state`, `provider`, `location`,
-	// `status.version` and `cluster.labels`. `labels` are only the pool's own.
+	// An AIP-160 filter over `name`, `project`, `labels`, `kind`, `state`, `provider`,
+	// `location`, `status.version`, `management.mode`, `drifted`, `reconciling`,
+	// `violations`, and the cluster's `blueprint.name` and `cluster.labels`. `labels` are
+	// only the pool's own.
 	Filter string `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
 	// Whether to include `status.observed`.
-	View          View `protobuf:"varint,5,opt,name=view,proto3,enum=fleetgate.v1.View" json:"view,omitempty"`
+	View View `protobuf:"varint,5,opt,name=view,proto3,enum=fleetgate.v1.View" json:"view,omitempty"`
+	// `name` (the default) or `create_time`, optionally followed by ` desc`.
+	OrderBy       string `protobuf:"bytes,6,opt,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -259,6 +263,13 @@ func (x *ListNodePoolsRequest) GetView() View {
 		return x.View
 	}
 	return View_VIEW_UNSPECIFIED
+}
+
+func (x *ListNodePoolsRequest) GetOrderBy() string {
+	if x != nil {
+		return x.OrderBy
+	}
+	return ""
 }
 
 // The response of ListNodePools.
@@ -618,8 +629,10 @@ type ReplaceNodePoolRequest struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// What the new pool has that the old one does not, as in an update.
 	NodePool *NodePool `protobuf:"bytes,2,opt,name=node_pool,json=nodePool,proto3" json:"node_pool,omitempty"`
-	// The fields of `node_pool` to use. Without a mask, those that it sets.
-	UpdateMask *fieldmaskpb.FieldMask `protobuf:"bytes,3,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
+	// The fields of `node_pool` to use, with commas between them. Without a mask, those
+	// that it sets. It is text because a FieldMask cannot name a map key such as
+	// `labels.cost-center` in JSON.
+	UpdateMask string `protobuf:"bytes,3,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
 	// The last part of the new pool's name. If empty, the old one's with the next
 	// free number: `general-2` after `general`.
 	NodePoolId string `protobuf:"bytes,4,opt,name=node_pool_id,json=nodePoolId,proto3" json:"node_pool_id,omitempty"`
@@ -682,11 +695,11 @@ func (x *ReplaceNodePoolRequest) GetNodePool() *NodePool {
 	return nil
 }
 
-func (x *ReplaceNodePoolRequest) GetUpdateMask() *fieldmaskpb.FieldMask {
+func (x *ReplaceNodePoolRequest) GetUpdateMask() string {
 	if x != nil {
 		return x.UpdateMask
 	}
-	return nil
+	return ""
 }
 
 func (x *ReplaceNodePoolRequest) GetNodePoolId() string {
@@ -742,14 +755,15 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\x13node_pool_id_prefix\x18\b \x01(\tB\v\xe2A\x01\x01\xbaH\x04r\x02\x18?R\x10nodePoolIdPrefix\"I\n" +
 	"\x12GetNodePoolRequest\x123\n" +
 	"\x04name\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
-	"\x16fleetgate.dev/NodePoolR\x04name\"\xf2\x01\n" +
+	"\x16fleetgate.dev/NodePoolR\x04name\"\x93\x02\n" +
 	"\x14ListNodePoolsRequest\x127\n" +
 	"\x06parent\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\x12\x16fleetgate.dev/NodePoolR\x06parent\x12(\n" +
 	"\tpage_size\x18\x02 \x01(\x05B\v\xe2A\x01\x01\xbaH\x04\x1a\x02(\x00R\bpageSize\x12#\n" +
 	"\n" +
 	"page_token\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\tpageToken\x12\x1c\n" +
 	"\x06filter\x18\x04 \x01(\tB\x04\xe2A\x01\x01R\x06filter\x124\n" +
-	"\x04view\x18\x05 \x01(\x0e2\x12.fleetgate.v1.ViewB\f\xe2A\x01\x01\xbaH\x05\x82\x01\x02\x10\x01R\x04view\"\x99\x01\n" +
+	"\x04view\x18\x05 \x01(\x0e2\x12.fleetgate.v1.ViewB\f\xe2A\x01\x01\xbaH\x05\x82\x01\x02\x10\x01R\x04view\x12\x1f\n" +
+	"\border_by\x18\x06 \x01(\tB\x04\xe2A\x01\x01R\aorderBy\"\x99\x01\n" +
 	"\x15ListNodePoolsResponse\x125\n" +
 	"\n" +
 	"node_pools\x18\x01 \x03(\v2\x16.fleetgate.v1.NodePoolR\tnodePools\x12&\n" +
@@ -782,13 +796,13 @@ const file_fleetgate_v1_node_pool_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
 	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\x1c\n" +
-	"\x06fields\x18\x06 \x03(\tB\x04\xe2A\x01\x01R\x06fields\"\xa0\x03\n" +
+	"\x06fields\x18\x06 \x03(\tB\x04\xe2A\x01\x01R\x06fields\"\x84\x03\n" +
 	"\x16ReplaceNodePoolRequest\x123\n" +
 	"\x04name\x18\x01 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
 	"\x16fleetgate.dev/NodePoolR\x04name\x12?\n" +
 	"\tnode_pool\x18\x02 \x01(\v2\x16.fleetgate.v1.NodePoolB\n" +
-	"\xe2A\x01\x01\xbaH\x03\xd8\x01\x03R\bnodePool\x12A\n" +
-	"\vupdate_mask\x18\x03 \x01(\v2\x1a.google.protobuf.FieldMaskB\x04\xe2A\x01\x01R\n" +
+	"\xe2A\x01\x01\xbaH\x03\xd8\x01\x03R\bnodePool\x12%\n" +
+	"\vupdate_mask\x18\x03 \x01(\tB\x04\xe2A\x01\x01R\n" +
 	"updateMask\x12&\n" +
 	"\fnode_pool_id\x18\x04 \x01(\tB\x04\xe2A\x01\x01R\n" +
 	"nodePoolId\x123\n" +
@@ -854,31 +868,30 @@ var file_fleetgate_v1_node_pool_service_proto_depIdxs = []int32{
 	10, // 4: fleetgate.v1.UpdateNodePoolRequest.update_mask:type_name -> google.protobuf.FieldMask
 	11, // 5: fleetgate.v1.ReconcileNodePoolRequest.mode:type_name -> fleetgate.v1.ReconcileMode
 	8,  // 6: fleetgate.v1.ReplaceNodePoolRequest.node_pool:type_name -> fleetgate.v1.NodePool
-	10, // 7: fleetgate.v1.ReplaceNodePoolRequest.update_mask:type_name -> google.protobuf.FieldMask
-	12, // 8: fleetgate.v1.ReplaceNodePoolRequest.soak:type_name -> google.protobuf.Duration
-	0,  // 9: fleetgate.v1.NodePoolService.CreateNodePool:input_type -> fleetgate.v1.CreateNodePoolRequest
-	1,  // 10: fleetgate.v1.NodePoolService.GetNodePool:input_type -> fleetgate.v1.GetNodePoolRequest
-	2,  // 11: fleetgate.v1.NodePoolService.ListNodePools:input_type -> fleetgate.v1.ListNodePoolsRequest
-	4,  // 12: fleetgate.v1.NodePoolService.UpdateNodePool:input_type -> fleetgate.v1.UpdateNodePoolRequest
-	5,  // 13: fleetgate.v1.NodePoolService.DeleteNodePool:input_type -> fleetgate.v1.DeleteNodePoolRequest
-	6,  // 14: fleetgate.v1.NodePoolService.ReconcileNodePool:input_type -> fleetgate.v1.ReconcileNodePoolRequest
-	7,  // 15: fleetgate.v1.NodePoolService.ReplaceNodePool:input_type -> fleetgate.v1.ReplaceNodePoolRequest
-	13, // 16: fleetgate.v1.NodePoolService.GetUpstreamIamPolicy:input_type -> fleetgate.v1.GetUpstreamIamPolicyRequest
-	14, // 17: fleetgate.v1.NodePoolService.SetUpstreamIamPolicy:input_type -> fleetgate.v1.SetUpstreamIamPolicyRequest
-	15, // 18: fleetgate.v1.NodePoolService.CreateNodePool:output_type -> google.longrunning.Operation
-	8,  // 19: fleetgate.v1.NodePoolService.GetNodePool:output_type -> fleetgate.v1.NodePool
-	3,  // 20: fleetgate.v1.NodePoolService.ListNodePools:output_type -> fleetgate.v1.ListNodePoolsResponse
-	15, // 21: fleetgate.v1.NodePoolService.UpdateNodePool:output_type -> google.longrunning.Operation
-	15, // 22: fleetgate.v1.NodePoolService.DeleteNodePool:output_type -> google.longrunning.Operation
-	15, // 23: fleetgate.v1.NodePoolService.ReconcileNodePool:output_type -> google.longrunning.Operation
-	15, // 24: fleetgate.v1.NodePoolService.ReplaceNodePool:output_type -> google.longrunning.Operation
-	16, // 25: fleetgate.v1.NodePoolService.GetUpstreamIamPolicy:output_type -> google.iam.v1.Policy
-	15, // 26: fleetgate.v1.NodePoolService.SetUpstreamIamPolicy:output_type -> google.longrunning.Operation
-	18, // [18:27] is the sub-list for method output_type
-	9,  // [9:18] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	12, // 7: fleetgate.v1.ReplaceNodePoolRequest.soak:type_name -> google.protobuf.Duration
+	0,  // 8: fleetgate.v1.NodePoolService.CreateNodePool:input_type -> fleetgate.v1.CreateNodePoolRequest
+	1,  // 9: fleetgate.v1.NodePoolService.GetNodePool:input_type -> fleetgate.v1.GetNodePoolRequest
+	2,  // 10: fleetgate.v1.NodePoolService.ListNodePools:input_type -> fleetgate.v1.ListNodePoolsRequest
+	4,  // 11: fleetgate.v1.NodePoolService.UpdateNodePool:input_type -> fleetgate.v1.UpdateNodePoolRequest
+	5,  // 12: fleetgate.v1.NodePoolService.DeleteNodePool:input_type -> fleetgate.v1.DeleteNodePoolRequest
+	6,  // 13: fleetgate.v1.NodePoolService.ReconcileNodePool:input_type -> fleetgate.v1.ReconcileNodePoolRequest
+	7,  // 14: fleetgate.v1.NodePoolService.ReplaceNodePool:input_type -> fleetgate.v1.ReplaceNodePoolRequest
+	13, // 15: fleetgate.v1.NodePoolService.GetUpstreamIamPolicy:input_type -> fleetgate.v1.GetUpstreamIamPolicyRequest
+	14, // 16: fleetgate.v1.NodePoolService.SetUpstreamIamPolicy:input_type -> fleetgate.v1.SetUpstreamIamPolicyRequest
+	15, // 17: fleetgate.v1.NodePoolService.CreateNodePool:output_type -> google.longrunning.Operation
+	8,  // 18: fleetgate.v1.NodePoolService.GetNodePool:output_type -> fleetgate.v1.NodePool
+	3,  // 19: fleetgate.v1.NodePoolService.ListNodePools:output_type -> fleetgate.v1.ListNodePoolsResponse
+	15, // 20: fleetgate.v1.NodePoolService.UpdateNodePool:output_type -> google.longrunning.Operation
+	15, // 21: fleetgate.v1.NodePoolService.DeleteNodePool:output_type -> google.longrunning.Operation
+	15, // 22: fleetgate.v1.NodePoolService.ReconcileNodePool:output_type -> google.longrunning.Operation
+	15, // 23: fleetgate.v1.NodePoolService.ReplaceNodePool:output_type -> google.longrunning.Operation
+	16, // 24: fleetgate.v1.NodePoolService.GetUpstreamIamPolicy:output_type -> google.iam.v1.Policy
+	15, // 25: fleetgate.v1.NodePoolService.SetUpstreamIamPolicy:output_type -> google.longrunning.Operation
+	17, // [17:26] is the sub-list for method output_type
+	8,  // [8:17] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_v1_node_pool_service_proto_init() }

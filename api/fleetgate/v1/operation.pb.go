@@ -258,7 +258,9 @@ type OperationMetadata struct {
 	// Set if the write raises the usage of a project that has a quota.
 	QuotaUse *QuotaUse `protobuf:"bytes,15,opt,name=quota_use,json=quotaUse,proto3" json:"quota_use,omitempty"`
 	// The name of the rollout that asked for it, if one did.
-	Rollout       string `protobuf:"bytes,16,opt,name=rollout,proto3" json:"rollout,omitempty"`
+	Rollout string `protobuf:"bytes,16,opt,name=rollout,proto3" json:"rollout,omitempty"`
+	// Why the requester asked for it, from the header `X-Goog-Request-Reason`.
+	Reason        string `protobuf:"bytes,17,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -401,6 +403,13 @@ func (x *OperationMetadata) GetQuotaUse() *QuotaUse {
 func (x *OperationMetadata) GetRollout() string {
 	if x != nil {
 		return x.Rollout
+	}
+	return ""
+}
+
+func (x *OperationMetadata) GetReason() string {
+	if x != nil {
+		return x.Reason
 	}
 	return ""
 }
@@ -555,7 +564,7 @@ var File_fleetgate_v1_operation_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_operation_proto_rawDesc = "" +
 	"\n" +
-	"\x1cfleetgate/v1/operation.proto\x12\ffleetgate.v1\x1a\"fleetgate/options/v1/options.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1afleetgate/v1/project.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a#google/longrunning/operations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdb\x05\n" +
+	"\x1cfleetgate/v1/operation.proto\x12\ffleetgate.v1\x1a\"fleetgate/options/v1/options.proto\x1a\x19fleetgate/v1/common.proto\x1a\x1afleetgate/v1/project.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17google/api/client.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a#google/longrunning/operations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf3\x05\n" +
 	"\x11OperationMetadata\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x12\n" +
 	"\x04verb\x18\x02 \x01(\tR\x04verb\x12\x1c\n" +
@@ -575,7 +584,8 @@ const file_fleetgate_v1_operation_proto_rawDesc = "" +
 	"\bchildren\x18\r \x03(\tR\bchildren\x12\x1a\n" +
 	"\bwarnings\x18\x0e \x03(\tR\bwarnings\x123\n" +
 	"\tquota_use\x18\x0f \x01(\v2\x16.fleetgate.v1.QuotaUseR\bquotaUse\x12\x18\n" +
-	"\arollout\x18\x10 \x01(\tR\arollout\"N\n" +
+	"\arollout\x18\x10 \x01(\tR\arollout\x12\x16\n" +
+	"\x06reason\x18\x11 \x01(\tR\x06reason\"N\n" +
 	"\x05Phase\x12\x15\n" +
 	"\x11PHASE_UNSPECIFIED\x10\x00\x12\n" +
 	"\n" +

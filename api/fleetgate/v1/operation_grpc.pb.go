@@ -38,7 +38,7 @@ type OperationServiceClient interface {
 	// Returns an operation.
 	GetOperation(ctx context.Context, in *longrunningpb.GetOperationRequest, opts ...grpc.CallOption) (*longrunningpb.Operation, error)
 	// Lists a project's operations, newest first. The filter takes `target`,
-	// `verb` and `done`.
+	// `verb`, `done`, `failed`, `phase`, `requester` and `create_time`.
 	ListOperations(ctx context.Context, in *longrunningpb.ListOperationsRequest, opts ...grpc.CallOption) (*longrunningpb.ListOperationsResponse, error)
 	// Returns when the operation is done or the timeout passes: one minute if
 	// unset, five at most. Check `done` in the answer.
@@ -120,7 +120,7 @@ type OperationServiceServer interface {
 	// Returns an operation.
 	GetOperation(context.Context, *longrunningpb.GetOperationRequest) (*longrunningpb.Operation, error)
 	// Lists a project's operations, newest first. The filter takes `target`,
-	// `verb` and `done`.
+	// `verb`, `done`, `failed`, `phase`, `requester` and `create_time`.
 	ListOperations(context.Context, *longrunningpb.ListOperationsRequest) (*longrunningpb.ListOperationsResponse, error)
 	// Returns when the operation is done or the timeout passes: one minute if
 	// unset, five at most. Check `done` in the answer.

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/durationpb"
-	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	"github.com/fleetgate/fleetgate/api/client"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -49,7 +48,7 @@ func (s *session) replaceCommand() *cobra.Command {
 		}
 		request.NodePool, request.Etag = resource.Writable(m.Resource).(*v1.NodePool), m.Resource.GetEtag()
 		if len(m.Unset) > 0 {
-			request.UpdateMask = &fieldmaskpb.FieldMask{Paths: fieldpath.Strings(append(fieldpath.Leaves(request.GetNodePool()), m.Unset...))}
+			request.UpdateMask = strings.Join(fieldpath.Strings(append(fieldpath.Leaves(request.GetNodePool()), m.Unset...)), ",")
 		}
 		return s.replace(ctx, m, request)
 	})

@@ -81,11 +81,14 @@ func (r *Rules) ManagementWithDefaults(given *v1.Management) *v1.Management {
 }
 
 // ImportedFields returns the fields of a resource that is adopted: a spec that is empty but for its kind.
-func (r *Rules) ImportedFields(provider, location, upstreamID string, management *v1.Management) Doc {
+func (r *Rules) ImportedFields(provider, location, upstreamID string, management *v1.Management, labels map[string]string) Doc {
 	fields := r.Type.New()
 	m := fields.ProtoReflect()
 	set(m, "provider", provider)
 	set(m, "location", location)
+	for key, value := range labels {
+		m.Mutable(field(m, "labels")).Map().Set(protoreflect.ValueOfString(key).MapKey(), protoreflect.ValueOfString(value))
+	}
 	if management != nil {
 		set(m, "management", proto.CloneOf(management).ProtoReflect())
 	}

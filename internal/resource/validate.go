@@ -37,6 +37,7 @@ func (r *Rules) CheckImport(v *problem.Violations, o *Object, upstreamID string)
 		ids = uuids
 	}
 	ids.Check(v, "upstream_id", upstreamID)
+	CheckLabels(v, "labels", o.Fields.GetLabels())
 	r.checkManagement(v, o.Fields.GetManagement())
 }
 

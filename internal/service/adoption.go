@@ -45,13 +45,14 @@ type importRequest interface {
 	GetLocation() string
 	GetUpstreamId() string
 	GetManagement() *v1.Management
+	GetLabels() map[string]string
 }
 
 func (h objects[M]) adopt(ctx context.Context, in importRequest, what admission.Import) (_ *longrunningpb.Operation, err error) {
 	if what.Parent, err = h.t.Parent.Parse("parent", in.GetParent()); err != nil {
 		return nil, err
 	}
-	what.Type, what.Management = h.t, in.GetManagement()
+	what.Type, what.Management, what.Labels = h.t, in.GetManagement(), in.GetLabels()
 	what.Provider, what.Location, what.UpstreamID = in.GetProvider(), in.GetLocation(), in.GetUpstreamId()
 	return h.Engine.Admitter.Import(ctx, request(ctx, in, ""), what)
 }

@@ -942,7 +942,9 @@ type ImportClusterRequest struct {
 	// Its kind.
 	Kind Kind `protobuf:"varint,9,opt,name=kind,proto3,enum=fleetgate.v1.Kind" json:"kind,omitempty"`
 	// Has the platform enroll an on-prem or attached cluster first.
-	Enroll        *Enrollment `protobuf:"bytes,10,opt,name=enroll,proto3" json:"enroll,omitempty"`
+	Enroll *Enrollment `protobuf:"bytes,10,opt,name=enroll,proto3" json:"enroll,omitempty"`
+	// The new record's labels.
+	Labels        map[string]string `protobuf:"bytes,11,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1047,6 +1049,13 @@ func (x *ImportClusterRequest) GetEnroll() *Enrollment {
 	return nil
 }
 
+func (x *ImportClusterRequest) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
 var File_fleetgate_v1_cluster_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
@@ -1128,7 +1137,7 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\x1aGenerateKubeconfigResponse\x12\x1e\n" +
 	"\n" +
 	"kubeconfig\x18\x01 \x01(\tR\n" +
-	"kubeconfig\"\xff\x03\n" +
+	"kubeconfig\"\x88\x05\n" +
 	"\x14ImportClusterRequest\x126\n" +
 	"\x06parent\x18\x01 \x01(\tB\x1e\xe2A\x01\x02\xfaA\x17\x12\x15fleetgate.dev/ClusterR\x06parent\x12;\n" +
 	"\bprovider\x18\x02 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
@@ -1146,7 +1155,11 @@ const file_fleetgate_v1_cluster_service_proto_rawDesc = "" +
 	"\rvalidate_only\x18\b \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x124\n" +
 	"\x04kind\x18\t \x01(\x0e2\x12.fleetgate.v1.KindB\f\xe2A\x01\x02\xbaH\x05\x82\x01\x02\x10\x01R\x04kind\x126\n" +
 	"\x06enroll\x18\n" +
-	" \x01(\v2\x18.fleetgate.v1.EnrollmentB\x04\xe2A\x01\x01R\x06enroll2\xc2\x11\n" +
+	" \x01(\v2\x18.fleetgate.v1.EnrollmentB\x04\xe2A\x01\x01R\x06enroll\x12L\n" +
+	"\x06labels\x18\v \x03(\v2..fleetgate.v1.ImportClusterRequest.LabelsEntryB\x04\xe2A\x01\x01R\x06labels\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x012\xc2\x11\n" +
 	"\x0eClusterService\x12\xde\x01\n" +
 	"\rCreateCluster\x12\".fleetgate.v1.CreateClusterRequest\x1a\x1d.google.longrunning.Operation\"\x89\x01\xcaA\x1c\n" +
 	"\aCluster\x12\x11OperationMetadata\xdaA\x19parent,cluster,cluster_id\xda\xfa#\x19fleetgate.clusters.create\x82\xd3\xe4\x93\x02+:\acluster\" /v1/{parent=projects/*}/clusters\x12\x8f\x01\n" +
@@ -1179,7 +1192,7 @@ func file_fleetgate_v1_cluster_service_proto_rawDescGZIP() []byte {
 	return file_fleetgate_v1_cluster_service_proto_rawDescData
 }
 
-var file_fleetgate_v1_cluster_service_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_fleetgate_v1_cluster_service_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_fleetgate_v1_cluster_service_proto_goTypes = []any{
 	(*CreateClusterRequest)(nil),        // 0: fleetgate.v1.CreateClusterRequest
 	(*GetClusterRequest)(nil),           // 1: fleetgate.v1.GetClusterRequest
@@ -1195,57 +1208,59 @@ var file_fleetgate_v1_cluster_service_proto_goTypes = []any{
 	(*GenerateKubeconfigResponse)(nil),  // 11: fleetgate.v1.GenerateKubeconfigResponse
 	(*ImportClusterRequest)(nil),        // 12: fleetgate.v1.ImportClusterRequest
 	nil,                                 // 13: fleetgate.v1.ClusterGroup.ValuesEntry
-	(*Cluster)(nil),                     // 14: fleetgate.v1.Cluster
-	(View)(0),                           // 15: fleetgate.v1.View
-	(*fieldmaskpb.FieldMask)(nil),       // 16: google.protobuf.FieldMask
-	(ReconcileMode)(0),                  // 17: fleetgate.v1.ReconcileMode
-	(*Management)(nil),                  // 18: fleetgate.v1.Management
-	(Kind)(0),                           // 19: fleetgate.v1.Kind
-	(*Enrollment)(nil),                  // 20: fleetgate.v1.Enrollment
-	(*GetUpstreamIamPolicyRequest)(nil), // 21: fleetgate.v1.GetUpstreamIamPolicyRequest
-	(*SetUpstreamIamPolicyRequest)(nil), // 22: fleetgate.v1.SetUpstreamIamPolicyRequest
-	(*longrunningpb.Operation)(nil),     // 23: google.longrunning.Operation
-	(*iampb.Policy)(nil),                // 24: google.iam.v1.Policy
+	nil,                                 // 14: fleetgate.v1.ImportClusterRequest.LabelsEntry
+	(*Cluster)(nil),                     // 15: fleetgate.v1.Cluster
+	(View)(0),                           // 16: fleetgate.v1.View
+	(*fieldmaskpb.FieldMask)(nil),       // 17: google.protobuf.FieldMask
+	(ReconcileMode)(0),                  // 18: fleetgate.v1.ReconcileMode
+	(*Management)(nil),                  // 19: fleetgate.v1.Management
+	(Kind)(0),                           // 20: fleetgate.v1.Kind
+	(*Enrollment)(nil),                  // 21: fleetgate.v1.Enrollment
+	(*GetUpstreamIamPolicyRequest)(nil), // 22: fleetgate.v1.GetUpstreamIamPolicyRequest
+	(*SetUpstreamIamPolicyRequest)(nil), // 23: fleetgate.v1.SetUpstreamIamPolicyRequest
+	(*longrunningpb.Operation)(nil),     // 24: google.longrunning.Operation
+	(*iampb.Policy)(nil),                // 25: google.iam.v1.Policy
 }
 var file_fleetgate_v1_cluster_service_proto_depIdxs = []int32{
-	14, // 0: fleetgate.v1.CreateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
-	15, // 1: fleetgate.v1.ListClustersRequest.view:type_name -> fleetgate.v1.View
-	14, // 2: fleetgate.v1.ListClustersResponse.clusters:type_name -> fleetgate.v1.Cluster
+	15, // 0: fleetgate.v1.CreateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
+	16, // 1: fleetgate.v1.ListClustersRequest.view:type_name -> fleetgate.v1.View
+	15, // 2: fleetgate.v1.ListClustersResponse.clusters:type_name -> fleetgate.v1.Cluster
 	6,  // 3: fleetgate.v1.SummarizeClustersResponse.groups:type_name -> fleetgate.v1.ClusterGroup
 	13, // 4: fleetgate.v1.ClusterGroup.values:type_name -> fleetgate.v1.ClusterGroup.ValuesEntry
-	14, // 5: fleetgate.v1.UpdateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
-	16, // 6: fleetgate.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
-	17, // 7: fleetgate.v1.ReconcileClusterRequest.mode:type_name -> fleetgate.v1.ReconcileMode
-	18, // 8: fleetgate.v1.ImportClusterRequest.management:type_name -> fleetgate.v1.Management
-	19, // 9: fleetgate.v1.ImportClusterRequest.kind:type_name -> fleetgate.v1.Kind
-	20, // 10: fleetgate.v1.ImportClusterRequest.enroll:type_name -> fleetgate.v1.Enrollment
-	0,  // 11: fleetgate.v1.ClusterService.CreateCluster:input_type -> fleetgate.v1.CreateClusterRequest
-	1,  // 12: fleetgate.v1.ClusterService.GetCluster:input_type -> fleetgate.v1.GetClusterRequest
-	2,  // 13: fleetgate.v1.ClusterService.ListClusters:input_type -> fleetgate.v1.ListClustersRequest
-	4,  // 14: fleetgate.v1.ClusterService.SummarizeClusters:input_type -> fleetgate.v1.SummarizeClustersRequest
-	7,  // 15: fleetgate.v1.ClusterService.UpdateCluster:input_type -> fleetgate.v1.UpdateClusterRequest
-	8,  // 16: fleetgate.v1.ClusterService.DeleteCluster:input_type -> fleetgate.v1.DeleteClusterRequest
-	9,  // 17: fleetgate.v1.ClusterService.ReconcileCluster:input_type -> fleetgate.v1.ReconcileClusterRequest
-	10, // 18: fleetgate.v1.ClusterService.GenerateKubeconfig:input_type -> fleetgate.v1.GenerateKubeconfigRequest
-	21, // 19: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:input_type -> fleetgate.v1.GetUpstreamIamPolicyRequest
-	22, // 20: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:input_type -> fleetgate.v1.SetUpstreamIamPolicyRequest
-	12, // 21: fleetgate.v1.ClusterService.ImportCluster:input_type -> fleetgate.v1.ImportClusterRequest
-	23, // 22: fleetgate.v1.ClusterService.CreateCluster:output_type -> google.longrunning.Operation
-	14, // 23: fleetgate.v1.ClusterService.GetCluster:output_type -> fleetgate.v1.Cluster
-	3,  // 24: fleetgate.v1.ClusterService.ListClusters:output_type -> fleetgate.v1.ListClustersResponse
-	5,  // 25: fleetgate.v1.ClusterService.SummarizeClusters:output_type -> fleetgate.v1.SummarizeClustersResponse
-	23, // 26: fleetgate.v1.ClusterService.UpdateCluster:output_type -> google.longrunning.Operation
-	23, // 27: fleetgate.v1.ClusterService.DeleteCluster:output_type -> google.longrunning.Operation
-	23, // 28: fleetgate.v1.ClusterService.ReconcileCluster:output_type -> google.longrunning.Operation
-	11, // 29: fleetgate.v1.ClusterService.GenerateKubeconfig:output_type -> fleetgate.v1.GenerateKubeconfigResponse
-	24, // 30: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:output_type -> google.iam.v1.Policy
-	23, // 31: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:output_type -> google.longrunning.Operation
-	23, // 32: fleetgate.v1.ClusterService.ImportCluster:output_type -> google.longrunning.Operation
-	22, // [22:33] is the sub-list for method output_type
-	11, // [11:22] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	15, // 5: fleetgate.v1.UpdateClusterRequest.cluster:type_name -> fleetgate.v1.Cluster
+	17, // 6: fleetgate.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
+	18, // 7: fleetgate.v1.ReconcileClusterRequest.mode:type_name -> fleetgate.v1.ReconcileMode
+	19, // 8: fleetgate.v1.ImportClusterRequest.management:type_name -> fleetgate.v1.Management
+	20, // 9: fleetgate.v1.ImportClusterRequest.kind:type_name -> fleetgate.v1.Kind
+	21, // 10: fleetgate.v1.ImportClusterRequest.enroll:type_name -> fleetgate.v1.Enrollment
+	14, // 11: fleetgate.v1.ImportClusterRequest.labels:type_name -> fleetgate.v1.ImportClusterRequest.LabelsEntry
+	0,  // 12: fleetgate.v1.ClusterService.CreateCluster:input_type -> fleetgate.v1.CreateClusterRequest
+	1,  // 13: fleetgate.v1.ClusterService.GetCluster:input_type -> fleetgate.v1.GetClusterRequest
+	2,  // 14: fleetgate.v1.ClusterService.ListClusters:input_type -> fleetgate.v1.ListClustersRequest
+	4,  // 15: fleetgate.v1.ClusterService.SummarizeClusters:input_type -> fleetgate.v1.SummarizeClustersRequest
+	7,  // 16: fleetgate.v1.ClusterService.UpdateCluster:input_type -> fleetgate.v1.UpdateClusterRequest
+	8,  // 17: fleetgate.v1.ClusterService.DeleteCluster:input_type -> fleetgate.v1.DeleteClusterRequest
+	9,  // 18: fleetgate.v1.ClusterService.ReconcileCluster:input_type -> fleetgate.v1.ReconcileClusterRequest
+	10, // 19: fleetgate.v1.ClusterService.GenerateKubeconfig:input_type -> fleetgate.v1.GenerateKubeconfigRequest
+	22, // 20: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:input_type -> fleetgate.v1.GetUpstreamIamPolicyRequest
+	23, // 21: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:input_type -> fleetgate.v1.SetUpstreamIamPolicyRequest
+	12, // 22: fleetgate.v1.ClusterService.ImportCluster:input_type -> fleetgate.v1.ImportClusterRequest
+	24, // 23: fleetgate.v1.ClusterService.CreateCluster:output_type -> google.longrunning.Operation
+	15, // 24: fleetgate.v1.ClusterService.GetCluster:output_type -> fleetgate.v1.Cluster
+	3,  // 25: fleetgate.v1.ClusterService.ListClusters:output_type -> fleetgate.v1.ListClustersResponse
+	5,  // 26: fleetgate.v1.ClusterService.SummarizeClusters:output_type -> fleetgate.v1.SummarizeClustersResponse
+	24, // 27: fleetgate.v1.ClusterService.UpdateCluster:output_type -> google.longrunning.Operation
+	24, // 28: fleetgate.v1.ClusterService.DeleteCluster:output_type -> google.longrunning.Operation
+	24, // 29: fleetgate.v1.ClusterService.ReconcileCluster:output_type -> google.longrunning.Operation
+	11, // 30: fleetgate.v1.ClusterService.GenerateKubeconfig:output_type -> fleetgate.v1.GenerateKubeconfigResponse
+	25, // 31: fleetgate.v1.ClusterService.GetUpstreamIamPolicy:output_type -> google.iam.v1.Policy
+	24, // 32: fleetgate.v1.ClusterService.SetUpstreamIamPolicy:output_type -> google.longrunning.Operation
+	24, // 33: fleetgate.v1.ClusterService.ImportCluster:output_type -> google.longrunning.Operation
+	23, // [23:34] is the sub-list for method output_type
+	12, // [12:23] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_v1_cluster_service_proto_init() }
@@ -1263,7 +1278,7 @@ func file_fleetgate_v1_cluster_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_v1_cluster_service_proto_rawDesc), len(file_fleetgate_v1_cluster_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

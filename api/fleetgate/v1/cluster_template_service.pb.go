@@ -588,7 +588,9 @@ type ImportClusterTemplateRequest struct {
 	// request again, they get the first answer.
 	RequestId string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Stores nothing, and returns the plan as a finished operation.
-	ValidateOnly  bool `protobuf:"varint,8,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,8,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// The new record's labels.
+	Labels        map[string]string `protobuf:"bytes,11,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -679,6 +681,13 @@ func (x *ImportClusterTemplateRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *ImportClusterTemplateRequest) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
 var File_fleetgate_v1_cluster_template_service_proto protoreflect.FileDescriptor
 
 const file_fleetgate_v1_cluster_template_service_proto_rawDesc = "" +
@@ -731,7 +740,7 @@ const file_fleetgate_v1_cluster_template_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
 	"\rvalidate_only\x18\x05 \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12\x1c\n" +
-	"\x06fields\x18\x06 \x03(\tB\x04\xe2A\x01\x01R\x06fields\"\xb2\x03\n" +
+	"\x06fields\x18\x06 \x03(\tB\x04\xe2A\x01\x01R\x06fields\"\xc3\x04\n" +
 	"\x1cImportClusterTemplateRequest\x12>\n" +
 	"\x06parent\x18\x01 \x01(\tB&\xe2A\x01\x02\xfaA\x1f\x12\x1dfleetgate.dev/ClusterTemplateR\x06parent\x12;\n" +
 	"\bprovider\x18\x02 \x01(\tB\x1f\xe2A\x01\x02\xfaA\x18\n" +
@@ -745,7 +754,11 @@ const file_fleetgate_v1_cluster_template_service_proto_rawDesc = "" +
 	"management\x12+\n" +
 	"\n" +
 	"request_id\x18\a \x01(\tB\f\xe2A\x01\x01\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12)\n" +
-	"\rvalidate_only\x18\b \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly2\xce\r\n" +
+	"\rvalidate_only\x18\b \x01(\bB\x04\xe2A\x01\x01R\fvalidateOnly\x12T\n" +
+	"\x06labels\x18\v \x03(\v26.fleetgate.v1.ImportClusterTemplateRequest.LabelsEntryB\x04\xe2A\x01\x01R\x06labels\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x012\xce\r\n" +
 	"\x16ClusterTemplateService\x12\xa1\x02\n" +
 	"\x15CreateClusterTemplate\x12*.fleetgate.v1.CreateClusterTemplateRequest\x1a\x1d.google.longrunning.Operation\"\xbc\x01\xcaA$\n" +
 	"\x0fClusterTemplate\x12\x11OperationMetadata\xdaA+parent,cluster_template,cluster_template_id\xda\xfa#!fleetgate.clusterTemplates.create\x82\xd3\xe4\x93\x02<:\x10cluster_template\"(/v1/{parent=projects/*}/clusterTemplates\x12\xb7\x01\n" +
@@ -772,7 +785,7 @@ func file_fleetgate_v1_cluster_template_service_proto_rawDescGZIP() []byte {
 	return file_fleetgate_v1_cluster_template_service_proto_rawDescData
 }
 
-var file_fleetgate_v1_cluster_template_service_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_fleetgate_v1_cluster_template_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_fleetgate_v1_cluster_template_service_proto_goTypes = []any{
 	(*CreateClusterTemplateRequest)(nil),    // 0: fleetgate.v1.CreateClusterTemplateRequest
 	(*GetClusterTemplateRequest)(nil),       // 1: fleetgate.v1.GetClusterTemplateRequest
@@ -782,40 +795,42 @@ var file_fleetgate_v1_cluster_template_service_proto_goTypes = []any{
 	(*DeleteClusterTemplateRequest)(nil),    // 5: fleetgate.v1.DeleteClusterTemplateRequest
 	(*ReconcileClusterTemplateRequest)(nil), // 6: fleetgate.v1.ReconcileClusterTemplateRequest
 	(*ImportClusterTemplateRequest)(nil),    // 7: fleetgate.v1.ImportClusterTemplateRequest
-	(*ClusterTemplate)(nil),                 // 8: fleetgate.v1.ClusterTemplate
-	(View)(0),                               // 9: fleetgate.v1.View
-	(*fieldmaskpb.FieldMask)(nil),           // 10: google.protobuf.FieldMask
-	(ReconcileMode)(0),                      // 11: fleetgate.v1.ReconcileMode
-	(*Management)(nil),                      // 12: fleetgate.v1.Management
-	(*longrunningpb.Operation)(nil),         // 13: google.longrunning.Operation
+	nil,                                     // 8: fleetgate.v1.ImportClusterTemplateRequest.LabelsEntry
+	(*ClusterTemplate)(nil),                 // 9: fleetgate.v1.ClusterTemplate
+	(View)(0),                               // 10: fleetgate.v1.View
+	(*fieldmaskpb.FieldMask)(nil),           // 11: google.protobuf.FieldMask
+	(ReconcileMode)(0),                      // 12: fleetgate.v1.ReconcileMode
+	(*Management)(nil),                      // 13: fleetgate.v1.Management
+	(*longrunningpb.Operation)(nil),         // 14: google.longrunning.Operation
 }
 var file_fleetgate_v1_cluster_template_service_proto_depIdxs = []int32{
-	8,  // 0: fleetgate.v1.CreateClusterTemplateRequest.cluster_template:type_name -> fleetgate.v1.ClusterTemplate
-	9,  // 1: fleetgate.v1.ListClusterTemplatesRequest.view:type_name -> fleetgate.v1.View
-	8,  // 2: fleetgate.v1.ListClusterTemplatesResponse.cluster_templates:type_name -> fleetgate.v1.ClusterTemplate
-	8,  // 3: fleetgate.v1.UpdateClusterTemplateRequest.cluster_template:type_name -> fleetgate.v1.ClusterTemplate
-	10, // 4: fleetgate.v1.UpdateClusterTemplateRequest.update_mask:type_name -> google.protobuf.FieldMask
-	11, // 5: fleetgate.v1.ReconcileClusterTemplateRequest.mode:type_name -> fleetgate.v1.ReconcileMode
-	12, // 6: fleetgate.v1.ImportClusterTemplateRequest.management:type_name -> fleetgate.v1.Management
-	0,  // 7: fleetgate.v1.ClusterTemplateService.CreateClusterTemplate:input_type -> fleetgate.v1.CreateClusterTemplateRequest
-	1,  // 8: fleetgate.v1.ClusterTemplateService.GetClusterTemplate:input_type -> fleetgate.v1.GetClusterTemplateRequest
-	2,  // 9: fleetgate.v1.ClusterTemplateService.ListClusterTemplates:input_type -> fleetgate.v1.ListClusterTemplatesRequest
-	4,  // 10: fleetgate.v1.ClusterTemplateService.UpdateClusterTemplate:input_type -> fleetgate.v1.UpdateClusterTemplateRequest
-	5,  // 11: fleetgate.v1.ClusterTemplateService.DeleteClusterTemplate:input_type -> fleetgate.v1.DeleteClusterTemplateRequest
-	6,  // 12: fleetgate.v1.ClusterTemplateService.ReconcileClusterTemplate:input_type -> fleetgate.v1.ReconcileClusterTemplateRequest
-	7,  // 13: fleetgate.v1.ClusterTemplateService.ImportClusterTemplate:input_type -> fleetgate.v1.ImportClusterTemplateRequest
-	13, // 14: fleetgate.v1.ClusterTemplateService.CreateClusterTemplate:output_type -> google.longrunning.Operation
-	8,  // 15: fleetgate.v1.ClusterTemplateService.GetClusterTemplate:output_type -> fleetgate.v1.ClusterTemplate
-	3,  // 16: fleetgate.v1.ClusterTemplateService.ListClusterTemplates:output_type -> fleetgate.v1.ListClusterTemplatesResponse
-	13, // 17: fleetgate.v1.ClusterTemplateService.UpdateClusterTemplate:output_type -> google.longrunning.Operation
-	13, // 18: fleetgate.v1.ClusterTemplateService.DeleteClusterTemplate:output_type -> google.longrunning.Operation
-	13, // 19: fleetgate.v1.ClusterTemplateService.ReconcileClusterTemplate:output_type -> google.longrunning.Operation
-	13, // 20: fleetgate.v1.ClusterTemplateService.ImportClusterTemplate:output_type -> google.longrunning.Operation
-	14, // [14:21] is the sub-list for method output_type
-	7,  // [7:14] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	9,  // 0: fleetgate.v1.CreateClusterTemplateRequest.cluster_template:type_name -> fleetgate.v1.ClusterTemplate
+	10, // 1: fleetgate.v1.ListClusterTemplatesRequest.view:type_name -> fleetgate.v1.View
+	9,  // 2: fleetgate.v1.ListClusterTemplatesResponse.cluster_templates:type_name -> fleetgate.v1.ClusterTemplate
+	9,  // 3: fleetgate.v1.UpdateClusterTemplateRequest.cluster_template:type_name -> fleetgate.v1.ClusterTemplate
+	11, // 4: fleetgate.v1.UpdateClusterTemplateRequest.update_mask:type_name -> google.protobuf.FieldMask
+	12, // 5: fleetgate.v1.ReconcileClusterTemplateRequest.mode:type_name -> fleetgate.v1.ReconcileMode
+	13, // 6: fleetgate.v1.ImportClusterTemplateRequest.management:type_name -> fleetgate.v1.Management
+	8,  // 7: fleetgate.v1.ImportClusterTemplateRequest.labels:type_name -> fleetgate.v1.ImportClusterTemplateRequest.LabelsEntry
+	0,  // 8: fleetgate.v1.ClusterTemplateService.CreateClusterTemplate:input_type -> fleetgate.v1.CreateClusterTemplateRequest
+	1,  // 9: fleetgate.v1.ClusterTemplateService.GetClusterTemplate:input_type -> fleetgate.v1.GetClusterTemplateRequest
+	2,  // 10: fleetgate.v1.ClusterTemplateService.ListClusterTemplates:input_type -> fleetgate.v1.ListClusterTemplatesRequest
+	4,  // 11: fleetgate.v1.ClusterTemplateService.UpdateClusterTemplate:input_type -> fleetgate.v1.UpdateClusterTemplateRequest
+	5,  // 12: fleetgate.v1.ClusterTemplateService.DeleteClusterTemplate:input_type -> fleetgate.v1.DeleteClusterTemplateRequest
+	6,  // 13: fleetgate.v1.ClusterTemplateService.ReconcileClusterTemplate:input_type -> fleetgate.v1.ReconcileClusterTemplateRequest
+	7,  // 14: fleetgate.v1.ClusterTemplateService.ImportClusterTemplate:input_type -> fleetgate.v1.ImportClusterTemplateRequest
+	14, // 15: fleetgate.v1.ClusterTemplateService.CreateClusterTemplate:output_type -> google.longrunning.Operation
+	9,  // 16: fleetgate.v1.ClusterTemplateService.GetClusterTemplate:output_type -> fleetgate.v1.ClusterTemplate
+	3,  // 17: fleetgate.v1.ClusterTemplateService.ListClusterTemplates:output_type -> fleetgate.v1.ListClusterTemplatesResponse
+	14, // 18: fleetgate.v1.ClusterTemplateService.UpdateClusterTemplate:output_type -> google.longrunning.Operation
+	14, // 19: fleetgate.v1.ClusterTemplateService.DeleteClusterTemplate:output_type -> google.longrunning.Operation
+	14, // 20: fleetgate.v1.ClusterTemplateService.ReconcileClusterTemplate:output_type -> google.longrunning.Operation
+	14, // 21: fleetgate.v1.ClusterTemplateService.ImportClusterTemplate:output_type -> google.longrunning.Operation
+	15, // [15:22] is the sub-list for method output_type
+	8,  // [8:15] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_fleetgate_v1_cluster_template_service_proto_init() }
@@ -832,7 +847,7 @@ func file_fleetgate_v1_cluster_template_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleetgate_v1_cluster_template_service_proto_rawDesc), len(file_fleetgate_v1_cluster_template_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

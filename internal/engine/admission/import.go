@@ -31,6 +31,7 @@ type Import struct {
 	Provider, Location, UpstreamID string
 	Kind                           v1.Kind
 	Management                     *v1.Management
+	Labels                         map[string]string
 	// Enroll, if set, has the platform enroll the cluster first.
 	Enroll *v1.Enrollment
 }
@@ -86,7 +87,7 @@ func (a *Admitter) buildImport(ctx context.Context, req txn.Request, in Import) 
 	o := &resource.Object{
 		Type: in.Type, Name: in.Type.Name(in.Parent, cmp.Or(in.ID, adoption.IDFromUpstream(in.UpstreamID))), UID: uuid.NewString(),
 		Kind: in.Kind, Provider: name, Location: in.Location, BaseState: v1.State_CREATING, Status: &record.Status{Adopted: true},
-		Fields: kind.ImportedFields(in.Provider, in.Location, in.UpstreamID, in.Management),
+		Fields: kind.ImportedFields(in.Provider, in.Location, in.UpstreamID, in.Management, in.Labels),
 	}
 	o.RootUID, o.Applied = o.UID, resource.Spec(o.Fields)
 	if kind.AssignsID {
@@ -134,7 +135,7 @@ func (a *Admitter) observeImport(ctx context.Context, o *resource.Object) (famil
 
 func (w *Write) importObject(ctx context.Context, in Import, o *resource.Object, observed family.ClusterObservation) error {
 	action := resource.Create
-	if !proto.Equal(o.Fields.GetManagement(), w.KindInfo(o).ImportedFields("", "", "", nil).GetManagement()) {
+	if !proto.Equal(o.Fields.GetManagement(), w.KindInfo(o).ImportedFields("", "", "", nil, nil).GetManagement()) {
 		action = resource.Administer
 	}
 	if err := w.authorize(action, o, o.Fields); err != nil {

@@ -39,6 +39,7 @@ type Client struct {
 	Operations       v1.OperationServiceClient
 	Policies         v1.PolicyServiceClient
 	Events           v1.EventServiceClient
+	Callers          v1.CallerServiceClient
 
 	conn *grpc.ClientConn
 }
@@ -125,6 +126,7 @@ func New(address string, opts ...Option) (*Client, error) {
 		Operations:       v1.NewOperationServiceClient(conn),
 		Policies:         v1.NewPolicyServiceClient(conn),
 		Events:           v1.NewEventServiceClient(conn),
+		Callers:          v1.NewCallerServiceClient(conn),
 		conn:             conn,
 	}, nil
 }

@@ -202,5 +202,5 @@ func (t Table[M]) emit(ctx context.Context, tx *store.Tx, req txn.Request, m M, 
 			return err
 		}
 	}
-	return tx.EmitNow(ctx, &v1.Event{Type: what, Target: m.GetName(), Actor: req.Caller, Changes: changes}, holder.GetLabels())
+	return tx.EmitNow(ctx, &v1.Event{Type: what, Target: m.GetName(), Actor: req.Caller, Reason: req.Reason, Changes: changes}, holder.GetLabels())
 }

@@ -36,7 +36,7 @@ func deny(t *txn.Txn, op *resource.Operation, breaches []breach) error {
 	refusal.Details = append(refusal.Details, details)
 
 	event := &v1.Event{
-		Time: timestamppb.New(t.Now), Type: v1.Event_GUARDRAIL_DENIED, Target: string(op.Target()), Actor: t.Actor,
+		Time: timestamppb.New(t.Now), Type: v1.Event_GUARDRAIL_DENIED, Target: string(op.Target()), Actor: t.Actor, Reason: op.Meta.GetReason(),
 		Message: problem.Text(refusal.Message), Changes: op.Meta.GetChanges(),
 	}
 	if op.Seq != 0 {

@@ -38,6 +38,8 @@ type grant struct {
 	since     time.Time
 	role      resource.Role
 	condition *condition
+	// plans says that the role is the planner's.
+	plans bool
 }
 
 // Access is what one caller may do, at one moment. The zero value may do nothing.
@@ -47,6 +49,8 @@ type Access struct {
 	now    time.Time
 	// viewsProject says that the caller may view some project. Only Authorizer.ShareRoot finds that out.
 	viewsProject bool
+	// planning says that the request is only a plan. See ForPlan.
+	planning bool
 }
 
 type accessKey struct{}
@@ -113,12 +117,6 @@ func (a Access) Authorize(permission string, name resource.Name, lookUp func() (
 	return a.Check(permission, target)
 }
 
-// Denied is the refusal of a permission. It says the same whether or not the resource exists.
-func (a Access) Denied(permission string, name resource.Name) error {
-	return problem.New(problem.PermissionDenied, "%s lacks %s on %s, or it does not exist; that takes %s",
-		a.Caller.Principal, permission, name.Display(), requiredRole(permission))
-}
-
 // Reaches reports whether the caller may have a permission on name or on something in it.
 func (a Access) Reaches(permission string, name resource.Name) bool {
 	return a.has(permission, func(g *grant) bool {
@@ -178,7 +176,9 @@ func (a Access) has(permission string, applies func(*grant) bool) bool {
 		return true
 	}
 	for i := range a.grants {
-		if g := &a.grants[i]; g.role >= need.Role && (!need.OnRoot || g.on == resource.Root) && applies(g) {
+		g := &a.grants[i]
+		ranks := g.role >= need.Role && (!need.OnRoot || g.on == resource.Root)
+		if (ranks || a.planning && g.plans && plannable[permission]) && applies(g) {
 			return true
 		}
 	}

@@ -96,7 +96,7 @@ func loadGrants(ctx context.Context, from store.Reader, caller Caller) ([]grant,
 			if !known || !slices.ContainsFunc(binding.GetMembers(), func(m string) bool { return Member(m).Matches(caller) }) {
 				continue
 			}
-			g := grant{on: stored.Resource, since: stored.Since, role: role}
+			g := grant{on: stored.Resource, since: stored.Since, role: role, plans: binding.GetRole() == plannerRole}
 			if binding.GetCondition() != nil {
 				// A stored condition that no longer compiles grants nothing, like one that fails.
 				if g.condition, _ = compile(binding.GetCondition().GetExpression()); g.condition == nil {
@@ -177,7 +177,7 @@ func (z *Authorizer) RecordRefusal(ctx context.Context, caller Caller, name reso
 	}
 	return z.store.Write(ctx, resource.Root, func(tx *store.Tx) error {
 		return tx.EmitNow(ctx, &v1.Event{
-			Type: v1.Event_REFUSED, Target: name.Display(), Actor: caller.Principal, Message: why,
+			Type: v1.Event_REFUSED, Target: name.Display(), Actor: caller.Principal, Reason: caller.Reason, Message: why,
 		}, labels.Own)
 	})
 }

@@ -21,6 +21,8 @@ type Caller struct {
 	Admin bool
 	// Expiry is when the caller's token stops being valid. Zero means never.
 	Expiry time.Time
+	// Reason is why the caller says that they make this request. It goes to the audit log, and decides nothing.
+	Reason string
 }
 
 // In reports whether any of members matches c.

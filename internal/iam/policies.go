@@ -82,7 +82,7 @@ func (z *Authorizer) SetPolicy(ctx context.Context, access Access, name resource
 		tx.SetPolicy(holder, policy)
 		return tx.EmitNow(ctx, &v1.Event{
 			Type: v1.Event_POLICY_CHANGED, Target: name.Display(),
-			Actor: access.Caller.Principal, Changes: policyChanges(current, policy),
+			Actor: access.Caller.Principal, Reason: access.Caller.Reason, Changes: policyChanges(current, policy),
 		}, holder.Labels.Own)
 	})
 }

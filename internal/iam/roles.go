@@ -13,7 +13,17 @@ var roleNames = []string{
 	resource.Admin:    "roles/fleetgate.admin",
 }
 
+// plannerRole stands beside the ranked roles: it is a viewer who may also plan writes, and no other role includes it.
+const plannerRole = "roles/fleetgate.planner"
+
+// grantableRoles lists the roles, for a message.
+var grantableRoles = slices.Insert(slices.Clone(roleNames[resource.Viewer:]), 1, plannerRole)
+
+// parseRole returns the rank of a role.
 func parseRole(name string) (resource.Role, bool) {
+	if name == plannerRole {
+		return resource.Viewer, true
+	}
 	role := resource.Role(slices.Index(roleNames, name))
 	return role, role >= resource.Viewer
 }
@@ -30,10 +40,14 @@ const (
 	DeleteOperation = "fleetgate.operations.delete"
 )
 
+// GetCaller is about no resource, and everyone has it.
+const GetCaller = "fleetgate.caller.get"
+
 // permissions gives the requirement of every permission.
 var permissions = func() map[string]resource.Requirement {
 	all := map[string]resource.Requirement{
 		GetPolicy: {Role: resource.Admin}, SetPolicy: {Role: resource.Admin}, TestPolicy: {Role: resource.Anyone},
+		GetCaller:    {Role: resource.Anyone},
 		ListEvents:   {Role: resource.Viewer},
 		GetOperation: {Role: resource.Viewer}, ListOperations: {Role: resource.Viewer},
 		CancelOperation: {Role: resource.Operator}, DeleteOperation: {Role: resource.Editor},

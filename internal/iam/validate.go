@@ -8,7 +8,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fleetgate/fleetgate/internal/problem"
-	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
 // Limits of one policy. A member counts once for each binding that it is in.
@@ -105,7 +104,7 @@ func checkSize(policy *iampb.Policy) error {
 
 func checkBinding(v *problem.Violations, at string, binding *iampb.Binding, version int32) {
 	if _, known := parseRole(binding.GetRole()); !known {
-		v.Add(at+".role", "%s must be one of %s", problem.Quote(binding.GetRole()), strings.Join(roleNames[resource.Viewer:], ", "))
+		v.Add(at+".role", "%s must be one of %s", problem.Quote(binding.GetRole()), strings.Join(grantableRoles, ", "))
 	}
 	for i, member := range binding.GetMembers() {
 		field := fmt.Sprintf("%s.members[%d]", at, i)

@@ -110,7 +110,9 @@ type Identity struct {
 	Groups    []string               `protobuf:"bytes,2,rep,name=groups,proto3" json:"groups,omitempty"`
 	Prefix    string                 `protobuf:"bytes,3,opt,name=prefix,proto3" json:"prefix,omitempty"`
 	// Whether they may do everything without being among the members of --admin, as the caller of dev may.
-	Admin         bool `protobuf:"varint,4,opt,name=admin,proto3" json:"admin,omitempty"`
+	Admin bool `protobuf:"varint,4,opt,name=admin,proto3" json:"admin,omitempty"`
+	// The reason that they gave. An actor who gave none keeps the one that the rollout had.
+	Reason        string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -171,6 +173,13 @@ func (x *Identity) GetAdmin() bool {
 		return x.Admin
 	}
 	return false
+}
+
+func (x *Identity) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
 }
 
 // One cluster of a rollout.
@@ -423,12 +432,13 @@ const file_fleetgate_record_v1_rollout_proto_rawDesc = "" +
 	"\vresume_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"resumeTime\x12'\n" +
 	"\x0foverruled_stage\x18\x04 \x01(\tR\x0eoverruledStage\x12#\n" +
-	"\rblueprint_uid\x18\x05 \x01(\tR\fblueprintUid\"n\n" +
+	"\rblueprint_uid\x18\x05 \x01(\tR\fblueprintUid\"\x86\x01\n" +
 	"\bIdentity\x12\x1c\n" +
 	"\tprincipal\x18\x01 \x01(\tR\tprincipal\x12\x16\n" +
 	"\x06groups\x18\x02 \x03(\tR\x06groups\x12\x16\n" +
 	"\x06prefix\x18\x03 \x01(\tR\x06prefix\x12\x14\n" +
-	"\x05admin\x18\x04 \x01(\bR\x05admin\"\xa2\x04\n" +
+	"\x05admin\x18\x04 \x01(\bR\x05admin\x12\x16\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\"\xa2\x04\n" +
 	"\x06Target\x121\n" +
 	"\x05shown\x18\x01 \x01(\v2\x1b.fleetgate.v1.RolloutTargetR\x05shown\x12\x1f\n" +
 	"\vcluster_uid\x18\x02 \x01(\tR\n" +

@@ -91,7 +91,7 @@ func checkDeletable(_ context.Context, _ *store.Tx, rollout *v1.Rollout) error {
 // requestOf returns a request by the first of the given people, which may do only what each of them may.
 func requestOf(people ...iam.Access) txn.Request {
 	return txn.Request{
-		Caller: people[0].Caller.Principal, Groups: people[0].Caller.Groups,
+		Caller: people[0].Caller.Principal, Groups: people[0].Caller.Groups, Reason: people[0].Caller.Reason,
 		Allow: func(permission string, name resource.Name, labels, clusterLabels map[string]string) error {
 			for _, access := range people {
 				if err := access.Check(permission, iam.NewTarget(name, labels, clusterLabels)); err != nil {

@@ -87,8 +87,8 @@ func (r *loaded) progressChanged() bool {
 	return len(r.Events) > 0 || !proto.Equal(r.GetStatus(), r.storedStatus)
 }
 
-// save adds what has changed to a transaction. actor is who its events name.
-func (r *loaded) save(ctx context.Context, tx *store.Tx, actor string) error {
+// save adds what has changed to a transaction. actor and reason are for its events.
+func (r *loaded) save(ctx context.Context, tx *store.Tx, actor, reason string) error {
 	if r.progressChanged() {
 		tx.SetRolloutProgress(r.Rollout.Rollout, r.Progress)
 	}
@@ -105,7 +105,7 @@ func (r *loaded) save(ctx context.Context, tx *store.Tx, actor string) error {
 	}
 	labels, err := store.ProjectLabels(ctx, tx, r.name.Project())
 	for _, event := range r.Events {
-		if event.Target, event.Actor = r.GetName(), actor; err == nil {
+		if event.Target, event.Actor, event.Reason = r.GetName(), actor, reason; err == nil {
 			err = tx.EmitNow(ctx, event, labels[r.name.Project()])
 		}
 	}
@@ -114,7 +114,10 @@ func (r *loaded) save(ctx context.Context, tx *store.Tx, actor string) error {
 
 // identityOf returns what is stored of a caller. Being among Admins is not, since that may end.
 func (m *Manager) identityOf(caller iam.Caller) *record.Identity {
-	return &record.Identity{Principal: caller.Principal, Groups: caller.Groups, Prefix: caller.Prefix, Admin: caller.Admin && !caller.In(m.Admins)}
+	return &record.Identity{
+		Principal: caller.Principal, Groups: caller.Groups, Prefix: caller.Prefix, Reason: caller.Reason,
+		Admin: caller.Admin && !caller.In(m.Admins),
+	}
 }
 
 // accessOf returns what someone may do now.
@@ -123,7 +126,7 @@ func (m *Manager) accessOf(ctx context.Context, who *record.Identity) (iam.Acces
 }
 
 func (m *Manager) callerOf(who *record.Identity) iam.Caller {
-	caller := iam.Caller{Principal: who.GetPrincipal(), Groups: who.GetGroups(), Prefix: who.GetPrefix()}
+	caller := iam.Caller{Principal: who.GetPrincipal(), Groups: who.GetGroups(), Prefix: who.GetPrefix(), Reason: who.GetReason()}
 	caller.Admin = who.GetAdmin() || caller.In(m.Admins)
 	return caller
 }

@@ -183,7 +183,7 @@ func (r *run) save(ctx context.Context) error {
 		if _, err := store.Rollouts.Lock(ctx, tx, r.rollout.name); err != nil {
 			return obsoleteIfDeleted(err)
 		}
-		return r.rollout.save(ctx, tx, txn.SystemActor)
+		return r.rollout.save(ctx, tx, txn.SystemActor, r.rollout.RequestReason())
 	})
 	r.rollout.markStored()
 	return err

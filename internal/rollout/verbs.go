@@ -40,7 +40,7 @@ func (m *Manager) Do(ctx context.Context, req txn.Request, name resource.Name, c
 		}
 		r.Advance(now)
 		tx.AfterCommit(m.waker.Wake)
-		return r.Rollout.Rollout, r.save(ctx, tx, req.Caller)
+		return r.Rollout.Rollout, r.save(ctx, tx, req.Caller, req.Reason)
 	})
 	return rollout, err
 }

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/iam"
 	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
@@ -41,11 +42,20 @@ func (s *Server) authorize(ctx context.Context, c *call, next step) error {
 		// None of it was read, as when it is too large, so it is about no resource.
 		return undecodable
 	}
+	// The reason is read here, so that the record of a refusal has it too.
+	reason, badReason := reasonOf(c)
+	if reason != "" {
+		caller := iam.CallerFrom(ctx)
+		caller.Reason = reason
+		ctx = iam.WithCaller(ctx, caller)
+	}
 	admitted, err := s.config.Guard.Authorize(ctx, c.method, c.request)
 	switch {
 	case err != nil:
 	case undecodable != nil:
 		err = undecodable
+	case badReason != nil:
+		err = badReason
 	default:
 		err = next(admitted, c)
 	}

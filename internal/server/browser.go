@@ -30,7 +30,7 @@ func ParseOrigin(text string) (string, error) {
 
 // allowOrigins lets the pages of the named origins call the API.
 func (s *Server) allowOrigins(next http.Handler) http.Handler {
-	headers := []string{"Accept", "Authorization", "Cache-Control", "Content-Type"}
+	headers := []string{"Accept", "Authorization", "Cache-Control", "Content-Type", reasonHeader}
 	for _, header := range conditionHeaders {
 		headers = append(headers, header.name)
 	}

@@ -89,7 +89,7 @@ func TestCORS(t *testing.T) {
 	h := start(t, Config{CORSOrigins: []string{portal}, Authenticator: tokens{}}, nil)
 	preflight := func(origin string) string {
 		return h.do(t, "OPTIONS "+cluster, "", "Origin", origin, "Access-Control-Request-Method", "PATCH",
-			"Access-Control-Request-Headers", "authorization,content-type,idempotency-key,if-match,last-event-id").header.Get(allowOrigin)
+			"Access-Control-Request-Headers", "authorization,content-type,idempotency-key,if-match,last-event-id,x-goog-request-reason").header.Get(allowOrigin)
 	}
 	assert.Equal(t, portal, preflight(portal))
 	assert.Empty(t, preflight(elsewhere))

@@ -31,6 +31,9 @@ func (g Guard) Authorize(ctx context.Context, method protoreflect.MethodDescript
 	if err != nil {
 		return nil, err
 	}
+	if isPlan(request) {
+		access = access.ForPlan()
+	}
 	switch about := r.subjectOf(request); {
 	case r.check == checkInHandler:
 	case r.check == checkList:
@@ -45,6 +48,12 @@ func (g Guard) Authorize(ctx context.Context, method protoreflect.MethodDescript
 		err = g.Authorizer.Authorize(ctx, access, r.permission, about.name.ValidPrefix())
 	}
 	return iam.WithAccess(ctx, access), err
+}
+
+// isPlan reports whether a request stores nothing. A preflight calls the platform, and stores an operation.
+func isPlan(request proto.Message) bool {
+	write, ok := request.(writeRequest)
+	return ok && write.GetValidateOnly() && !wantsPreflight(write)
 }
 
 // admitList refuses a list in a project where the caller can see nothing. A list

@@ -29,7 +29,7 @@ const (
 	checkList
 	// checkProvider also accepts a binding in a project that may use the provider.
 	checkProvider
-	// checkInHandler is for operations: only the handler knows their target.
+	// checkInHandler is for operations: only the handler knows their target. GetCaller has none.
 	checkInHandler
 )
 
@@ -89,7 +89,7 @@ func newRule(method protoreflect.MethodDescriptor) *rule {
 	switch {
 	case action == resource.List:
 		r.check = checkList
-	case segment == resource.Operations.Segment:
+	case segment == resource.Operations.Segment || r.permission == iam.GetCaller:
 		r.check = checkInHandler
 	case action == resource.Create && r.body != nil:
 		r.check = checkCreate

@@ -28,7 +28,7 @@ func TestEveryRPCHasTheRuleThatItsNamePromises(t *testing.T) {
 			assert.Equal(t, r.collection.Parent != nil, r.name != nil, method)
 		case strings.HasPrefix(name, "Update"):
 			want = checkUpdate
-		case strings.HasSuffix(name, "Operation"):
+		case strings.HasSuffix(name, "Operation") || name == "GetCaller":
 			want = checkInHandler
 		case name == "GetProvider" || name == "QueryVersions" || name == "ResolveImage" || name == "GenerateInstallManifest":
 			want = checkProvider

@@ -31,6 +31,7 @@ func Register(server grpc.ServiceRegistrar, b *Backend) {
 	v1.RegisterNodePoolServiceServer(server, &nodePools{objects: objects[*v1.NodePool]{b, resource.NodePool}})
 	v1.RegisterClusterTemplateServiceServer(server, &clusterTemplates{objects: objects[*v1.ClusterTemplate]{b, resource.Template}})
 	v1.RegisterEventServiceServer(server, newEvents(b))
+	v1.RegisterCallerServiceServer(server, callers{})
 
 	ops := &operations{Backend: b}
 	v1.RegisterOperationServiceServer(server, ops)
@@ -69,6 +70,7 @@ func byCaller(ctx context.Context) txn.Request {
 	return txn.Request{
 		Caller: access.Caller.Principal,
 		Groups: access.Caller.Groups,
+		Reason: access.Caller.Reason,
 		Allow: func(permission string, name resource.Name, labels, clusterLabels map[string]string) error {
 			return access.Check(permission, iam.NewTarget(name, labels, clusterLabels))
 		},
@@ -78,12 +80,9 @@ func byCaller(ctx context.Context) txn.Request {
 // request converts what all writes have in common.
 func request(ctx context.Context, in writeRequest, etag string) txn.Request {
 	req := byCaller(ctx)
-	req.ID, req.ValidateOnly, req.Etag = in.GetRequestId(), in.GetValidateOnly(), etag
+	req.ID, req.ValidateOnly, req.Preflight, req.Etag = in.GetRequestId(), in.GetValidateOnly(), wantsPreflight(in), etag
 	if lenient, ok := in.(interface{ GetAllowMissing() bool }); ok {
 		req.AllowMissing = lenient.GetAllowMissing()
-	}
-	if checked, ok := in.(interface{ GetPreflight() bool }); ok {
-		req.Preflight = checked.GetPreflight()
 	}
 	if req.ID != "" {
 		// Marshalling fails only on invalid UTF-8, which the server has refused by now.
@@ -92,6 +91,11 @@ func request(ctx context.Context, in writeRequest, etag string) txn.Request {
 		req.Digest = digest[:]
 	}
 	return req
+}
+
+func wantsPreflight(in writeRequest) bool {
+	checked, ok := in.(interface{ GetPreflight() bool })
+	return ok && checked.GetPreflight()
 }
 
 func requireBody(c *resource.Collection, body proto.Message) error {

@@ -129,6 +129,8 @@ var rpcCases = map[protoreflect.Name]rpcCase{
 	"SetIamPolicy":       {"admin", `"resource": "projects/demo", "policy": $policy`},
 	"TestIamPermissions": {"stranger", `"resource": "projects/demo", "permissions": ["fleetgate.clusters.get"]`},
 
+	"GetCaller": {"stranger", ``},
+
 	"ListEvents":  {"viewer", `"parent": "projects/demo"`},
 	"WatchEvents": {"viewer", `"parent": "projects/demo"`},
 }

@@ -28,6 +28,7 @@ func TestEveryOperationSucceedsAsDocumented(t *testing.T) {
 	callBlueprints(c)
 	callRollouts(c)
 	callPolicies(c)
+	c.ok("getCaller", nil)
 	callUpstreamPolicies(c)
 	callImports(c)
 	callOperations(c)

@@ -94,7 +94,7 @@ func (g *generator) flatten(prefix string, field protoreflect.FieldDescriptor) [
 	return []*openapi3.Parameter{parameter}
 }
 
-// headerParameters lists the headers that can be sent in place of a request field, such as If-Match for etag.
+// headerParameters lists the headers that a route takes. Most stand for a request field, as If-Match does for etag.
 func headerParameters(r route) []*openapi3.Parameter {
 	var parameters []*openapi3.Parameter
 	add := func(name, description string) {
@@ -110,8 +110,15 @@ func headerParameters(r route) []*openapi3.Parameter {
 	if hasField(request, "resume_token") {
 		add("Last-Event-ID", "Overrides `resumeToken`. A browser's `EventSource` sends it when it reconnects.")
 	}
+	if name := string(r.method.Name()); hasField(request, "request_id") || slices.Contains(writesWithoutID, name) {
+		add("X-Goog-Request-Reason", "Why you make the change, for its operation and events: one line of up to 1,024 bytes. "+
+			"For text beyond ASCII, send `UTF-8''` and then the text percent-encoded.")
+	}
 	return parameters
 }
+
+// writesWithoutID are the methods that the audit log records, and that take no request id.
+var writesWithoutID = []string{"SetIamPolicy", "CancelOperation", "DeleteOperation", "GenerateKubeconfig", "RevealWebhookSecret", "TestWebhook"}
 
 // requestBody is nil if the route takes no body, or only an empty one.
 func (g *generator) requestBody(r route) *openapi3.RequestBody {

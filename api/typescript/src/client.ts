@@ -27,7 +27,7 @@ import { type WatchOptions, watch } from "./watch.js";
 export type All<Item> = AsyncGenerator<Item, void>;
 
 /** The options of an update that a modify method leaves to its caller. */
-export type ModifyOptions = Pick<Options<"updateCluster">, "validateOnly" | "signal">;
+export type ModifyOptions = Pick<Options<"updateCluster">, "validateOnly" | "signal" | "reason">;
 
 const withConditions = 3;
 
@@ -192,12 +192,13 @@ export class Client extends Stubs {
   }
 
   /** Is `modifyCluster` for the IAM policy of a resource, or of `"root"`. It keeps conditions. */
-  async modifyPolicy(resource: string, edit: Edit<Policy>, { signal }: CallOptions = {}): Promise<Policy> {
+  async modifyPolicy(resource: string, edit: Edit<Policy>, { signal, reason }: CallOptions = {}): Promise<Policy> {
     const route = routeWith(":setIamPolicy", resource);
+    const options = { signal, reason };
     return modify(
       () => this.policy(resource, { signal }),
       edit,
-      (policy) => this.transport.call(route, resource, { policy: { ...policy, version: withConditions } }, { signal }),
+      (policy) => this.transport.call(route, resource, { policy: { ...policy, version: withConditions } }, options),
       signal,
     );
   }

@@ -29,7 +29,7 @@ export class Transport {
     this.#options = options;
   }
 
-  /** Makes a call. Every option but `signal` is a query parameter. */
+  /** Makes a call. Every option but `signal` and `reason` is a query parameter. */
   async call<Answer>(route: Route, name: string, body: object | undefined, options: CallOptions = {}): Promise<Answer> {
     // Every attempt must be the same request, whatever the caller does to its objects meanwhile.
     const json = body && JSON.stringify(body);
@@ -55,7 +55,7 @@ export class Transport {
     route: Route,
     name: string,
     json: string | undefined,
-    { signal, ...query }: CallOptions,
+    { signal, reason, ...query }: CallOptions,
     headers: Record<string, string> = {},
   ): Promise<Response> {
     const { token, fetch = globalThis.fetch } = this.#options;
@@ -67,6 +67,8 @@ export class Transport {
       headers: new Headers({
         ...headers,
         ...(json && { "Content-Type": "application/json" }),
+        // A header holds only ASCII.
+        ...(reason && { "X-Goog-Request-Reason": `UTF-8''${encodeURIComponent(reason)}` }),
         ...(bearer && { Authorization: `Bearer ${bearer}` }),
       }),
       body: json,

@@ -5,6 +5,8 @@ import type { Operation as AnyOperation } from "./generated/schema.js";
 export interface CallOptions {
   /** Ends the call, which then throws the signal's reason. An operation that has started goes on. */
   signal?: AbortSignal;
+  /** Why a write is made, for its operation and events: one line of up to 1,024 bytes. A read ignores it. */
+  reason?: string;
 }
 
 /** A resource as the server returns it. */

@@ -89,6 +89,7 @@ func (a *Admitter) accept(ctx context.Context, req txn.Request, name, provider r
 		if w.Txn, err = a.txns.Lock(ctx, tx, name.Root(), provider, req.Caller); err != nil {
 			return nil, err
 		}
+		w.Reason = req.Reason
 		if err := apply(w); err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 // has locked the family because it stores more in the same transaction. Check is the second half.
 func (a *Admitter) BeginUpdate(ctx context.Context, t *txn.Txn, req txn.Request, o *resource.Object, body resource.Doc, mask resource.Mask) (*Write, error) {
 	w := &Write{Txn: t, Request: req, blueprints: a.Blueprints}
+	w.Reason = req.Reason
 	return w, w.updateWithBlueprint(ctx, o, body, mask)
 }
 

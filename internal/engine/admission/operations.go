@@ -14,6 +14,7 @@ import (
 func (a *Admitter) CancelOperation(ctx context.Context, req txn.Request, found *resource.Operation) error {
 	return a.txns.Update(ctx, found.Root(), req.Caller, func(t *txn.Txn) error {
 		if op := t.Operation(found.UID); op != nil {
+			t.Reason = req.Reason
 			t.Cancel(op)
 		}
 		return nil
@@ -28,7 +29,7 @@ func (a *Admitter) DeleteOperation(ctx context.Context, req txn.Request, op *res
 	return a.txns.Store.Write(ctx, op.Name(), func(tx *store.Tx) error {
 		tx.DeleteOperation(op)
 		return tx.EmitNow(ctx, &v1.Event{
-			Type: v1.Event_OPERATION_DELETED, Target: op.Meta.GetTarget(), Actor: req.Caller, Operation: string(op.Name()),
+			Type: v1.Event_OPERATION_DELETED, Target: op.Meta.GetTarget(), Actor: req.Caller, Reason: req.Reason, Operation: string(op.Name()),
 		}, op.Labels)
 	})
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
+// SystemActor is the actor of the gateway's own work.
+const SystemActor = "fleetgate"
+
 // Diff is all that has to be stored after a family was changed.
 type Diff struct {
 	// Deleted must be stored before Changed, since a new pool may take a deleted one's upstream key.
@@ -57,10 +60,14 @@ func (f *Family) MarkChanged(op *resource.Operation) {
 
 // Emit adds an event about o, or about op's target if o is nil. op may be nil too.
 func (f *Family) Emit(what v1.Event_Type, o *resource.Object, op *resource.Operation, message string, changes ...*v1.Change) {
-	event := &v1.Event{Time: timestamppb.New(f.Now), Type: what, Actor: f.Actor, Message: message, Changes: changes}
+	event := &v1.Event{Time: timestamppb.New(f.Now), Type: what, Actor: f.Actor, Reason: f.Reason, Message: message, Changes: changes}
 	var labels map[string]string
 	if op != nil {
 		event.Operation, event.Target, labels = string(op.Name()), op.Meta.GetTarget(), op.Labels
+		// A worker acts for the operation's reason. Someone who cancels it has their own, or none.
+		if f.Actor == SystemActor {
+			event.Reason = op.Meta.GetReason()
+		}
 	}
 	if o != nil {
 		event.Target, labels = string(o.Name), o.Fields.GetLabels()

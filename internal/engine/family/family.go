@@ -37,8 +37,8 @@ type Family struct {
 	Now time.Time
 	// Provider is the root's provider, or nil if there is none.
 	Provider *v1.Provider
-	// Actor is who the events and new operations name.
-	Actor string
+	// Actor is who the events and new operations name, and Reason is why they say that they act.
+	Actor, Reason string
 	// DryRun says that nothing will be stored, so new operations are only plans.
 	DryRun bool
 

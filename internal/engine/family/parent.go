@@ -30,8 +30,8 @@ func (f *Family) AddChild(parent, child *resource.Operation) {
 
 // beginChild begins a later child, in the name of whoever asked for the parent.
 func (f *Family) beginChild(parent *resource.Operation, kind OperationKind, o *resource.Object, changes ...*v1.Change) *resource.Operation {
-	defer func(actor string) { f.Actor = actor }(f.Actor)
-	f.Actor = parent.Meta.GetRequester()
+	defer func(actor, reason string) { f.Actor, f.Reason = actor, reason }(f.Actor, f.Reason)
+	f.Actor, f.Reason = parent.Meta.GetRequester(), parent.Meta.GetReason()
 	child := f.Begin(kind, o, changes...)
 	child.Meta.RequestId, child.Work.Permission = parent.Meta.GetRequestId(), parent.Work.GetPermission()
 	f.AddChild(parent, child)

@@ -23,7 +23,7 @@ func (f *Family) Begin(kind OperationKind, o *resource.Object, changes ...*v1.Ch
 		TargetUID: o.UID, RootUID: o.RootUID, Provider: o.Provider,
 		Labels: resource.InheritLabels(o.Fields.GetLabels(), f.ClusterLabels(o.Name)),
 		Meta: &v1.OperationMetadata{
-			Target: string(o.Name), Verb: stored.verb, Requester: f.Actor,
+			Target: string(o.Name), Verb: stored.verb, Requester: f.Actor, Reason: f.Reason,
 			CreateTime: timestamppb.New(f.Now), Phase: v1.OperationMetadata_QUEUED, Changes: changes,
 		},
 		Work: &record.Work{Mode: stored.mode, Creates: stored.creates},

@@ -39,7 +39,7 @@ func (q *Querier) Kubeconfig(ctx context.Context, req txn.Request, name resource
 	}
 	err = q.txns.Store.Write(ctx, name, func(tx *store.Tx) error {
 		tx.Emit(&v1.Event{
-			Time: timestamppb.New(f.Now), Type: v1.Event_KUBECONFIG_GENERATED, Target: string(name), Actor: req.Caller, Message: message,
+			Time: timestamppb.New(f.Now), Type: v1.Event_KUBECONFIG_GENERATED, Target: string(name), Actor: req.Caller, Reason: req.Reason, Message: message,
 		}, o.Fields.GetLabels())
 		return nil
 	})

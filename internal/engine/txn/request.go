@@ -17,6 +17,8 @@ type Request struct {
 	// Caller is the principal who asks, and Groups are the groups in their token.
 	Caller string
 	Groups []string
+	// Reason is why they ask, for the operation and the events. It is no part of Digest.
+	Reason string
 	// ID is the request_id, which makes a repeat harmless. Digest tells a repeat from another request with the same id.
 	ID     string
 	Digest []byte

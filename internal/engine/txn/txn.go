@@ -18,7 +18,7 @@ import (
 )
 
 // SystemActor is the actor of the gateway's own work.
-const SystemActor = "fleetgate"
+const SystemActor = family.SystemActor
 
 // Manager starts transactions on families.
 type Manager struct {

@@ -1,10 +1,12 @@
 package machine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -57,8 +59,15 @@ func (r *Rollout) Resume(actor *record.Identity, now time.Time) error {
 }
 
 func (r *Rollout) runAs(actor *record.Identity, now time.Time, how string) {
+	actor = proto.CloneOf(actor)
+	actor.Reason = cmp.Or(actor.GetReason(), r.RequestReason())
 	r.Progress.Actor, r.Progress.ResumeTime, r.Status.Actor = actor, timestamppb.New(now), actor.GetPrincipal()
 	r.become(v1.Rollout_RUNNING, v1.RolloutStatus_REASON_UNSPECIFIED, "%s has %s it", actor.GetPrincipal(), how)
+}
+
+// RequestReason returns the last reason that was given with the rollout's creation, its start or a resume.
+func (r *Rollout) RequestReason() string {
+	return cmp.Or(r.Progress.GetActor().GetReason(), r.Progress.GetCreator().GetReason())
 }
 
 // Pause keeps a rollout from starting any more writes.

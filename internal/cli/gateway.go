@@ -119,6 +119,9 @@ func (g *gateway) connect(ctx context.Context, url string) (err error) {
 		return err
 	}
 	g.store.WatchForOutages(ctx)
+	if g.flags.workers > 0 {
+		g.store.StartHeartbeat(ctx, store.HeartbeatTimeout)
+	}
 	g.backend = service.NewBackend(engine.Config{
 		Store: g.store, Drivers: Drivers(), Logger: g.logger,
 		CredentialsDir: g.flags.credentialsDir, ProjectQueueLimit: g.flags.projectQueueLimit,

@@ -49,6 +49,8 @@ type Operation struct {
 	// Epoch counts its runs. Only the latest may write, until LeaseExpiry, which is zero between runs.
 	Epoch       int64
 	LeaseExpiry time.Time
+	// Holder is the replica whose loss ends the lease before LeaseExpiry, or zero.
+	Holder int64
 }
 
 // Target is the name of the resource that it changes.

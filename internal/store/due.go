@@ -45,7 +45,7 @@ const selectDue = `
 		SELECT uid, root_uid, target, row_number() OVER (ORDER BY project, due_time ROWS UNBOUNDED PRECEDING) AS turn FROM operations
 		-- BETWEEN, unlike =, keeps project in the sort key, which makes Postgres use operations_due_by_project.
 		WHERE provider = ready.provider AND project BETWEEN ready.project AND ready.project
-			AND due_time <= now() AND lease_time <= now() AND uid::text <> ALL ($4)
+			AND due_time <= now() AND (lease_time <= now() OR holder_epoch = epoch AND ` + holderIsLost + `) AND uid::text <> ALL ($4)
 		ORDER BY project, due_time LIMIT $2
 	) due
 	ORDER BY turn, place LIMIT $1`

@@ -21,7 +21,7 @@ import (
 )
 
 const selectOperation = `SELECT uid::text, seq, target_uid::text, root_uid::text, provider, due_time, epoch, lease_time,
-	` + operationLabels + ` AS labels, metadata, work, outcome FROM operations`
+	CASE WHEN holder_epoch = epoch THEN holder ELSE 0 END AS holder, ` + operationLabels + ` AS labels, metadata, work, outcome FROM operations`
 
 var operationFilter = filter.Fields{
 	"target": filter.Name("target"),
@@ -62,7 +62,7 @@ func scanOperation(row pgx.CollectableRow) (*resource.Operation, error) {
 		d                       decoder
 	)
 	err := row.Scan(&op.UID, &op.Seq, &op.TargetUID, &op.RootUID, (*string)(&op.Provider), (*zeronull.Timestamptz)(&op.DueTime),
-		&op.Epoch, &op.LeaseExpiry, &op.Labels, &metadata, &work, &outcome)
+		&op.Epoch, &op.LeaseExpiry, &op.Holder, &op.Labels, &metadata, &work, &outcome)
 	if err != nil {
 		return nil, err
 	}
@@ -121,9 +121,10 @@ func (tx *Tx) InsertOperation(op *resource.Operation) {
 // UpdateOperation rewrites op, which must be of a locked Family.
 func (tx *Tx) UpdateOperation(op *resource.Operation) {
 	tx.exec(nil, `
-		UPDATE operations SET end_time = $2, due_time = $3, epoch = $4, lease_time = $5, metadata = $6, work = $7, outcome = $8, phase = $9
+		UPDATE operations SET end_time = $2, due_time = $3, epoch = $4, lease_time = $5, metadata = $6, work = $7, outcome = $8, phase = $9,
+			holder = $10, holder_epoch = $4
 		WHERE uid = $1`,
-		tx.changingOperationColumns(op)...)
+		append(tx.changingOperationColumns(op), op.Holder)...)
 }
 
 // DeleteOperation forgets a finished operation.

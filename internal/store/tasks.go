@@ -54,16 +54,17 @@ func (tx *Tx) InterruptTask(ctx context.Context, kind string, name resource.Name
 // ClaimTasks leases up to limit due tasks of a kind, the longest overdue first.
 func (s *Store) ClaimTasks(ctx context.Context, kind string, limit int, lease time.Duration) ([]Task, error) {
 	return readAll(ctx, s, pgx.RowToStructByPos[Task], `
-		UPDATE tasks SET epoch = DEFAULT, lease_time = now() + $3::interval
+		UPDATE tasks SET epoch = DEFAULT, lease_time = now() + $3::interval, holder = $4
 		WHERE kind = $1 AND name = ANY (ARRAY(
-			SELECT name FROM tasks WHERE kind = $1 AND due_time <= now() AND lease_time <= now()
+			SELECT name FROM tasks WHERE kind = $1 AND due_time <= now() AND (lease_time <= now() OR `+holderIsLost+`)
 			ORDER BY due_time LIMIT $2 FOR UPDATE SKIP LOCKED))
-		RETURNING kind, name, epoch, now()`, kind, limit, lease)
+		RETURNING kind, name, epoch, now()`, kind, limit, lease, s.Presence().Holder())
 }
 
 // RenewTask extends a lease, and reports whether the claim is still the latest.
 func (s *Store) RenewTask(ctx context.Context, t Task, lease time.Duration) (bool, error) {
-	tag, err := s.pool.Exec(ctx, `UPDATE tasks SET lease_time = now() + $4::interval`+isClaim, t.Kind, t.Name, t.Epoch, lease)
+	tag, err := s.pool.Exec(ctx, `UPDATE tasks SET lease_time = now() + $4::interval, holder = $5`+isClaim,
+		t.Kind, t.Name, t.Epoch, lease, s.Presence().Holder())
 	return tag.RowsAffected() > 0, explain(err)
 }
 

@@ -25,7 +25,8 @@ type watchdog struct {
 	config *pgconn.Config
 	logger *slog.Logger
 	// conn is outside the pool, so that a busy pool is not taken for an outage.
-	conn *pgconn.PgConn
+	conn      *pgconn.PgConn
+	heartbeat heartbeat
 
 	mu sync.Mutex
 	// uptime ends when an outage begins, and is replaced when that is over.
@@ -64,7 +65,7 @@ func (w *watchdog) probe(ctx context.Context) (err error) {
 	if w.conn != nil {
 		ping, cancel := context.WithTimeout(ctx, pingTimeout)
 		defer cancel()
-		if w.conn.Ping(ping) == nil {
+		if w.heartbeat.beat(ping, w.conn) == nil {
 			return nil
 		}
 		w.hangUp(ping)

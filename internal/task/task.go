@@ -1,7 +1,7 @@
 // Package task runs background work on whichever replica claims it first.
 //
 // A task is a row with a due time, a lease and an epoch. The replica that claims it
-// renews the lease while it works. If that replica dies, the lease ends and another
+// renews the lease while it works. If the lease ends or that replica's heartbeat stops, another
 // takes over with a higher epoch, after which the first can write nothing through its Lease.
 package task
 
@@ -20,7 +20,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/telemetry"
 )
 
-// DefaultLease is how long a task stays with a replica that has stopped renewing it.
+// DefaultLease is how long a task stays with a replica that has stopped renewing it, and is not known to be lost.
 const DefaultLease = 20 * time.Second
 
 // wakePause lets one look serve a burst of wakes.

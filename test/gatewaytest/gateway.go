@@ -115,6 +115,7 @@ func (g *Gateway) Replica(options Options) *Gateway {
 	require.NoError(tb, err)
 	tb.Cleanup(s.Close)
 	s.WatchForOutages(tb.Context())
+	s.StartHeartbeat(tb.Context(), heartbeatTimeout)
 
 	if options.Drivers == nil {
 		options.Drivers = cli.Drivers()

@@ -19,7 +19,7 @@ func (f *fleet) measureRecovery() {
 	for _, c := range []struct {
 		signal syscall.Signal
 		target time.Duration
-	}{{syscall.SIGKILL, 30 * time.Second}, {syscall.SIGTERM, 5 * time.Second}} {
+	}{{syscall.SIGKILL, 5 * time.Second}, {syscall.SIGTERM, 5 * time.Second}} {
 		victim, others := f.replicas[0], f.replicas[1:]
 		for _, r := range others {
 			assert.NoError(f, r.stop(syscall.SIGTERM), "a drain exits 0")

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -37,6 +38,8 @@ type run struct {
 	op     *resource.Operation
 	// commitBegan and commitEnded time that commit by this process's clock.
 	commitBegan, commitEnded time.Time
+	// presence is the replica's from before that commit. While it lasts, no other replica can end the lease early.
+	presence *store.Presence
 	// client is nil until the run needs the platform.
 	client *upstream.Client
 	// stepCompleted says that the copy has a completed step which the database still shows as running.
@@ -50,15 +53,17 @@ type run struct {
 // claim takes the lease, or returns errRunEnded if another replica was quicker.
 func (r *run) claim(ctx context.Context) error {
 	return r.commitUnfenced(ctx, func(t *txn.Txn, op *resource.Operation) error {
-		if op.DueTime.IsZero() || op.DueTime.After(t.Now) || op.LeaseExpiry.After(t.Now) {
+		if op.DueTime.IsZero() || op.DueTime.After(t.Now) {
 			return errRunEnded
+		}
+		if op.LeaseExpiry.After(t.Now) {
+			if lost, err := t.Tx.IsLost(ctx, op.Holder); !lost {
+				return cmp.Or(err, errRunEnded)
+			}
 		}
 		if !op.LeaseExpiry.IsZero() {
 			t.Tx.AfterCommit(telemetry.Takeovers.Inc)
-			// The lost worker may have sent its step at any time until its lease ended.
-			if step, sent := op.InFlight(); step.GetState() == v1.Step_IN_DOUBT {
-				t.DoubtStep(op, sent.GetSendError())
-			}
+			t.TakeOver(op)
 		}
 		op.Epoch, op.LeaseExpiry = op.Epoch+1, t.Now.Add(t.Timing.Lease)
 		r.epoch, r.claimedDueTime = op.Epoch, op.DueTime
@@ -120,21 +125,24 @@ func (r *run) commitFamily(ctx context.Context, change func(*family.Family, *res
 // commitUnfenced runs one transaction on the operation's family, and keeps the result as the run's copy.
 func (r *run) commitUnfenced(ctx context.Context, change func(*txn.Txn, *resource.Operation) error) error {
 	var (
-		began = time.Now()
-		f     *family.Family
-		op    *resource.Operation
+		began    = time.Now()
+		presence = r.txns.Store.Presence()
+		f        *family.Family
+		op       *resource.Operation
 	)
 	err := r.txns.Update(ctx, r.due.Root, txn.SystemActor, func(t *txn.Txn) error {
 		if f, op = t.Family, t.Operation(r.due.Operation); op == nil {
 			return errRunEnded
 		}
 		t.MarkChanged(op)
-		return change(t, op)
+		err := change(t, op)
+		op.Holder = presence.Holder()
+		return err
 	})
 	if err != nil {
 		return err
 	}
-	r.family, r.op, r.commitBegan, r.commitEnded = f, op, began, time.Now()
+	r.family, r.op, r.commitBegan, r.commitEnded, r.presence = f, op, began, time.Now(), presence
 	r.stepCompleted, r.answerUnstored = false, false
 	if op.Done() {
 		return errRunEnded
@@ -148,10 +156,12 @@ func (r *run) withinLease(ctx context.Context) (context.Context, context.CancelF
 	return context.WithDeadline(ctx, r.commitBegan.Add(r.txns.Timing.Lease*9/10))
 }
 
-// call makes one call to the driver, within the lease.
+// call makes one call to the driver. It ends before another worker can take over, whether the lease runs out or the heartbeat stops.
 func call[T any](ctx context.Context, r *run, name string, do func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := r.withinLease(ctx)
 	defer cancel()
+	ctx, unbind := r.presence.Bound(ctx)
+	defer unbind()
 	return upstream.Call(ctx, r.client, name, do)
 }
 

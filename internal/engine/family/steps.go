@@ -41,6 +41,18 @@ func (f *Family) DoubtStep(op *resource.Operation, cause string) {
 	f.startSettling(sent, 0, nil)
 }
 
+// TakeOver records that op's worker was lost. If its step got no answer, the settling
+// time starts no earlier than the lease would have ended, however soon the loss was noticed.
+func (f *Family) TakeOver(op *resource.Operation) {
+	step, sent := op.InFlight()
+	if step.GetState() != v1.Step_IN_DOUBT {
+		return
+	}
+	left := max(0, op.LeaseExpiry.Sub(f.Now))
+	sent.SendTime = timestamppb.New(f.Now.Add(left))
+	f.startSettling(sent, left, nil)
+}
+
 // RetractStep takes back a step that had no effect, so that it can be planned again.
 func (f *Family) RetractStep(op *resource.Operation) {
 	step, sent := op.InFlight()

@@ -1,0 +1,76 @@
+package operations_test
+
+import (
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/internal/engine"
+	"github.com/fleetgate/fleetgate/internal/resource"
+	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/store"
+)
+
+// endlessLease never runs out in a test, so only a heartbeat can end it.
+var endlessLease = options{Timing: engine.Timing{Lease: time.Hour}}
+
+// killDuring has a replica start a create, and kills it when the fault strikes. w then takes over.
+func (w world) killDuring(fault simkit.Fault) (op *answer, hang *simkit.Injection, stale world) {
+	victim, kill := w.Killable(endlessLease)
+	victim.Work()
+	hang = w.Sim.Inject(fault)
+	w.t.Cleanup(hang.Release)
+	op = w.create()
+	<-hang.Struck()
+	kill()
+	w.Work()
+	return op, hang, world{victim, w.t}
+}
+
+func TestALostReplicasWorkResumesBeforeItsLeaseEnds(t *testing.T) {
+	t.Parallel()
+	for name, call := range map[string]simkit.Match{"in a read": simkit.Reads, "in a write that arrived": simkit.Writes} {
+		t.Run(name, func(t *testing.T) {
+			w := start(t, options{NoWorkers: true})
+			op, hang, stale := w.killDuring(simkit.Fault{Match: call, Hang: simkit.HangAfter})
+			op.Succeeds()
+			hang.Release()
+			w.eventually(func() bool { return stale.Runs() == 0 })
+			assert.Len(t, w.Sim.Writes(), 1)
+		})
+	}
+}
+
+func TestAnEarlyTakeoverLeavesAStepItsWholeTimeToSettle(t *testing.T) {
+	w := start(t, options{NoWorkers: true})
+	began := time.Now()
+	op, hang, _ := w.killDuring(simkit.Fault{Match: simkit.Writes, Hang: simkit.HangBefore})
+	w.eventually(func() bool { return w.phase(op) == "WAITING" })
+
+	s, err := store.Open(t.Context(), w.DatabaseURL, slog.Default())
+	require.NoError(t, err)
+	defer s.Close()
+	stored, err := s.Operation(t.Context(), resource.Name(op.Name()))
+	require.NoError(t, err)
+	_, sent := stored.InFlight()
+	assert.Greater(t, sent.GetSendTime().AsTime(), began.Add(time.Hour), "the settling time starts when the lease would have ended")
+
+	hang.Release()
+	op.Succeeds()
+	assert.Len(t, w.Sim.Writes(), 1)
+}
+
+func TestAReplicaEndsItsCallsWhenItsHeartbeatIsLateAndWorksOn(t *testing.T) {
+	w := start(t, endlessLease)
+	hang := w.onWrite(simkit.Fault{Hang: simkit.HangAfter})
+	defer hang.Release()
+	op := w.create()
+	<-hang.Struck()
+	w.MissHeartbeats()
+	op.Succeeds()
+	w.label("web").Succeeds()
+	assert.Len(t, w.Sim.Writes(), 2)
+}

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
@@ -15,11 +13,12 @@ var creationOnly = []string{"ttl", "expire_time", "management", "deletion_protec
 
 // differences returns the paths at which two clusters, or two pools, differ. Each is a scalar,
 // a list or an empty message. `blueprint` and `version` are left out, since neither is compared for equality.
+// So is what `apply --owner` records, which is no override and breaks no lock.
 func differences(a, b resource.Doc) []fieldpath.Path {
 	found := map[string]fieldpath.Path{}
-	for _, path := range slices.Concat(leaves(a), leaves(b)) {
+	for _, path := range slices.Concat(fieldpath.DeepLeaves(a), fieldpath.DeepLeaves(b)) {
 		isKind := len(path) == 1 && resource.IsSpec(path) && path.Last().Field.ContainingOneof() != nil && isObject(path.Last().Field)
-		if !isKind && !path.In("blueprint", resource.FieldVersion) && !same(path, a, b) {
+		if !isKind && !path.In("blueprint", resource.FieldVersion) && !resource.IsOwnership(path) && !same(path, a, b) {
 			found[path.String()] = path
 		}
 	}
@@ -37,38 +36,11 @@ func lastingDifferences(rendered, fields resource.Doc) []fieldpath.Path {
 	})
 }
 
-// leaves is fieldpath.Leaves, but also goes into the messages in a map, whose fields a lock can name.
-func leaves(m proto.Message) (paths []fieldpath.Path) {
-	for _, path := range fieldpath.Leaves(m) {
-		var inner []fieldpath.Path
-		if path.Last().Keyed && endsInObject(path) {
-			entry, _ := path.Get(m)
-			inner = leaves(entry.Message().Interface())
-		}
-		if len(inner) == 0 {
-			paths = append(paths, path)
-		}
-		for _, rest := range inner {
-			paths = append(paths, slices.Concat(path, rest))
-		}
-	}
-	return paths
-}
-
-// endsInObject reports whether path leads to one message that has fields of its own.
-func endsInObject(path fieldpath.Path) bool {
-	last := path.Last()
-	if last.Keyed {
-		return isObject(last.Field.MapValue())
-	}
-	return !last.Field.IsList() && !last.Field.IsMap() && isObject(last.Field)
-}
-
 // same reports whether a and b agree at a leaf. Of a message, only its presence counts.
 func same(path fieldpath.Path, a, b resource.Doc) bool {
 	x, inA := path.Get(a)
 	y, inB := path.Get(b)
-	return inA == inB && (!inA || endsInObject(path) || x.Equal(y))
+	return inA == inB && (!inA || path.IsBlock() || x.Equal(y))
 }
 
 // belowMinimum reports whether version is older than a rendering's, which is only a minimum.

@@ -22,6 +22,24 @@ func Leaves(m proto.Message) []Path {
 	return Diff(m.ProtoReflect().Type().Zero().Interface(), m)
 }
 
+// DeepLeaves is Leaves, but also goes into the messages in a map.
+func DeepLeaves(m proto.Message) (paths []Path) {
+	for _, path := range Leaves(m) {
+		var inner []Path
+		if path.Last().Keyed && path.IsBlock() {
+			entry, _ := path.Get(m)
+			inner = DeepLeaves(entry.Message().Interface())
+		}
+		if len(inner) == 0 {
+			paths = append(paths, path)
+		}
+		for _, rest := range inner {
+			paths = append(paths, slices.Concat(path, rest))
+		}
+	}
+	return paths
+}
+
 func diff(found []Path, at Path, a, b protoreflect.Message) []Path {
 	fields := b.Descriptor().Fields()
 	for i := range fields.Len() {

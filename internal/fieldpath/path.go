@@ -149,13 +149,35 @@ func (s Segment) value() protoreflect.FieldDescriptor {
 }
 
 // String returns the canonical form, which Parse reads back.
-func (p Path) String() string {
+func (p Path) String() string { return p.format(protoreflect.FieldDescriptor.TextName) }
+
+// CamelCase returns the path as JSON and manifests spell it. Parse reads that back too.
+func (p Path) CamelCase() string { return p.format(protoreflect.FieldDescriptor.JSONName) }
+
+// ToCamelCase respells a path, which may have list indexes, as that of a violation does.
+// Text that is no path in message stays as it is.
+func ToCamelCase(message protoreflect.MessageDescriptor, text string) string {
+	if path, err := Parse(message, text); err == nil {
+		return path.CamelCase()
+	}
+	list, rest, _ := strings.Cut(text, "[")
+	path, err := Parse(message, list)
+	if err != nil || !path.Last().Field.IsList() {
+		return text
+	}
+	if index, field, more := strings.Cut(rest, "]."); more {
+		rest = index + "]." + ToCamelCase(path.Last().Field.Message(), field)
+	}
+	return path.CamelCase() + "[" + rest
+}
+
+func (p Path) format(name func(protoreflect.FieldDescriptor) string) string {
 	var b strings.Builder
 	for i, segment := range p {
 		if i > 0 {
 			b.WriteByte('.')
 		}
-		b.WriteString(string(segment.Field.Name()))
+		b.WriteString(name(segment.Field))
 		if segment.Keyed {
 			b.WriteByte('.')
 			b.WriteString(QuoteKey(segment.Key))
@@ -210,6 +232,12 @@ func (p Path) Covers(other Path) bool {
 		}
 	}
 	return true
+}
+
+// IsBlock reports whether p leads to one message that has fields of its own.
+func (p Path) IsBlock() bool {
+	value := p.Last().value()
+	return !value.IsList() && !value.IsMap() && value.Message() != nil && !isWellKnown(value.Message())
 }
 
 // Last returns the segment that the path ends with.

@@ -95,7 +95,7 @@ func (m *Manifest) Errorf(field, format string, args ...any) error {
 	for around := field; ; {
 		around = around[:max(0, strings.LastIndexAny(around, ".["))]
 		if node, ok := m.nodes[around]; ok {
-			return fmt.Errorf("%s: %s: %s", node.Place(), field, fmt.Sprintf(format, args...))
+			return fmt.Errorf("%s: %s: %s", node.Place(), fieldpath.ToCamelCase(m.Collection.Descriptor(), field), fmt.Sprintf(format, args...))
 		}
 	}
 }

@@ -38,6 +38,9 @@ func traitsOf(field protoreflect.FieldDescriptor) *traits {
 // OutputOnly reports whether only the server or the platform sets field.
 func OutputOnly(field protoreflect.FieldDescriptor) bool { return traitsOf(field).outputOnly }
 
+// Immutable reports whether field keeps the value that it was created with.
+func Immutable(field protoreflect.FieldDescriptor) bool { return traitsOf(field).immutable }
+
 // Writable returns a copy of a resource with only what clients can write,
 // and upstream enums spelled as the platform spells them.
 func Writable[M proto.Message](resource M) M {

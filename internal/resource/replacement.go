@@ -14,9 +14,6 @@ import (
 	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
-// OwnerAnnotation names the set of files that a resource is kept in.
-const OwnerAnnotation = "fleetgate.dev/owner"
-
 // Replacing is what is particular to a kind when one of its pools takes the place of another. All of it is optional.
 type Replacing struct {
 	// DisruptionBudgets tells people whether the platform's delete of a pool respects PodDisruptionBudgets.

@@ -140,17 +140,7 @@ func (item *planItem) drift() []*v1.Drift {
 
 // manifestPath turns the API's snake_case path into the camelCase of manifests.
 func (item *planItem) manifestPath(field string) string {
-	path, err := fieldpath.Parse(item.desired.ProtoReflect().Descriptor(), field)
-	if err != nil {
-		return field // The server is newer than this program.
-	}
-	var parts []string
-	for _, segment := range path {
-		if parts = append(parts, segment.Field.JSONName()); segment.Keyed {
-			parts = append(parts, fieldpath.QuoteKey(segment.Key))
-		}
-	}
-	return strings.Join(parts, ".")
+	return camelPath(item.Collection.Descriptor(), field)
 }
 
 func diffValue(value *structpb.Value) string {

@@ -16,6 +16,8 @@ export interface WatchOptions extends CallOptions {
    * The default is 45,000. A healthy server sends something at least every 15 seconds.
    */
   idleTimeoutMs?: number;
+  /** Is called with true when the server starts to answer, and with false whenever a connection ends or fails. */
+  onConnection?: (connected: boolean) => void;
 }
 
 /** A longer delay makes `setTimeout` fire at once. */
@@ -24,7 +26,7 @@ const maxTimeoutMs = 2 ** 31 - 1;
 /** Yields events from the streams that `open` returns, and opens another when one breaks. */
 export async function* watch(
   open: (options: WatchOptions) => Promise<Response>,
-  { idleTimeoutMs = 45_000, signal, ...from }: WatchOptions,
+  { idleTimeoutMs = 45_000, onConnection, signal, ...from }: WatchOptions,
 ): AsyncGenerator<Event, void> {
   if (!(idleTimeoutMs > 0)) {
     throw new RangeError("idleTimeoutMs must be above 0");
@@ -41,6 +43,9 @@ export async function* watch(
           throw fromFailure(message.error);
         }
         from.resumeToken = message.resumeToken;
+        if (!heard) {
+          onConnection?.(true);
+        }
         heard = true;
         failures = 0;
         if (message.event) {
@@ -56,6 +61,7 @@ export async function* watch(
     } finally {
       idle.close();
     }
+    onConnection?.(false);
     await pause(failures, cause, signal);
   }
 }

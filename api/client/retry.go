@@ -44,7 +44,7 @@ func withRequestID(request proto.Message) (_ proto.Message, identified bool) {
 }
 
 func isRead(method string) bool {
-	for _, verb := range []string{"Get", "List", "Wait", "Query", "Test", "Discover", "Resolve", "Render", "GenerateInstallManifest"} {
+	for _, verb := range []string{"Get", "List", "Summarize", "Wait", "Query", "Test", "Discover", "Resolve", "Render", "GenerateInstallManifest"} {
 		if strings.HasPrefix(method, verb) {
 			return true
 		}

@@ -76,6 +76,8 @@ type KindInfo struct {
 	// ShowsFailedValues says that an object keeps the values of a change that failed. So Plan
 	// is also asked about an Update that has no Fields left, and may have the platform try again.
 	ShowsFailedValues bool
+	// ReportsNodeCount says that a cluster's Observation has its NodeCount. Otherwise the engine adds up its pools.
+	ReportsNodeCount bool
 	// HasIAMPolicy says that its client is a PolicyClient.
 	HasIAMPolicy bool
 	// CanEnroll says that its driver can plan an Enroll.

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
+	"google.golang.org/genproto/googleapis/rpc/status"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/anypb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -69,6 +71,14 @@ func (op *Operation) Root() Name {
 
 // Done reports whether it has its outcome.
 func (op *Operation) Done() bool { return op.Outcome != nil }
+
+// Failure returns its error, or nil if it has none or was cancelled.
+func (op *Operation) Failure() *status.Status {
+	if codes.Code(op.Outcome.GetError().GetCode()) == codes.Canceled {
+		return nil
+	}
+	return op.Outcome.GetError()
+}
 
 // InFlight returns the step that was sent and has no outcome yet, or nils.
 func (op *Operation) InFlight() (*v1.Step, *record.SentStep) {

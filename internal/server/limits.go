@@ -129,7 +129,7 @@ func (s *Server) limitBodies(ctx context.Context, c *call, next step) error {
 
 // limitLists makes a list wait for its turn.
 func (s *Server) limitLists(ctx context.Context, c *call, next step) error {
-	if !strings.HasPrefix(string(c.method.Name()), "List") {
+	if name := string(c.method.Name()); !strings.HasPrefix(name, "List") && !strings.HasPrefix(name, "Summarize") {
 		return next(ctx, c)
 	}
 	held, err := s.acquire(ctx, s.limits.lists, 1)

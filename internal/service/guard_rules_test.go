@@ -20,7 +20,7 @@ func TestEveryRPCHasTheRuleThatItsNamePromises(t *testing.T) {
 		name, want := string(method.Name()), checkNamed
 		switch {
 		case name == "ListBlueprintRevisions" || name == "ListRolloutTargets": // They are parts of one resource.
-		case strings.HasPrefix(name, "List") || strings.HasPrefix(name, "Watch"):
+		case strings.HasPrefix(name, "List") || strings.HasPrefix(name, "Watch") || name == "SummarizeClusters":
 			want = checkList
 		case strings.HasPrefix(name, "Create"):
 			want = checkCreate

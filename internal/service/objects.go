@@ -76,14 +76,23 @@ func (h objects[M]) list(ctx context.Context, in objectListRequest) (page[M], er
 	if err != nil {
 		return page[M]{}, err
 	}
+	order, err := orderOf(in)
+	if err != nil {
+		return page[M]{}, err
+	}
 	full, get := in.GetView() == v1.View_FULL, h.t.Permission(resource.Get)
+	name := fmt.Sprint(h.t.Segment, full)
+	if order != (store.Order{}) { // The tokens of the default order stay those that earlier releases take.
+		name += fmt.Sprint(order)
+	}
 	found, err := paged(ctx, h.Backend, in, listing[store.EncodedResource]{
-		name: fmt.Sprint(h.t.Segment, full), parent: parent, watchable: true,
+		name: name, parent: parent, watchable: true,
 		fetch: func(part store.Page) ([]store.EncodedResource, bool, error) {
+			part.Order = order
 			return h.Store.EncodedResources(ctx, h.t, part, full)
 		},
 		size: func(encoded store.EncodedResource) int { return len(encoded.Bytes) },
-		key:  func(encoded store.EncodedResource) string { return string(encoded.Name) },
+		key:  order.Key,
 		visible: func(access iam.Access, encoded store.EncodedResource) bool {
 			return access.Can(get, iam.Target{Name: encoded.Name, Labels: encoded.Labels})
 		},
@@ -93,6 +102,14 @@ func (h objects[M]) list(ctx context.Context, in objectListRequest) (page[M], er
 		messages[i] = sendOnlyMessage[M](encoded)
 	}
 	return page[M]{messages, found.next, found.resume}, err
+}
+
+// orderOf returns the order that a list asks for. Templates have only the default.
+func orderOf(in listRequest) (store.Order, error) {
+	if ordered, ok := in.(interface{ GetOrderBy() string }); ok {
+		return store.ParseOrder(ordered.GetOrderBy())
+	}
+	return store.Order{}, nil
 }
 
 func (h objects[M]) update(ctx context.Context, in updateRequest, body M) (*longrunningpb.Operation, error) {

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -38,7 +39,8 @@ func selectEncoded(t *resource.Type, full bool) string {
 // EncodedResource is a cluster, pool or template as clients read it, in protobuf's wire format.
 // It is put together from the row without decoding the spec, which is most of the cost of a read.
 type EncodedResource struct {
-	Name resource.Name
+	Name       resource.Name
+	CreateTime time.Time
 	// Labels are those that IAM conditions see. A pool's include what it inherits from its cluster.
 	Labels map[string]string
 	// Bytes encodes what resource.Object.Message returns, with observe_time moved up to the last sync.
@@ -51,13 +53,16 @@ func (s *Store) EncodedResource(ctx context.Context, name resource.Name) (Encode
 	return readNamed(ctx, s, name, scanEncoded(t), selectEncoded(t, true)+` WHERE type = $1 AND name = $2`, t.Segment, name)
 }
 
-// EncodedResources returns a page of resources, by name. They have status.observed only if full is set.
+// EncodedResources returns a page of resources. They have status.observed only if full is set.
 func (s *Store) EncodedResources(ctx context.Context, t *resource.Type, page Page, full bool) (_ []EncodedResource, more bool, err error) {
 	q := query{
 		sql:  selectEncoded(t, full),
 		size: `octet_length(fields) + octet_length(status) + coalesce(octet_length(observed), 0) + ` + jsonbSize("cluster_labels"),
 	}
 	q.onPage(t, page)
+	if err := q.afterCreateTime(page); err != nil {
+		return nil, false, err
+	}
 	fields := objectFilter
 	if t == resource.NodePool {
 		fields = poolFilter
@@ -66,13 +71,7 @@ func (s *Store) EncodedResources(ctx context.Context, t *resource.Type, page Pag
 		q.within(page.Scopes, "name", "labels")
 	}
 	fields = q.joinLabels(t, page, fields)
-	return list(ctx, s, q, fields, page, "name", scanEncoded(t))
-}
-
-// onPage keeps the objects of a type that are in a page's parent, and after its key.
-func (q *query) onPage(t *resource.Type, page Page) {
-	q.where("type = %s", t.Segment)
-	q.under("name", t.Name(page.Parent, ""), resource.Name(page.After))
+	return list(ctx, s, q, fields, page, page.Order.sql(), scanEncoded(t))
 }
 
 // encodedRow holds a row's columns. It is valid until the next row is read.
@@ -111,7 +110,7 @@ func (r *encodedRow) encode(t *resource.Type) (EncodedResource, error) {
 
 	const ownSize = 256
 	w := wireWriter{t.Descriptor().Fields(), make([]byte, 0, ownSize+len(r.fields)+len(r.status)+len(r.observed))}
-	encoded := EncodedResource{Name: resource.Name(r.name), Labels: map[string]string{}}
+	encoded := EncodedResource{Name: resource.Name(r.name), CreateTime: r.created.Time, Labels: map[string]string{}}
 	labels, upstreamID, assignedID := w.field("labels").Number(), w.field("upstream_id").Number(), status.GetUpstreamUid()
 	for number, field := range wireFields(r.fields) {
 		switch {

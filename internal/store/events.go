@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -35,6 +36,7 @@ var (
 		"actor":     filter.TextColumn("actor", (*v1.Event).GetActor),
 		"operation": filter.NameColumn("operation", (*v1.Event).GetOperation),
 		"time":      filter.TimeColumn("time", func(e *v1.Event) time.Time { return e.GetTime().AsTime() }),
+		"failed":    filter.BoolColumn("failed", func(e *v1.Event) bool { return e.GetError() != nil }),
 	}
 	eventFilter = eventColumns.Fields()
 )
@@ -123,6 +125,9 @@ func scanEvent(row pgx.CollectableRow) (Event, error) {
 	}
 	if err := proto.Unmarshal(body, e.Message); err != nil {
 		return e, err
+	}
+	if failure := e.Message.GetError(); failure != nil {
+		failure.Details = slices.DeleteFunc(failure.GetDetails(), isUnknownType) // They cannot be written as JSON.
 	}
 	e.Size = len(body)
 	for key, value := range e.Labels {

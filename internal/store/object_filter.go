@@ -11,7 +11,7 @@ import (
 // selectorColumns are the fields that only a write changes, so a filter over them can be tested before that write is stored.
 var selectorColumns = filter.Columns[*resource.Object]{
 	"name":           filter.NameColumn("name", func(o *resource.Object) string { return string(o.Name) }),
-	"project":        filter.MemberColumn("project", resource.Projects, func(o *resource.Object) string { return string(o.Name.Project()) }),
+	"project":        filter.ProjectColumn("project", "name", func(o *resource.Object) string { return string(o.Name.Project()) }),
 	"labels":         filter.LabelsColumn("labels", func(o *resource.Object) map[string]string { return o.Fields.GetLabels() }),
 	"kind":           filter.EnumColumn("kind", v1.Kind(0).Descriptor(), func(o *resource.Object) string { return o.Kind.String() }),
 	"provider":       filter.NameColumn("provider", func(o *resource.Object) string { return string(o.Provider) }),
@@ -19,12 +19,16 @@ var selectorColumns = filter.Columns[*resource.Object]{
 	"blueprint.name": filter.OptionalNameColumn("blueprint", blueprintOf),
 }
 
-// objectFilter is what lists of clusters and templates can be filtered by.
+// objectFilter is what lists of clusters and templates can be filtered by. Each field needs a value in groupValues.
 var objectFilter = func() filter.Fields {
 	fields := selectorColumns.Fields()
 	fields["state"] = filter.Enum(stateColumn, v1.State(0).Descriptor())
 	fields["status.version"] = filter.Version("version_key")
 	fields["violations"] = filter.Names("violations")
+	fields["management.mode"] = filter.Enum("mode", v1.Management_Mode(0).Descriptor())
+	fields["drifted"] = filter.Bool("drifted")
+	fields["reconciling"] = filter.Bool("reconciling")
+	fields["expire_time"] = filter.OptionalTime("expire_time")
 	return fields
 }()
 
@@ -33,6 +37,7 @@ var poolFilter = func() filter.Fields {
 	fields := maps.Clone(objectFilter)
 	fields["cluster.labels"] = filter.Labels("cluster_labels")
 	fields["blueprint.name"] = filter.OptionalName("cluster_blueprint")
+	delete(fields, "expire_time")
 	return fields
 }()
 

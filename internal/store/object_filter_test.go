@@ -156,7 +156,7 @@ func TestFiltersCanUseAnIndex(t *testing.T) {
 	t.Parallel()
 	s, _ := fleet(t)
 	for filter, index := range map[string]string{
-		`project = demo`:                    "resources_by_project",
+		`project = demo`:                    "resources_name|resources_by_age",
 		`blueprint.name = blueprints/small`: "resources_by_blueprint",
 		`violations:*`:                      "resources_violating|resources_by_violation",
 		`violations:guardrails/team`:        "resources_violating|resources_by_violation",

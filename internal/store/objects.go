@@ -65,15 +65,16 @@ func scanObject(row pgx.CollectableRow) (*resource.Object, error) {
 func (tx *Tx) InsertObject(o *resource.Object, templates []string) {
 	tx.exec(objectRefusals(o), `
 		INSERT INTO resources (uid, upstream_key, standing, deleting, reconciling, labels, version_key, etag, generation,
-			update_time, fields, status, applied, observed, drifted, blueprint, violations, max_nodes, templates,
-			type, name, cluster_uid, project, provider, location, kind, create_time)
+			update_time, fields, status, applied, observed, drifted, blueprint, violations, max_nodes, mode, version, node_count,
+			templates, type, name, cluster_uid, project, provider, location, kind, create_time)
 		VALUES ($1, nullif($2, ''), $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, nullif($16, ''), $17, $18, $19,
-			$20, $21, nullif($22::uuid, $1), $23, $24, $25, $26, $27)`,
+			$20, $21, $22, $23, $24, nullif($25::uuid, $1), $26, $27, $28, $29, $30)`,
 		append(tx.changingColumns(o, o.Observed), templates,
 			o.Type.Segment, o.Name, o.RootUID, o.Name.Project(), o.Provider, o.Location, o.Kind.String(), o.CreateTime)...)
 }
 
-// UpdateObject rewrites o, which a locked Family had as was.
+// UpdateObject rewrites o, which a locked Family had as was. An update that does not raise
+// writes is taken for the first release's, and a trigger works out its newer columns.
 func (tx *Tx) UpdateObject(was, o *resource.Object, templates []string) {
 	// The observation is most of a row, and most changes keep it.
 	observed, kept := o.Observed, o.Observed == was.Observed
@@ -83,8 +84,8 @@ func (tx *Tx) UpdateObject(was, o *resource.Object, templates []string) {
 	tx.exec(objectRefusals(o), `
 		UPDATE resources SET upstream_key = nullif($2, ''), standing = $3, deleting = $4, reconciling = $5, labels = $6,
 			version_key = $7, etag = $8, generation = $9, update_time = $10, fields = $11, status = $12, applied = $13,
-			observed = CASE WHEN $20 THEN observed ELSE $14 END, drifted = $15, blueprint = nullif($16, ''), violations = $17,
-			max_nodes = nullif($18, -1), templates = $19
+			observed = CASE WHEN $23 THEN observed ELSE $14 END, drifted = $15, blueprint = nullif($16, ''), violations = $17,
+			max_nodes = nullif($18, -1), mode = $19, version = $20, node_count = $21, writes = writes + 1, templates = $22
 		WHERE uid = $1`,
 		append(tx.changingColumns(o, observed), templates, kept)...)
 }
@@ -107,6 +108,7 @@ func (tx *Tx) changingColumns(o *resource.Object, observation resource.Doc) []an
 		resource.VersionKey(o.Status.GetVersion()), o.Etag, o.Generation, o.UpdateTime,
 		tx.encode(o.Fields), tx.encode(o.Status), applied, observed, len(o.Status.GetDrift()) > 0,
 		blueprintOf(o), violatedGuardrails(o), o.MaxNodes,
+		o.Fields.GetManagement().GetMode().String(), problem.Text(o.Status.GetVersion()), o.Status.NodeCount,
 	}
 }
 

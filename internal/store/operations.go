@@ -24,9 +24,14 @@ const selectOperation = `SELECT uid::text, seq, target_uid::text, root_uid::text
 	CASE WHEN holder_epoch = epoch THEN holder ELSE 0 END AS holder, ` + operationLabels + ` AS labels, metadata, work, outcome FROM operations`
 
 var operationFilter = filter.Fields{
-	"target": filter.Name("target"),
-	"verb":   filter.AnyCase("verb"),
-	"done":   filter.Bool("end_time IS NOT NULL"),
+	"target":      filter.Name("target"),
+	"verb":        filter.AnyCase("verb"),
+	"done":        filter.Bool("end_time IS NOT NULL"),
+	"failed":      filter.Bool("is_failure(outcome)"),
+	"phase":       filter.Enum("phase", v1.OperationMetadata_Phase(0).Descriptor()),
+	"create_time": filter.Time("create_time"),
+	// The first release has it only in the metadata.
+	"requester": filter.Text("coalesce(requester, convert_from(proto_field(metadata, 3), 'UTF8'))"),
 }
 
 // Operation returns the operation with the given name.
@@ -95,27 +100,28 @@ func decodePatch(d *decoder, t *resource.Type, work *record.Work) (patch resourc
 // hideUnknownTypes removes the messages of a newer release from an outcome, since they cannot be written as JSON.
 // A finished operation is never stored again, so its row keeps them.
 func hideUnknownTypes(outcome *longrunningpb.Operation) {
-	unknown := func(m *anypb.Any) bool {
-		_, err := protoregistry.GlobalTypes.FindMessageByURL(m.GetTypeUrl())
-		return err != nil
-	}
 	if failure := outcome.GetError(); failure != nil {
-		failure.Details = slices.DeleteFunc(failure.GetDetails(), unknown)
+		failure.Details = slices.DeleteFunc(failure.GetDetails(), isUnknownType)
 	}
-	if response := outcome.GetResponse(); response != nil && unknown(response) {
+	if response := outcome.GetResponse(); response != nil && isUnknownType(response) {
 		_ = response.MarshalFrom(&emptypb.Empty{}) // An empty message always encodes.
 	}
+}
+
+func isUnknownType(m *anypb.Any) bool {
+	_, err := protoregistry.GlobalTypes.FindMessageByURL(m.GetTypeUrl())
+	return err != nil
 }
 
 // InsertOperation adds op at the end of its queue.
 func (tx *Tx) InsertOperation(op *resource.Operation) {
 	tx.exec(nil, `
 		INSERT INTO operations (uid, end_time, due_time, epoch, lease_time, metadata, work, outcome, phase,
-			project, target, target_uid, root_uid, provider, verb, labels, create_time)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
+			project, target, target_uid, root_uid, provider, verb, labels, create_time, requester)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`,
 		append(tx.changingOperationColumns(op),
 			op.Target().Project(), op.Target(), op.TargetUID, op.RootUID, op.Provider, op.Meta.GetVerb(),
-			labelsColumn(op.Labels), op.Meta.GetCreateTime().AsTime())...)
+			labelsColumn(op.Labels), op.Meta.GetCreateTime().AsTime(), op.Meta.GetRequester())...)
 }
 
 // UpdateOperation rewrites op, which must be of a locked Family.

@@ -21,6 +21,8 @@ type Page struct {
 	Filter string
 	// Scopes, unless nil, narrow the list to about what the caller may see.
 	Scopes []Scope
+	// Order is for lists of clusters and pools.
+	Order Order
 	// After is the key of the last row of the page before, or "".
 	After string
 	Limit int
@@ -74,10 +76,14 @@ func (q *query) before(column, key string) error {
 	}
 	number, err := strconv.ParseInt(key, 10, 64)
 	if err != nil {
-		return problem.Invalid("page_token", "is not one that this list returned")
+		return errForeignToken()
 	}
 	q.where(column+" < %s", number)
 	return nil
+}
+
+func errForeignToken() error {
+	return problem.Invalid("page_token", "is not one that this list returned")
 }
 
 // list reads a page. more is false if the page is known to be the last.

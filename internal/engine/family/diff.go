@@ -110,6 +110,7 @@ func (f *Family) updateDerivedFields() {
 			o.UpstreamKey = platform.AssignedKey(o.Status.GetUpstreamUid())
 		}
 		o.Reconciling, o.Deleting = false, false
+		f.updateNodeCount(o)
 	}
 	for _, parent := range f.Parents {
 		for _, o := range f.Affected(parent) {

@@ -91,9 +91,11 @@ func (f *Family) recordPresent(o *resource.Object, observed Observation) {
 	o.Observed = found.Spec
 	EditStatus(o, func(status *record.Status) {
 		status.UpstreamName, status.UpstreamUid, status.Account, status.Endpoint = found.Name, found.UID, found.Account, found.Endpoint
-		status.Version, status.NodeCount = resource.VersionOf(found.Spec), found.NodeCount
+		status.Version = resource.VersionOf(found.Spec)
 		if pool, ok := found.Spec.(*v1.NodePool); ok {
 			status.NodeCount = pool.NodeCount
+		} else if !f.sumsPools(o) {
+			status.NodeCount = found.NodeCount
 		}
 		status.Broken, status.ObserveTime, status.Drift = observed.HasHealth(platform.Broken), timestamppb.New(observed.Time), f.drift(o)
 		f.setObservedConditions(o, status, conditions)

@@ -103,13 +103,14 @@ func (f *Family) SetPhase(op *resource.Operation, phase v1.OperationMetadata_Pha
 	if op.Meta.GetPhase() == phase && op.Meta.GetStatusMessage() == message {
 		return
 	}
-	// An operation that is finished when it is accepted needs no event beside that of its request.
-	if op.Meta.GetPhase() != phase && op.Seq != 0 {
+	// An operation that is finished when it is accepted needs no event beside that of its request, unless it has failed.
+	if failure := op.Failure(); op.Meta.GetPhase() != phase && (op.Seq != 0 || failure != nil) {
 		text := phase.String() // eventlog wakes waiting callers by this prefix.
 		if message != "" {
 			text += ": " + message
 		}
 		f.Emit(v1.Event_PHASE_CHANGED, f.Target(op), op, text)
+		f.diff.Events[len(f.diff.Events)-1].Message.Error = failure
 	}
 	op.Meta.Phase, op.Meta.StatusMessage = phase, message
 	f.MarkChanged(op)

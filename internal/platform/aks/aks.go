@@ -37,6 +37,7 @@ var clusterKind = withEquivalences(&platform.KindInfo{
 	InlinePools:       true,
 	DeleteCascades:    true,
 	ShowsFailedValues: true,
+	ReportsNodeCount:  true,
 	RequiredPool:      &platform.RequiredPool{Noun: "System pool", Is: isSystem},
 	UnreliableInLists: []string{"aks.api_server_access_profile"},
 })

@@ -49,9 +49,10 @@ var clusterKind = &platform.KindInfo{
 		Ignored:         gkespec.Ignored,
 		DropStale:       gkespec.DropStaleAliases,
 	},
-	Cloud:          google.Cloud,
-	InlinePools:    true,
-	DeleteCascades: true,
+	Cloud:            google.Cloud,
+	ReportsNodeCount: true,
+	InlinePools:      true,
+	DeleteCascades:   true,
 }
 
 var poolKind = &platform.KindInfo{

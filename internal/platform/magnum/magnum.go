@@ -90,10 +90,11 @@ var clusterKind = &platform.KindInfo{
 		CheckTemplate:  checkTemplate,
 		Equivalent:     equivalents,
 	},
-	Cloud:          openStack,
-	DeleteCascades: true,
-	BuiltInPools:   []string{defaultWorker},
-	SettleFactor:   settleFactor,
+	Cloud:            openStack,
+	DeleteCascades:   true,
+	ReportsNodeCount: true,
+	BuiltInPools:     []string{defaultWorker},
+	SettleFactor:     settleFactor,
 }
 
 // A pool names a release and not a template, since Magnum records no template for a node group.

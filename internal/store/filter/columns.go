@@ -1,16 +1,12 @@
 package filter
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
-
-	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
 // Test reports whether a row passes a filter.
@@ -97,19 +93,17 @@ func LabelsColumn[R any](column string, get func(R) map[string]string) Column[R]
 	}}
 }
 
-// TimeColumn is a timestamptz, compared with RFC 3339 times to the microsecond, as Postgres keeps them.
+// BoolColumn is Bool, for rows in memory too.
+func BoolColumn[R any](condition string, get func(R) bool) Column[R] {
+	return Column[R]{Bool(condition), func(c Comparison) Test[R] {
+		want := strings.EqualFold(c.Value, "true")
+		return func(row R) bool { return get(row) == want }
+	}}
+}
+
+// TimeColumn is Time, for rows in memory too.
 func TimeColumn[R any](column string, get func(R) time.Time) Column[R] {
-	field := func(c Comparison) (string, error) {
-		at, err := time.Parse(time.RFC3339, c.Value)
-		switch {
-		case c.Comparator == ":":
-			return "", errors.New("can only be compared with =, !=, <, <=, > and >=")
-		case err != nil:
-			return "", fmt.Errorf("is a time such as 2030-01-31T09:00:00Z, never %s", problem.Quote(c.Value))
-		}
-		return column + " " + c.Comparator + " " + c.bind(at.Truncate(time.Microsecond)), nil
-	}
-	return Column[R]{field, func(c Comparison) Test[R] {
+	return Column[R]{Time(column), func(c Comparison) Test[R] {
 		at, _ := time.Parse(time.RFC3339, c.Value)
 		return func(row R) bool {
 			order := get(row).Truncate(time.Microsecond).Compare(at.Truncate(time.Microsecond))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -71,7 +72,7 @@ func Enum(column string, enum protoreflect.EnumDescriptor) Field {
 	}
 }
 
-// Bool is a condition that is true or false.
+// Bool is a condition that is true or false. NULL counts as false.
 func Bool(condition string) Field {
 	return func(c Comparison) (string, error) {
 		switch {
@@ -80,9 +81,33 @@ func Bool(condition string) Field {
 		case strings.EqualFold(c.Value, "true"):
 			return condition, nil
 		case strings.EqualFold(c.Value, "false"):
-			return "NOT (" + condition + ")", nil
+			return "(" + condition + ") IS NOT TRUE", nil
 		}
 		return "", fmt.Errorf("is true or false, never %s", problem.Quote(c.Value))
+	}
+}
+
+// Time is a timestamptz, compared with RFC 3339 times to the microsecond, as Postgres keeps them.
+func Time(column string) Field {
+	return func(c Comparison) (string, error) {
+		at, err := time.Parse(time.RFC3339, c.Value)
+		switch {
+		case c.Comparator == ":":
+			return "", errors.New("can only be compared with =, !=, <, <=, > and >=")
+		case err != nil:
+			return "", fmt.Errorf("is a time such as 2030-01-31T09:00:00Z, never %s", problem.Quote(c.Value))
+		}
+		return column + " " + c.Comparator + " " + c.bind(at.Truncate(time.Microsecond)), nil
+	}
+}
+
+// OptionalTime is Time for a column that may be NULL. FIELD:* asks whether it is set.
+func OptionalTime(column string) Field {
+	return func(c Comparison) (string, error) {
+		if c.isPresence() {
+			return column + " IS NOT NULL", nil
+		}
+		return Time(column)(c)
 	}
 }
 

@@ -48,14 +48,17 @@ func NameColumn[R any](column string, get func(R) string) Column[R] {
 	}}
 }
 
-// MemberColumn is NameColumn for the names of one collection at the root. There an id alone can use an index too.
-func MemberColumn[R any](column string, of *resource.Collection, get func(R) string) Column[R] {
+// ProjectColumn is NameColumn for the project of the resources whose names are in nameColumn.
+// One project becomes a range of those names, which their index has in order.
+func ProjectColumn[R any](column, nameColumn string, get func(R) string) Column[R] {
 	names := NameColumn(column, get)
 	return Column[R]{func(c Comparison) (string, error) {
-		if !strings.ContainsAny(c.Value, "/*") {
-			c.Value = string(of.Name(resource.Root, c.Value))
+		id := strings.TrimPrefix(strings.ToLower(c.Value), resource.Projects.Segment+"/")
+		if c.Comparator != "=" || strings.ContainsAny(id, "/*") {
+			return names.field(c)
 		}
-		return names.field(c)
+		prefix := string(resource.Projects.Name(resource.Root, id)) + "/"
+		return nameColumn + " > " + c.bind(prefix) + " AND " + nameColumn + " < " + c.bind(prefix+"\x7f"), nil
 	}, names.test}
 }
 

@@ -58,6 +58,7 @@ var (
 	fieldToken      = token(`(?:\w+\.)?labels\.(?:` + quoted + `)|[\w./-]+`)
 	comparatorToken = token(`<=|>=|!=|[=<>:]`)
 	valueToken      = token(quoted + `|[^\s()"'=<>!]+`)
+	wordStart       = regexp.MustCompile(`[a-z][A-Z]`)
 	escape          = regexp.MustCompile(`\\(.)`)
 )
 
@@ -146,7 +147,7 @@ func (p *parser[T]) comparison() (none T, _ error) {
 		return none, p.expected("a field")
 	}
 	var c Comparison
-	field, known := p.fields[name]
+	field, known := Lookup(p.fields, name)
 	if owner, key, hasKey := strings.Cut(name, "labels."); !known && hasKey {
 		field, known = p.fields[owner+"labels"]
 		c.Key = unquote(key)
@@ -175,6 +176,18 @@ func (p *parser[T]) comparison() (none T, _ error) {
 		return p.not(built), nil
 	}
 	return built, nil
+}
+
+// Lookup returns what fields has for a name, which may be spelt as in JSON: createTime for create_time.
+func Lookup[V any](fields map[string]V, name string) (V, bool) {
+	field, known := fields[wordStart.ReplaceAllStringFunc(name, func(s string) string { return s[:1] + "_" + strings.ToLower(s[1:]) })]
+	return field, known
+}
+
+// LabelKey returns the key in labels.KEY, which may be in quotes.
+func LabelKey(name string) (string, bool) {
+	key, isLabel := strings.CutPrefix(name, "labels.")
+	return unquote(key), isLabel && key != "" && strings.TrimSpace(fieldToken.FindString(name)) == name && problem.Text(name) == name
 }
 
 func unquote(text string) string {

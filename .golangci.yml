@@ -343,6 +343,19 @@ linters:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: a leaf imports nothing internal
 
+        demo:
+          list-mode: lax
+          files: ["**/internal/demo/**"]
+          allow:
+            - github.com/fleetgate/fleetgate/internal/iam
+            - github.com/fleetgate/fleetgate/internal/manifest
+            - github.com/fleetgate/fleetgate/internal/resource
+            - github.com/fleetgate/fleetgate/internal/sim/akssim
+            - github.com/fleetgate/fleetgate/internal/yamlfile
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: the demo goes through the public API
+
         localpg:
           list-mode: lax
           files: ["**/internal/localpg/**"]

@@ -16,7 +16,7 @@ QUICK_PKGS := ./internal/engine/... ./internal/resource ./internal/fieldpath ./i
 
 # Steps share .build/, and Go already uses every core.
 .NOTPARALLEL:
-.PHONY: help dev build dist test-dist test test-quick test-typescript test-deploy fuzz bench soak soak-mutants postgres generate generate-protos generate-code protodeps \
+.PHONY: help dev demo build dist test-dist test test-quick test-typescript test-deploy fuzz bench soak soak-mutants postgres generate generate-protos generate-code protodeps \
 	lint lint-go lint-protos lint-modules lint-generated breaking
 
 help: ## List the targets
@@ -25,6 +25,9 @@ help: ## List the targets
 # exec puts fleetgate in the shell's place, so that it gets the signals sent to make.
 dev: postgres build ## Run fleetgate with a local Postgres and the simulator (flags go in ARGS)
 	exec bin/fleetgate dev $(ARGS)
+
+demo: postgres build ## Run fleetgate with a made-up fleet of 60 clusters, and print the console's address
+	exec bin/fleetgate dev --demo $(ARGS)
 
 build: ## Build bin/fleetgate
 	go build -o bin/fleetgate ./cmd/fleetgate

@@ -27,6 +27,7 @@ type devFlags struct {
 	dataDir    string
 	simAddress string
 	simDelay   time.Duration
+	demo       bool
 }
 
 func devCommand() *cobra.Command {
@@ -37,10 +38,14 @@ func devCommand() *cobra.Command {
 		Long: "Run a local PostgreSQL, the simulator, the API and the workers, on loopback only.\n" +
 			"A caller without a token is an administrator. Records and simulated clusters survive a restart.\n" +
 			"Each start writes " + simCloudsFile + " into --credentials-dir, for the provider sim-openstack.",
-		Example: "  fleetgate dev\n  fleetgate dev --sim-delay 0 --data-dir /tmp/fleetgate",
+		Example: "  fleetgate dev\n  fleetgate dev --demo\n  fleetgate dev --sim-delay 0 --data-dir /tmp/fleetgate",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return flags.run(cmd.Context(), cmd.OutOrStdout(), telemetry.NewLogger(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+			var logging slog.HandlerOptions
+			if flags.demo {
+				logging.Level = slog.LevelWarn // A line for each operation would bury what the demo says.
+			}
+			return flags.run(cmd.Context(), cmd.OutOrStdout(), telemetry.NewLogger(slog.NewTextHandler(cmd.ErrOrStderr(), &logging)))
 		},
 	}
 	flags.add(cmd.Flags())
@@ -48,10 +53,17 @@ func devCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.dataDir, "data-dir", ".fleetgate", "`folder` for the database and the simulator's state")
 	cmd.Flags().StringVar(&flags.simAddress, "sim-listen", defaultSimAddress, "`address` for the simulator")
 	cmd.Flags().DurationVar(&flags.simDelay, "sim-delay", defaultSimDelay, simDelayHelp)
+	cmd.Flags().BoolVar(&flags.demo, "demo", false, "start with a made-up fleet, in a temporary folder in place of --data-dir, --database-url and --credentials-dir")
 	return cmd
 }
 
 func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) (err error) {
+	if f.demo {
+		if err := f.useDemoFolder(); err != nil {
+			return err
+		}
+		defer os.RemoveAll(f.dataDir)
+	}
 	if err := f.makeFolders(); err != nil {
 		return fmt.Errorf("--data-dir: %w", err)
 	}
@@ -70,6 +82,9 @@ func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) 
 		return err
 	}
 	defer g.close()
+	if f.demo {
+		g.configureForDemo()
+	}
 	simListener, err := listen(ctx, "sim-listen", f.simAddress, true)
 	if err != nil {
 		return err
@@ -100,7 +115,6 @@ func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) 
 	if g.config.TLS != nil {
 		scheme = "https://"
 	}
-	fmt.Fprintf(out, devBanner, scheme+g.http.Addr().String(), g.grpc.Addr(), simURL, f.dataDir, clouds)
 
 	// The simulator stops last, so that calls to it can drain.
 	simCtx, stopSim := context.WithCancel(context.WithoutCancel(ctx))
@@ -110,6 +124,11 @@ func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) 
 		defer stopSim()
 		return g.run(ctx)
 	})
+	if f.demo {
+		group.Go(func() error { return f.fillDemo(ctx, out, g, simulator, simURL) })
+	} else {
+		fmt.Fprintf(out, devBanner, scheme+g.http.Addr().String(), g.grpc.Addr(), simURL, f.dataDir, clouds)
+	}
 	return group.Wait()
 }
 

@@ -79,6 +79,7 @@ type gateway struct {
 	flags      *gatewayFlags
 	logger     *slog.Logger
 	config     server.Config
+	timing     engine.Timing
 	http, grpc net.Listener
 	// metrics is nil unless it was asked for.
 	metrics net.Listener
@@ -123,7 +124,7 @@ func (g *gateway) connect(ctx context.Context, url string) (err error) {
 		g.store.StartHeartbeat(ctx, store.HeartbeatTimeout)
 	}
 	g.backend = service.NewBackend(engine.Config{
-		Store: g.store, Drivers: Drivers(), Logger: g.logger,
+		Store: g.store, Drivers: Drivers(), Logger: g.logger, Timing: g.timing,
 		CredentialsDir: g.flags.credentialsDir, ProjectQueueLimit: g.flags.projectQueueLimit,
 	})
 	return nil

@@ -4,6 +4,7 @@ package simkit
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -23,7 +24,7 @@ type Kit struct {
 	// Store persists the platforms' state.
 	Store *Store
 
-	delay  time.Duration
+	delay  atomic.Int64 // a time.Duration
 	faults faultList
 	log    requestLog
 
@@ -40,12 +41,13 @@ type Kit struct {
 
 // New returns a Kit.
 func New(opts Options) *Kit {
-	return &Kit{
+	k := &Kit{
 		Store:  &Store{dir: opts.StateDir, lag: readLag{replicas: map[string]follower{}}},
-		delay:  opts.Delay,
 		log:    requestLog{enabled: opts.LogRequests, grown: make(chan struct{})},
 		closed: make(chan struct{}),
 	}
+	k.SetDelay(opts.Delay)
+	return k
 }
 
 // Do runs f under the simulator's lock, after finishing the work that is due. Since nothing

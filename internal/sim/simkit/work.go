@@ -24,7 +24,10 @@ type Task struct {
 type hold struct{ match func(Task) bool }
 
 // Due returns when work that starts now will finish.
-func (k *Kit) Due() time.Time { return time.Now().Add(k.delay) }
+func (k *Kit) Due() time.Time { return time.Now().Add(time.Duration(k.delay.Load())) }
+
+// SetDelay changes how long the operations that start from now on take.
+func (k *Kit) SetDelay(delay time.Duration) { k.delay.Store(int64(delay)) }
 
 // Schedule queues a task. Call it inside Do.
 func (k *Kit) Schedule(t Task) {

@@ -155,6 +155,8 @@ func TestEveryRPCAsEveryCaller(t *testing.T) {
 	g := start(t)
 	grantRoles(g)
 	g.Grant("root", "admin", userOf("root-admin"), "")
+	g.Grant(demo, "planner", userOf("planner"), "")
+	g.Grant("root", "planner", userOf("root-planner"), "")
 	// A neighbour administers another project, and is a stranger here.
 	g.Post("projects?projectId=other", `{}`).OK()
 	g.Grant("projects/other", "admin", userOf("neighbour"), "")
@@ -196,6 +198,7 @@ func TestEveryRPCAsEveryCaller(t *testing.T) {
 				}
 				return r
 			}
+			checkPlanners(t, g, method, c.needs, request)
 			for _, caller := range append([]string{"neighbour"}, callers...) {
 				token, code, httpStatus := userOf(caller), codes.OK, http.StatusOK
 				switch {

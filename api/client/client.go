@@ -36,6 +36,7 @@ type Client struct {
 	Guardrails       v1.GuardrailServiceClient
 	Blueprints       v1.BlueprintServiceClient
 	Rollouts         v1.RolloutServiceClient
+	Webhooks         v1.WebhookServiceClient
 	Operations       v1.OperationServiceClient
 	Policies         v1.PolicyServiceClient
 	Events           v1.EventServiceClient
@@ -123,6 +124,7 @@ func New(address string, opts ...Option) (*Client, error) {
 		Guardrails:       v1.NewGuardrailServiceClient(conn),
 		Blueprints:       v1.NewBlueprintServiceClient(conn),
 		Rollouts:         v1.NewRolloutServiceClient(conn),
+		Webhooks:         v1.NewWebhookServiceClient(conn),
 		Operations:       v1.NewOperationServiceClient(conn),
 		Policies:         v1.NewPolicyServiceClient(conn),
 		Events:           v1.NewEventServiceClient(conn),

@@ -140,7 +140,7 @@ func (t Table[M]) replace(ctx context.Context, tx *store.Tx, req txn.Request, cu
 	if len(paths) == 0 {
 		return current, nil
 	}
-	changes := resource.Changes(paths, before, after)
+	changes := resource.Changes(paths, resource.Redacted(before), resource.Redacted(after))
 	for i, path := range paths {
 		if path.In(t.Hooks.Private...) {
 			changes[i] = &v1.Change{Field: path[:1].Fields()}

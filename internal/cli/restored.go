@@ -20,8 +20,8 @@ func restoredCommand() *cobra.Command {
 		Use:   "restored",
 		Short: "Make a database that was restored from a backup safe to serve",
 		Long: "Run this after a restore from backup and before any server starts. It fails the unfinished\n" +
-			"operations, pauses the rollouts and what is managed, clears and lists every expiry, and voids\n" +
-			"resume tokens. It calls no platform.",
+			"operations, pauses the rollouts and what is managed, clears and lists every expiry, voids resume\n" +
+			"tokens, and moves webhooks to the end of the log. It calls no platform.",
 		Example: "  fleetgate restored --database-url postgres://fleetgate@db.internal/fleetgate",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -44,8 +44,12 @@ func restoredCommand() *cobra.Command {
 			for _, name := range slices.Sorted(maps.Keys(done.Expiries)) {
 				fmt.Fprintf(cmd.OutOrStdout(), "Cleared the expiry of %s, which was %s.\n", name, resource.FormatTime(done.Expiries[name]))
 			}
-			if err := cmp.Or(rolloutsErr, err); err != nil {
+			webhooks, webhooksErr := backend.Webhooks.SkipToEndAfterRestore(cmd.Context())
+			if err := cmp.Or(rolloutsErr, err, webhooksErr); err != nil {
 				return fmt.Errorf("%w; run it again before you serve", err)
+			}
+			if webhooks > 0 {
+				fmt.Fprintf(cmd.OutOrStdout(), "Webhooks moved to the end of the log: %d.\n", webhooks)
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Operations failed: %d. Clusters and templates paused: %d. Resume tokens are void.\n"+
 				"Check each one's drift, and then set its management.mode to MANAGE.\n", done.Failed, done.Paused)

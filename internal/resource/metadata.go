@@ -41,7 +41,7 @@ func CheckCommon(v *problem.Violations, m Message) {
 		for _, each := range invalid.Violations {
 			at, says := protovalidate.FieldPathString(each.Proto.GetField()), each.Proto.GetMessage()
 			if path, err := fieldpath.Parse(m.ProtoReflect().Descriptor(), at); err == nil && path.Has(m) {
-				says = show(path, m) + ": " + says
+				says = show(path, Redacted(m)) + ": " + says
 			}
 			v.Add(at, "%s", says)
 		}

@@ -60,6 +60,12 @@ var (
 			Administer: {Role: Admin},
 		},
 	}
+	Webhooks = &Collection{
+		Segment: "webhooks", Noun: "webhook", Parent: Projects, message: (*v1.Webhook)(nil),
+		RootOrProject: true, MaxPerParent: 20,
+		// A uri may be a secret, so reading takes as much as writing.
+		Actions: adminWrites.with(Actions{Get: {Role: Admin}, List: {Role: Admin}, Administer: {Role: Admin}}),
+	}
 	Templates = &Collection{
 		Segment: "clusterTemplates", Noun: "cluster template", Parent: Projects, message: (*v1.ClusterTemplate)(nil),
 		Actions: editorWrites,
@@ -75,7 +81,7 @@ var (
 
 	// Collections lists the types that clients write, in the order that manifests
 	// are applied: each comes after its parent and the types that decide what it may be.
-	Collections = []*Collection{Providers, Projects, Blueprints, Guardrails, Templates, Clusters, NodePools, Rollouts}
+	Collections = []*Collection{Providers, Projects, Blueprints, Guardrails, Templates, Clusters, NodePools, Webhooks, Rollouts}
 
 	// Operations is only for names. Clients do not write operations, and are authorized against their targets.
 	Operations = &Collection{Segment: "operations", Noun: "operation", Parent: Projects}

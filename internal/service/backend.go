@@ -15,6 +15,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/rollout"
 	"github.com/fleetgate/fleetgate/internal/store"
 	"github.com/fleetgate/fleetgate/internal/task"
+	"github.com/fleetgate/fleetgate/internal/webhook"
 )
 
 // Backend is what the handlers use: the engine, and the features on top of it.
@@ -24,6 +25,7 @@ type Backend struct {
 	Authorizer *iam.Authorizer
 	Guardrails *guardrail.Enforcer
 	Rollouts   *rollout.Manager
+	Webhooks   *webhook.Manager
 	// WatchesPerCaller limits one caller's watches on this replica. It defaults to DefaultWatchesPerCaller.
 	WatchesPerCaller int
 
@@ -51,6 +53,7 @@ func NewBackend(config engine.Config) *Backend {
 	b.Rollouts = rollout.NewManager(b.Engine, b.Authorizer)
 	b.Engine.Txns.OnFinished = b.Rollouts.OperationFinished
 	b.tasks = append(b.tasks, b.Rollouts.Task())
+	b.Webhooks = webhook.NewManager(config.Store)
 	return b
 }
 
@@ -70,6 +73,9 @@ func (b *Backend) RunTasks(ctx context.Context) {
 		b.Store.LogFailure(ctx, activity, count(ctx))
 		task.Every(ctx, b.Store, 10*time.Second, activity, count)
 	})
+	if b.Webhooks.HasKey() {
+		running.Go(func() { b.Webhooks.Task().Serve(ctx, b.Store, b.logger) })
+	}
 	for _, handler := range b.tasks {
 		running.Go(func() { handler.Serve(ctx, b.Store, b.logger) })
 	}

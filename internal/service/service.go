@@ -27,6 +27,7 @@ func Register(server grpc.ServiceRegistrar, b *Backend) {
 	v1.RegisterGuardrailServiceServer(server, newGuardrails(b))
 	v1.RegisterBlueprintServiceServer(server, newBlueprints(b))
 	v1.RegisterRolloutServiceServer(server, newRollouts(b))
+	v1.RegisterWebhookServiceServer(server, newWebhooks(b))
 	v1.RegisterClusterServiceServer(server, &clusters{objects: objects[*v1.Cluster]{b, resource.Cluster}})
 	v1.RegisterNodePoolServiceServer(server, &nodePools{objects: objects[*v1.NodePool]{b, resource.NodePool}})
 	v1.RegisterClusterTemplateServiceServer(server, &clusterTemplates{objects: objects[*v1.ClusterTemplate]{b, resource.Template}})

@@ -38,6 +38,14 @@ var gauges = []struct {
 	{telemetry.Rollouts, `SELECT count(*), ARRAY[state, reason] FROM rollouts WHERE ` + rolloutIsUnfinished + ` GROUP BY state, reason`},
 	{telemetry.RolloutTargets, `
 		SELECT count(*), ARRAY[state] FROM rollout_targets WHERE rollout IN (SELECT name FROM rollouts WHERE ` + rolloutIsUnfinished + `) GROUP BY state`},
+	{telemetry.Webhooks, `
+		SELECT count(*), ARRAY[CASE WHEN due_time IS NULL THEN 'DISABLED' WHEN failing THEN 'FAILING' ELSE 'OK' END,
+			CASE WHEN project IS NULL THEN 'root' ELSE 'project' END]
+		FROM webhooks GROUP BY 2`},
+	{telemetry.WebhookWait, `
+		SELECT greatest(0, extract(epoch FROM now() - min(greatest(due_time, save_time, event_time)))), '{}'::text[]
+		FROM (SELECT due_time, save_time, ` + nextEventTime + ` AS event_time FROM webhooks w WHERE due_time IS NOT NULL) w
+		WHERE event_time IS NOT NULL`},
 	{telemetry.SyncAge, `
 		SELECT extract(epoch FROM now() - greatest(first_time, start_time)), ARRAY[provider, kind]
 		FROM (SELECT provider, kind, min(create_time) AS first_time FROM resources GROUP BY provider, kind) r

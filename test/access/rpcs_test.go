@@ -87,6 +87,15 @@ var rpcCases = map[protoreflect.Name]rpcCase{
 	"SkipRollout":        {"operator", `"name": "projects/demo/rollouts/paused", "cluster": "$web"`},
 	"ListRolloutTargets": {"viewer", `"parent": "projects/demo/rollouts/paused"`},
 
+	"CreateWebhook":       {"admin", `"parent": "projects/demo", "webhookId": "new", "webhook": {"uri": "$receiver"}`},
+	"GetWebhook":          {"admin", `"name": "projects/demo/webhooks/x"`},
+	"ListWebhooks":        {"admin", `"parent": "projects/demo"`},
+	"UpdateWebhook":       {"admin", `"webhook": {"name": "projects/demo/webhooks/x", "description": "new"}`},
+	"DeleteWebhook":       {"admin", `"name": "projects/demo/webhooks/x"`},
+	"RevealWebhookSecret": {"admin", `"name": "projects/demo/webhooks/x"`},
+	"TestWebhook":         {"admin", `"name": "projects/demo/webhooks/x"`},
+	"ReplayWebhook":       {"admin", `"name": "projects/demo/webhooks/x", "resumeToken": "$token"`},
+
 	"CreateCluster":    {"editor", `"parent": "projects/demo", "clusterId": "new", "cluster": ` + cluster()},
 	"GetCluster":       {"viewer", `"name": "$web"`},
 	"ListClusters":     {"viewer", `"parent": "projects/demo"`},
@@ -177,7 +186,9 @@ func TestEveryRPCAsEveryCaller(t *testing.T) {
 	g.Post(demo+"/rollouts/paused:pause", `{}`).OK()
 	stop()
 	createRules(g.Client, demo+"/")
-	names := strings.NewReplacer("$theirs", strings.TrimPrefix(theirs, "clustertemplates/"),
+	receiver := gatewaytest.NewReceiver(t).URL
+	token := g.Post(demo+"/webhooks?webhookId=x", `{"uri": "`+receiver+`"}`).OK().Text("status.resumeToken")
+	names := strings.NewReplacer("$theirs", strings.TrimPrefix(theirs, "clustertemplates/"), "$receiver", receiver, "$token", token,
 		"$web", web, "$pool", pool, "$policy", string(policy.JSON()),
 		"$templateBody", example(t, "magnum-template"), "$template", template, "$onPremPool", onPremPool, "$onPrem", onPrem)
 	g.Patch(provider, `{"allowedProjects": ["projects/demo"]}`).OK()

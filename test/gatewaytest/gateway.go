@@ -32,6 +32,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simtest"
 	"github.com/fleetgate/fleetgate/internal/store"
+	"github.com/fleetgate/fleetgate/internal/webhook"
 )
 
 var migrated = pgtest.NewTemplate(func(ctx context.Context, url string) error {
@@ -58,6 +59,8 @@ type Options struct {
 	WatchesPerCaller  int
 	// EventRetention and OperationRetention matter once Maintain is called.
 	EventRetention, OperationRetention time.Duration
+	// Webhooks defaults to a fixed key, and deliveries to loopback.
+	Webhooks *webhook.Config
 }
 
 // Gateway is one replica. Its methods call it over REST, as an administrator.
@@ -134,6 +137,7 @@ func (g *Gateway) Replica(options Options) *Gateway {
 	})
 	r.engine, r.backend.WatchesPerCaller = r.backend.Engine, options.WatchesPerCaller
 	r.backend.Rollouts.Clock = g.clock.read
+	r.backend.Webhooks.Configure(*cmp.Or(options.Webhooks, &webhook.Config{Key: webhook.Key("the tests' key"), Addresses: webhook.AddressRule{LoopbackOnly: true}}))
 	tb.Cleanup(r.engine.Clients.Close)
 
 	srv := server.New(server.Config{

@@ -27,6 +27,7 @@ func TestEveryOperationSucceedsAsDocumented(t *testing.T) {
 	callGuardrails(c)
 	callBlueprints(c)
 	callRollouts(c)
+	callWebhooks(c)
 	callPolicies(c)
 	c.ok("getCaller", nil)
 	callUpstreamPolicies(c)

@@ -23,6 +23,7 @@ var leaveSpecsAlone = []string{
 	"CreateClusterTemplate", "UpdateClusterTemplate", "DeleteClusterTemplate", "ReconcileClusterTemplate", "ImportClusterTemplate",
 	"SetIamPolicy", "TestIamPermissions", "SetUpstreamIamPolicy", "GenerateKubeconfig", "WaitOperation", "DeleteOperation",
 	"CreateRollout", "UpdateRollout", "DeleteRollout", "PauseRollout", "CancelRollout", "SkipRollout",
+	"CreateWebhook", "UpdateWebhook", "DeleteWebhook", "RevealWebhookSecret", "TestWebhook", "ReplayWebhook",
 
 	"internal/engine/admission/admission.go",  // The RPCs' shared path.
 	"internal/engine/admission/operations.go", // CancelOperation's.

@@ -35,6 +35,7 @@ var parts = []part{
 	{"guardrails", guardrails},
 	{"rollouts", rollouts},
 	{"watchers", watchers},
+	{"webhooks", webhooks},
 	{"abuse", abuse},
 	{"sync", syncEKS},
 	{"start", startUp},

@@ -12,6 +12,7 @@ import type {
   Provider,
   Rollout,
   RolloutTarget,
+  Webhook,
 } from "./generated/schema.js";
 import { Stubs } from "./generated/stubs.js";
 import { pages } from "./lists.js";
@@ -128,6 +129,11 @@ export class Client extends Stubs {
     return this.#all([routes.listRolloutTargets, routes.listRootRolloutTargets], "targets", rollout, options);
   }
 
+  /** Iterates over the webhooks of a project; `""` is the root. */
+  allWebhooks(parent: string, options: Options<"listWebhooks"> = {}): All<Stored<Webhook>> {
+    return this.#all([routes.listWebhooks, routes.listRootWebhooks], "webhooks", parent, options);
+  }
+
   /** Iterates over every page of a list. */
   allOperations(parent: string, options: Options<"listOperations"> = {}): All<Operation> {
     return this.#all([routes.listOperations], "operations", parent, options);
@@ -188,6 +194,13 @@ export class Client extends Stubs {
   async modifyRollout(name: string, edit: Edit<Rollout>, options?: ModifyOptions): Promise<Stored<Rollout>> {
     const get = routeFor(name, [routes.getRollout, routes.getRootRollout]);
     const update = routeFor(name, [routes.updateRollout, routes.updateRootRollout]);
+    return this.#modify(get, update, name, edit, options);
+  }
+
+  /** Is `modifyCluster` for a webhook, at the root or in a project. */
+  async modifyWebhook(name: string, edit: Edit<Webhook>, options?: ModifyOptions): Promise<Stored<Webhook>> {
+    const get = routeFor(name, [routes.getWebhook, routes.getRootWebhook]);
+    const update = routeFor(name, [routes.updateWebhook, routes.updateRootWebhook]);
     return this.#modify(get, update, name, edit, options);
   }
 

@@ -11,7 +11,7 @@ func (s *session) commands() []*cobra.Command {
 		s.resourceCommand(blueprintType, s.renderCommand(), s.revisionsCommand()),
 		s.resourceCommand(clusterType, s.createClusterCommand(), s.updateClusterCommand(), s.upgradeCommand(clusterType), s.setExpiryCommand()),
 		s.resourceCommand(poolType, s.upgradeCommand(poolType), s.resizeCommand(), s.createPoolCommand(), s.replaceCommand()),
-		s.finalizersCommand(), s.rolloutsCommand(),
+		s.finalizersCommand(), s.rolloutsCommand(), s.webhooksCommand(),
 		s.reconcileCommand(), s.driftCommand(), s.violationsCommand(), s.versionsCommand(), s.discoverCommand(), s.importCommand(),
 		s.operationsCommand(), s.eventsCommand(), s.iamCommand(), s.kubeconfigCommand(), s.convertCommand(),
 	}

@@ -20,6 +20,8 @@ interface Props<Answer, Base> extends ChangeOptions<Answer, Base> {
   title: string;
   /** The last button's text, such as `Upgrade`. */
   confirm: string;
+  /** The text of the button that closes it, where `Cancel` would mislead. */
+  dismiss?: string;
   /** The form. Without one, the dialog opens on the plan. */
   children?: (errorOf: FieldError) => ReactNode;
   /** What the review says above the plan. */
@@ -137,7 +139,7 @@ export function ChangeDialog<Answer, Base extends object | undefined = undefined
               </Button>
             )}
             <Button variant="default" onClick={onClose}>
-              Cancel
+              {props.dismiss ?? "Cancel"}
             </Button>
             <Button
               key={review ? "confirm" : "review"}

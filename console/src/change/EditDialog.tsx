@@ -13,6 +13,9 @@ interface Props<Resource> {
   resource: Resource;
   read: () => Promise<Resource>;
   update: (body: Resource, options: Write & { updateMask: string }) => Promise<unknown>;
+  /** Top-level fields that hold free JSON, into which a mask cannot reach. */
+  whole?: string[];
+  summary?: string;
   onClose: () => void;
 }
 
@@ -21,13 +24,15 @@ export function EditDialog<Resource extends { name: string; etag: string }>({
   resource,
   read,
   update,
+  whole = [],
+  summary,
   onClose,
 }: Props<Resource>) {
   const [original] = useState(() => writable(resource));
   const [text, setText] = useState(() => toYaml(original));
   const send = async (write: Write, { etag }: Resource) => {
     const edited = writable(parseManifest(text));
-    const updateMask = maskOf(original, edited);
+    const updateMask = maskOf(original, edited, whole);
     if (!updateMask) {
       throw new InputError("Nothing has changed.");
     }
@@ -38,6 +43,7 @@ export function EditDialog<Resource extends { name: string; etag: string }>({
       wide
       title={`Edit ${idOf(resource.name)}`}
       confirm="Save"
+      summary={summary}
       base={{ resource, read }}
       send={send}
       onClose={onClose}

@@ -39,9 +39,11 @@ export function diff(before: Fields, after: Fields, prefix = ""): Change[] {
   });
 }
 
-/** Returns the update mask that changes only what the person edited. It is empty if they edited nothing. */
-export function maskOf(before: Fields, after: Fields): string {
-  return diff(before, after)
-    .map(({ field }) => field)
-    .join(",");
+/**
+ * Returns the update mask that changes only what the person edited. It is empty if they edited nothing.
+ * An edit under one of the fields in `whole` names that field.
+ */
+export function maskOf(before: Fields, after: Fields, whole: string[] = []): string {
+  const paths = diff(before, after).map(({ field = "" }) => whole.find((top) => field.startsWith(`${top}.`)) ?? field);
+  return [...new Set(paths)].join(",");
 }

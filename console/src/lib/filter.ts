@@ -8,3 +8,8 @@ export function allOf(...parts: (string | false | undefined)[]): string {
   const set = parts.filter(Boolean);
   return set.length === 1 ? set.join("") : set.map((part) => `(${part})`).join(" AND ");
 }
+
+/** Returns the filter for a field that has `text` anywhere in it, or nothing if there is no text. */
+export function containing(field: string, text: string): string | undefined {
+  return text.trim() ? `${field} = ${quote(`*${text.trim()}*`)}` : undefined;
+}

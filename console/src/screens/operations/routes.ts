@@ -1,0 +1,6 @@
+import { screen } from "@/lib/screen";
+
+export const routes = [
+  screen("operations", () => import("./OperationList")),
+  screen("projects/:project/operations/:operation", () => import("./OperationPage")),
+];

@@ -56,6 +56,7 @@ func TestImportNamesBadInput(t *testing.T) {
 		{"upstreamId", "web/nodePools/main", "upstream_id"},
 		{"upstreamId", nil, "upstream_id"},
 		{"clusterId", "Not An Id", "cluster_id"},
+		{"labels.env", "not a value", "labels.env"},
 		{"enroll.membership", "m", "enroll"},
 		{"management.deletionPolicy", "UNENROLL", "management.deletion_policy"},
 		{"management.initOnlyFields", []string{"gke.nope"}, "management.init_only_fields[0]"},

@@ -3,6 +3,8 @@ package remote
 import (
 	"context"
 	"encoding/json"
+	"iter"
+	"math"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -63,36 +65,66 @@ func (s *session) invokeWithBody(ctx context.Context, c *resource.Collection, ve
 	return answer, s.client.Conn().Invoke(ctx, "/"+service+"/"+method, message, answer)
 }
 
-// listAll reads every page of a list. parent is ignored for the types that have none.
-func (s *session) listAll(ctx context.Context, t resourceType, parent, filter string) (all []proto.Message, _ error) {
-	request := jsonObject{"filter": filter, "pageSize": pageSize}
-	if t.inProject() {
-		request["parent"] = parent
-	}
-	for request["pageToken"] != "" {
-		answer, err := s.invoke(ctx, t, "List", request)
-		if err != nil {
-			return nil, err
+// each lists what is in the parents, and reads a page only when it is needed. The parent is ignored for the types that have none.
+func (s *session) each(ctx context.Context, t resourceType, filter string, parents ...string) iter.Seq2[proto.Message, error] {
+	return func(yield func(proto.Message, error) bool) {
+		for _, parent := range parents {
+			request := jsonObject{"filter": filter, "pageSize": pageSize}
+			if t.inProject() {
+				request["parent"] = parent
+			}
+			for request["pageToken"] != "" {
+				answer, err := s.invoke(ctx, t, "List", request)
+				if err != nil {
+					yield(nil, err)
+					return
+				}
+				page := answer.ProtoReflect()
+				items := page.Get(page.Descriptor().Fields().ByJSONName(t.collection())).List()
+				for i := range items.Len() {
+					if !yield(items.Get(i).Message().Interface(), nil) {
+						return
+					}
+				}
+				request["pageToken"] = answer.(interface{ GetNextPageToken() string }).GetNextPageToken()
+			}
 		}
-		page := answer.ProtoReflect()
-		items := page.Get(page.Descriptor().Fields().ByJSONName(t.collection())).List()
-		for i := range items.Len() {
-			all = append(all, items.Get(i).Message().Interface())
-		}
-		request["pageToken"] = answer.(interface{ GetNextPageToken() string }).GetNextPageToken()
 	}
-	return all, nil
 }
 
-// listInScope lists what --project and --root select. What is at the root covers every project, so it is always among that.
-func (s *session) listInScope(ctx context.Context, t resourceType, filter string) (all []proto.Message, err error) {
-	if t.of.RootOrProject {
-		if all, err = s.listAll(ctx, t, "", filter); s.root || err != nil {
-			return all, err
-		}
+// eachInScope lists what --project and --root select. What is at the root covers every project, so it is always among that.
+func (s *session) eachInScope(ctx context.Context, t resourceType, filter string) iter.Seq2[proto.Message, error] {
+	switch {
+	case !t.of.RootOrProject:
+		return s.each(ctx, t, filter, s.listParent(t.pattern))
+	case s.root:
+		return s.each(ctx, t, filter, "")
 	}
-	more, err := s.listAll(ctx, t, s.listParent(t.pattern), filter)
-	return append(all, more...), err
+	return s.each(ctx, t, filter, "", s.listParent(t.pattern))
+}
+
+func (s *session) listAll(ctx context.Context, t resourceType, parent, filter string) ([]proto.Message, error) {
+	return firstOf(math.MaxUint, s.each(ctx, t, filter, parent))
+}
+
+func (s *session) listInScope(ctx context.Context, t resourceType, filter string) ([]proto.Message, error) {
+	return firstOf(math.MaxUint, s.eachInScope(ctx, t, filter))
+}
+
+// clustersAndPools returns the cluster that args names and its pools, or without one all that are in scope.
+func (s *session) clustersAndPools(ctx context.Context, args []string, clusterFilter, poolFilter string) (clusters, pools []proto.Message, err error) {
+	parent := s.listParent(poolType.pattern)
+	if len(args) == 0 {
+		clusters, err = s.listInScope(ctx, clusterType, clusterFilter)
+	} else if parent, err = s.fullName(clusterType.pattern, args[0]); err == nil {
+		clusters = make([]proto.Message, 1)
+		clusters[0], err = s.invoke(ctx, clusterType, "Get", jsonObject{"name": parent})
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	pools, err = s.listAll(ctx, poolType, parent, poolFilter)
+	return clusters, pools, err
 }
 
 const pageSize = 1000

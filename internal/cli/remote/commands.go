@@ -5,11 +5,12 @@ import "github.com/spf13/cobra"
 // commands lists every top-level command.
 func (s *session) commands() []*cobra.Command {
 	return []*cobra.Command{
-		s.planCommand(), s.applyCommand(),
+		s.statusCommand(), s.whoamiCommand(), s.planCommand(), s.applyCommand(), s.exportCommand(),
 		s.resourceCommand(providerType), s.resourceCommand(projectType), s.resourceCommand(templateType),
 		s.resourceCommand(guardrailType),
 		s.resourceCommand(blueprintType, s.renderCommand(), s.revisionsCommand()),
-		s.resourceCommand(clusterType, s.createClusterCommand(), s.updateClusterCommand(), s.upgradeCommand(clusterType), s.setExpiryCommand()),
+		s.resourceCommand(clusterType, s.createClusterCommand(), s.updateClusterCommand(), s.upgradeCommand(clusterType), s.setExpiryCommand(),
+			s.summarizeCommand(), s.takeOverCommand()),
 		s.resourceCommand(poolType, s.upgradeCommand(poolType), s.resizeCommand(), s.createPoolCommand(), s.replaceCommand()),
 		s.finalizersCommand(), s.rolloutsCommand(), s.webhooksCommand(),
 		s.reconcileCommand(), s.driftCommand(), s.violationsCommand(), s.versionsCommand(), s.discoverCommand(), s.importCommand(),

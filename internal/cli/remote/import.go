@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -54,16 +55,17 @@ type importer struct {
 	kind          v1.Kind
 	mode          v1.Management_Mode
 	location, id  string
+	labels        map[string]string
 	// membership, version and distribution are an enrollment.
 	membership, version, distribution string
 }
 
 func (s *session) importCommand() *cobra.Command {
-	a := &importer{session: s, mode: v1.Management_OBSERVE}
+	a := &importer{session: s, mode: v1.Management_OBSERVE, labels: map[string]string{}}
 	cmd := s.withNameArg(providerType, &cobra.Command{
 		Use: "import PROVIDER [UPSTREAM_ID]", Short: "Make records of clusters that already exist",
 		Example: "  fleetgate import sim-gcp legacy --kind gke --location europe-west4 --project demo\n" +
-			"  fleetgate import sim-gcp --all --project demo",
+			"  fleetgate import sim-gcp --all --project demo --label env=prod",
 	}, func(ctx context.Context, provider string, args []string) error {
 		switch {
 		case s.project == "":
@@ -90,6 +92,14 @@ func (s *session) importCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&a.template, "template", false, "import a cluster template")
 	cmd.Flags().StringVar(&a.location, "location", "", "the region or zone")
 	cmd.Flags().StringVar(&a.id, "id", "", "the record's id (default: its name on the platform)")
+	cmd.Flags().Func("label", "`KEY=VALUE` gives each record a label; may be repeated", func(text string) error {
+		key, value, ok := strings.Cut(text, "=")
+		if !ok {
+			return errors.New("must be KEY=VALUE")
+		}
+		a.labels[key] = value
+		return nil
+	})
 	cmd.Flags().StringVar(&a.membership, "enroll", "", "first enroll an on-prem or attached cluster with this fleet `membership`")
 	cmd.Flags().StringVar(&a.version, "enroll-version", "", "an attached cluster's platform `version`")
 	cmd.Flags().StringVar(&a.distribution, "enroll-distribution", "", "an attached cluster's `distribution`: eks, aks or generic")
@@ -105,7 +115,7 @@ func (s *session) importCommand() *cobra.Command {
 func (a *importer) request(provider, location, upstreamID string) jsonObject {
 	return jsonObject{
 		"parent": projectType.name(a.projectID()), "provider": provider, "location": location,
-		"upstreamId": upstreamID, "management": jsonObject{"mode": a.mode},
+		"upstreamId": upstreamID, "management": jsonObject{"mode": a.mode}, "labels": a.labels,
 	}
 }
 

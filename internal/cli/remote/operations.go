@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
+	"time"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 	"github.com/spf13/cobra"
@@ -31,10 +33,20 @@ func operationRow(op *client.Operation) []string {
 	return []string{op.GetName(), m.GetVerb(), m.GetTarget(), state, timeCell(m.GetCreateTime())}
 }
 
+// operationWords says what an operation does, for whom, and how it stands.
+func operationWords(op *client.Operation) string {
+	m := client.Metadata(op)
+	words := fmt.Sprintf("%s by %s, %s ago: ", m.GetVerb(), m.GetRequester(), roughly(time.Since(m.GetCreateTime().AsTime())))
+	if op.GetError() != nil {
+		return words + op.GetError().GetMessage()
+	}
+	return words + strings.TrimSuffix(enumWords(m.GetPhase())+", "+m.GetStatusMessage(), ", ")
+}
+
 func (s *session) operationsCommand() *cobra.Command {
 	cancel := s.onOperation("cancel", "Ask an operation to stop; a second cancel abandons its step", s.cancelOperation)
 	s.addYesFlag(cancel)
-	return Group("operations", "Follow and cancel changes", s.listOperationsCommand(), cancel,
+	return Group("operations", "Follow, cancel and undo changes", s.listOperationsCommand(), cancel, s.undoCommand(),
 		s.onOperation("get", "Show an operation, its steps and why it failed", func(_ context.Context, op *client.Operation) error { return s.printOperation(op) }),
 		s.onOperation("wait", "Show an operation's progress until it ends", s.finish))
 }
@@ -82,6 +94,12 @@ func (s *session) printOperation(op *client.Operation) error {
 	}
 	m := client.Metadata(op)
 	s.out.line(plain, "  requested by %s", m.GetRequester())
+	if m.GetReason() != "" {
+		s.out.line(plain, "  reason: %s", m.GetReason())
+	}
+	for _, text := range changeTexts(m.GetTarget(), m.GetChanges()) {
+		s.out.line(plain, "  %s", text)
+	}
 	for _, step := range m.GetSteps() {
 		line := stepLine(step)
 		if upstream := step.GetUpstreamOperation(); upstream != "" {

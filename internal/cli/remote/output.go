@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -37,8 +39,26 @@ func (f *format) Set(value string) error {
 
 // table writes aligned, escaped cells under a header such as "NAME STATE".
 func (t *terminal) table(header string, rows [][]string) error {
-	w := tabwriter.NewWriter(t, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, strings.ReplaceAll(header, " ", "\t"))
+	_, err := io.WriteString(t, strings.Join(align(slices.Insert(rows, 0, strings.Fields(header))), "\n")+"\n")
+	return err
+}
+
+// section writes a heading and indented rows, or nothing if there are none.
+func (t *terminal) section(c color, heading string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	t.line(plain, "")
+	t.line(c, "%s", heading)
+	for _, line := range align(rows) {
+		t.line(plain, "  %s", line)
+	}
+}
+
+// align returns a line of escaped cells for each row.
+func align(rows [][]string) []string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
@@ -46,7 +66,8 @@ func (t *terminal) table(header string, rows [][]string) error {
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
-	return w.Flush()
+	_ = w.Flush() // A Builder never fails.
+	return strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n")
 }
 
 // print writes a message as the REST API spells it: in JSON if that was asked for, else in YAML.

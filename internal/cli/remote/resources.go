@@ -11,7 +11,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
-	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
 func (s *session) resourceCommand(t resourceType, more ...*cobra.Command) *cobra.Command {
@@ -26,7 +25,10 @@ func (s *session) resourceCommand(t resourceType, more ...*cobra.Command) *cobra
 }
 
 func (s *session) listCommand(t resourceType) *cobra.Command {
-	var filter string
+	var (
+		filter string
+		order  listOrder
+	)
 	cmd := &cobra.Command{
 		Use: "list", Short: "List " + t.noun + "s", Args: argsFromUsage,
 		Example: fmt.Sprintf("  fleetgate %s list --filter %s", t.command, t.filter),
@@ -35,6 +37,7 @@ func (s *session) listCommand(t resourceType) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			order.sort(all)
 			return printList(s, all, t.header, t.row)
 		}),
 	}
@@ -42,6 +45,7 @@ func (s *session) listCommand(t resourceType) *cobra.Command {
 		cmd.Use, cmd.ValidArgsFunction = "list [CLUSTER]", s.completeNames(clusterType)
 	}
 	addFilterFlag(cmd, &filter)
+	addOrderFlag(cmd, &order)
 	return cmd
 }
 
@@ -76,41 +80,6 @@ func (s *session) withNameArg(t resourceType, cmd *cobra.Command, body func(ctx 
 		return err
 	})
 	return cmd
-}
-
-func (s *session) getCommand(t resourceType) *cobra.Command {
-	return s.withNameArg(t, &cobra.Command{
-		Use: "get NAME", Short: "Show a " + t.noun,
-		Example: fmt.Sprintf("  fleetgate %s get %s -o yaml", t.command, t.sample),
-	}, func(ctx context.Context, name string, _ []string) error {
-		m, err := s.invoke(ctx, t, "Get", jsonObject{"name": name})
-		switch {
-		case err != nil:
-			return err
-		case s.format != formatTable:
-			return s.print(m)
-		}
-		if err := s.out.table(t.header, [][]string{t.row(m)}); err != nil {
-			return err
-		}
-		if doc, ok := m.(resource.Doc); ok {
-			showExpiry(s.out, doc)
-			showFinalizers(s.out, doc)
-		}
-		showMaintenance(s.out, m)
-		if t.details != nil {
-			t.details(s.out, m)
-		}
-		if status, ok := statusOf(m).(interface{ GetConditions() []*v1.Condition }); ok {
-			for _, condition := range status.GetConditions() {
-				s.out.line(yellow, "  %s: %s", condition.GetType(), condition.GetMessage())
-			}
-		}
-		for _, violation := range violationsOf(m) {
-			s.out.line(red, "  breaks %s: %s", violation.GetGuardrail(), violation.GetMessage())
-		}
-		return nil
-	})
 }
 
 func (s *session) resizeCommand() *cobra.Command {

@@ -23,6 +23,7 @@ type session struct {
 	fromEnvironment func(*pflag.FlagSet) error
 
 	server, token, project string
+	reason                 string
 	transport              transport
 	format                 format
 	noWait, yes, dryRun    bool
@@ -44,6 +45,7 @@ func newSession(fromEnvironment func(*pflag.FlagSet) error) *session {
 	flags.StringVar(&s.token, "token", "", "the bearer token; FLEETGATE_TOKEN keeps it out of the process list")
 	flags.StringVarP(&s.project, "project", "p", "", "the project that short ids are in")
 	flags.VarP(&s.format, "output", "o", "table, json or yaml")
+	flags.StringVar(&s.reason, "reason", "", "why you make a change, as `text` for the audit log")
 	flags.BoolVar(&s.transport.tls, "tls", false, "use TLS on loopback too")
 	flags.BoolVar(&s.transport.plaintext, "plaintext", false, "use no TLS beyond loopback either, so the token travels in the clear")
 	flags.StringVar(&s.transport.caFile, "server-ca", "", "a PEM file of the authorities to trust, in place of the system's")
@@ -80,7 +82,7 @@ func (s *session) begin(cmd *cobra.Command) error {
 	return s.fromEnvironment(s.flags)
 }
 
-// run makes a command's RunE, in which the client and the terminals are ready.
+// run makes a command's RunE, in which the client and the terminals are ready, and every call carries --reason.
 func (s *session) run(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := s.begin(cmd); err != nil {
@@ -94,7 +96,8 @@ func (s *session) run(body func(ctx context.Context, args []string) error) func(
 			return fmt.Errorf("--server: %w", err)
 		}
 		defer s.client.Close()
-		return s.addAdvice(body(cmd.Context(), args))
+		s.reason = strings.Join(strings.Fields(s.reason), " ") // A header has one line, and a commit's message may have more.
+		return s.addAdvice(body(client.ContextWithReason(cmd.Context(), s.reason), args))
 	}
 }
 

@@ -83,24 +83,24 @@ var (
 	}
 	clusterType = resourceType{
 		pattern: patternOf(resource.Clusters), command: "clusters",
-		sample: "web --project demo", filter: "kind=GKE", header: "NAME KIND LOCATION VERSION STATE CONDITIONS",
+		sample: "web --project demo", filter: "kind=GKE", header: "NAME KIND LOCATION VERSION STATE CONDITIONS MODE",
 		row: rowOf(func(c *v1.Cluster) []string {
-			return []string{c.GetName(), c.GetKind().String(), c.GetLocation(), c.GetStatus().GetVersion(), stateCell(c), conditionTypes(c.GetStatus().GetConditions())}
+			return []string{c.GetName(), c.GetKind().String(), c.GetLocation(), c.GetStatus().GetVersion(), stateCell(c), conditionTypes(conditionsOf(c)), modeCell(c)}
 		}),
 		details: showBlueprint,
 	}
 	poolType = resourceType{
 		pattern: patternOf(resource.NodePools), command: "nodepools",
-		sample: "web/general --project demo", filter: "state=ACTIVE", header: "NAME NODES VERSION STATE CONDITIONS",
+		sample: "web/general --project demo", filter: "state=ACTIVE", header: "NAME NODES VERSION STATE CONDITIONS MODE",
 		row: rowOf(func(p *v1.NodePool) []string {
-			return []string{p.GetName(), nodesCell(p), p.GetStatus().GetVersion(), stateCell(p), conditionTypes(p.GetStatus().GetConditions())}
+			return []string{p.GetName(), nodesCell(p), p.GetStatus().GetVersion(), stateCell(p), conditionTypes(conditionsOf(p)), modeCell(p)}
 		}),
 	}
 	templateType = resourceType{
 		pattern: patternOf(resource.Templates), command: "templates",
-		sample: "small --project demo", filter: "state=ACTIVE", header: "NAME PROVIDER LOCATION STATE CONDITIONS",
+		sample: "small --project demo", filter: "state=ACTIVE", header: "NAME PROVIDER LOCATION STATE CONDITIONS MODE",
 		row: rowOf(func(t *v1.ClusterTemplate) []string {
-			return []string{t.GetName(), path.Base(t.GetProvider()), t.GetLocation(), stateCell(t), conditionTypes(t.GetStatus().GetConditions())}
+			return []string{t.GetName(), path.Base(t.GetProvider()), t.GetLocation(), stateCell(t), conditionTypes(conditionsOf(t)), modeCell(t)}
 		}),
 	}
 
@@ -123,6 +123,8 @@ func stateCell(r interface {
 	}
 	return r.GetState().String()
 }
+
+func modeCell(doc resource.Doc) string { return doc.GetManagement().GetMode().String() }
 
 func nodesCell(p *v1.NodePool) string {
 	cell := "?"
@@ -169,6 +171,14 @@ func conditionTypes(conditions []*v1.Condition) string {
 }
 
 func timeCell(t *timestamppb.Timestamp) string { return t.AsTime().Format(time.RFC3339) }
+
+// timeAndAge spells a time in the past, as in "2030-01-31T09:00:00Z, 2h5m ago". It returns "" for nil.
+func timeAndAge(t *timestamppb.Timestamp) string {
+	if t == nil {
+		return ""
+	}
+	return timeCell(t) + ", " + roughly(time.Since(t.AsTime())) + " ago"
+}
 
 // namedResource has the fields that every resource has.
 type namedResource interface {

@@ -13,6 +13,8 @@ import (
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 )
 
+const violatingFilter = "violations:*"
+
 func (s *session) violationsCommand() *cobra.Command {
 	var guardrail string
 	cmd := &cobra.Command{
@@ -22,7 +24,7 @@ func (s *session) violationsCommand() *cobra.Command {
 		Example: "  fleetgate violations\n  fleetgate violations --project demo --guardrail guardrails/max-nodes",
 		Args:    argsFromUsage, ValidArgsFunction: s.completeNames(clusterType),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			resources, err := s.violationsScope(ctx, args)
+			clusters, pools, err := s.clustersAndPools(ctx, args, violatingFilter, violatingFilter)
 			if err != nil {
 				return err
 			}
@@ -32,7 +34,7 @@ func (s *session) violationsCommand() *cobra.Command {
 					return fmt.Errorf("--guardrail: %w", err)
 				}
 			}
-			return s.printViolations(resources, guardrail)
+			return s.printViolations(slices.Concat(clusters, pools), guardrail)
 		}),
 	}
 	cmd.Flags().StringVar(&guardrail, "guardrail", "", "only the violations of the guardrail with this `name`")
@@ -47,24 +49,7 @@ func (s *session) findGuardrail(ctx context.Context, arg string) (string, error)
 	return name, err
 }
 
-func (s *session) violationsScope(ctx context.Context, args []string) (clusters []proto.Message, err error) {
-	const violating = "violations:*"
-	parent := s.listParent(poolType.pattern)
-	if len(args) == 0 {
-		clusters, err = s.listAll(ctx, clusterType, s.listParent(clusterType.pattern), violating)
-	} else if parent, err = s.fullName(clusterType.pattern, args[0]); err == nil {
-		clusters = make([]proto.Message, 1)
-		clusters[0], err = s.invoke(ctx, clusterType, "Get", jsonObject{"name": parent})
-	}
-	if err != nil {
-		return nil, err
-	}
-	pools, err := s.listAll(ctx, poolType, parent, violating)
-	return append(clusters, pools...), err
-}
-
 func (s *session) printViolations(resources []proto.Message, guardrail string) error {
-	nameOf := func(m proto.Message) string { return m.(namedResource).GetName() }
 	slices.SortFunc(resources, func(a, b proto.Message) int { return cmp.Compare(nameOf(a), nameOf(b)) })
 	var found []*structpb.Struct
 	for _, m := range resources {

@@ -85,7 +85,7 @@ func TestAnExportLeavesToTheBlueprintWhatItGives(t *testing.T) {
 		w.run("clusters create -p demo --set team=shop --set maxNodes=4 --label own=yes", id, "--blueprint", id).ok()
 	}
 	const dev = "projects/demo/clusters/gke-dev"
-	w.create(dev+"/nodePools?nodePoolId=spot", "gke-pool")
+	w.Post(dev+"/nodePools?nodePoolId=spot", `{"nodeCount": 1, "gke": {"config": {"spot": true}}}`).Succeeds()
 	w.exportsWithNoChange()
 
 	manifests := w.run("export", dev).ok()

@@ -36,7 +36,7 @@ func TestEveryWriteKeepsItsReason(t *testing.T) {
 		require.Contains(t, leaves(remote.Commands(nil)), command)
 		untried = slices.DeleteFunc(untried, func(other string) bool { return other == command })
 		reason := "für " + command + " " + args
-		out := w.run(command+" "+args+" -p demo", append(more, "--reason", "für\n"+command+" "+args)...).ok()
+		out := w.run(command+" -p demo "+args, append(more, "--reason", "für\n"+command+" "+args)...).ok()
 		assert.True(t, slices.ContainsFunc(w.Get("events?pageSize=100").Objects("events"), func(e simkit.Object) bool {
 			return e.Text("reason") == strings.TrimSpace(reason)
 		}), "no event has the reason %q", reason)

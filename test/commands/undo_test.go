@@ -26,7 +26,7 @@ func TestUndoRestoresWhatItCanAndSaysTheRest(t *testing.T) {
 	undone := simkit.MustParse(w.run("operations undo --yes -o json", change).ok())
 	assert.Equal(t, "undo "+change, undone.Text("metadata.reason"))
 	got := w.Get(web)
-	assert.Equal(t, map[string]any{"env": "staging", "team": "b"}, map[string]any(got.Get("labels").(simkit.Object)))
+	assert.Equal(t, map[string]any{"env": "staging", "team": "b"}, got.Get("labels"))
 	assert.False(t, got.Has("description") || got.Has("gke.addonsConfig") || got.Has("status.observed.gke.resourceLabels.added"))
 	assert.Equal(t, "storefront", got.Text("status.observed.gke.resourceLabels.owner"))
 	assert.Contains(t, w.run("operations undo --yes", change).fails(), "nothing that "+change+" changed can be restored")

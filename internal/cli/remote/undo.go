@@ -38,7 +38,7 @@ func (s *session) undo(ctx context.Context, op *client.Operation) error {
 	r.notePools(client.Metadata(plan).GetChanges())
 
 	t := s.log
-	if s.dryRun && s.format == formatTable {
+	if s.format == formatTable && (s.dryRun || plan == nil) {
 		t = s.out
 	}
 	showReversal(t, r, plan)

@@ -150,6 +150,10 @@ func parseJSON(content []byte) (values []*yaml.Node, ok bool) {
 			node.Kind, node.Tag, open = yaml.SequenceNode, "!!seq", append(open, node)
 		case nil:
 			node.Tag, node.Value = "!!null", "null"
+		default:
+			if _, isString := token.(string); !isString {
+				node.Tag = "" // A number or a boolean gets the type that YAML would give it.
+			}
 		}
 		parent.Content = append(parent.Content, node)
 	}

@@ -30,7 +30,7 @@ func TestStatusAndGetShowWhatNeedsALook(t *testing.T) {
 	status := w.run("status").ok()
 	for _, want := range []string{
 		`^3 clusters with \d+ nodes: 2 active, 1 missing; 1 paused\n`,
-		`\nGKE +2 +\d+ +1\.33\.\S+ \(2\)\n`,
+		`\nGKE +2 +\d+ +1\.33 \(2\)\n`,
 		`Failing \(1\)\n  ` + api + ` +MISSING`,
 		`Failed in the last day \(1\)\n  ` + general + ` +update by .*out of \\x1b\[2Jcapacity`,
 		`\n  ` + web + ` +gke.resourceLabels.owner\n`,
@@ -94,5 +94,7 @@ func TestEventsSayWhatChangedAndWhy(t *testing.T) {
 	assert.Len(t, w.run("events -o json --since 1d --filter", either).objects(), 53)
 	assert.Len(t, w.run("events -o json --since 1d --limit 3").objects(), 3)
 	assert.Empty(t, w.run("events -o json --since 2100-01-01T00:00:00Z --filter", either).objects())
+	w.run("iam grant root viewer user:b").ok()
+	assert.Contains(t, w.run("events root -p demo").ok(), "user:b got")
 	assert.Contains(t, w.run("events --since yesterday").fails(), "such as 2h")
 }

@@ -23,6 +23,8 @@ func (t *terminal) eventText(e *v1.Event) (message string, beneath []progressLin
 		for _, change := range e.GetChanges() {
 			changes = append(changes, fieldName(e.GetTarget(), change.GetField())+": "+driftText(change.GetFrom(), change.GetTo()))
 		}
+	case v1.Event_VIOLATIONS_CHANGED:
+		changes = nil // Its message names the guardrails.
 	case v1.Event_POLICY_CHANGED:
 		changes = grantTexts(e.GetChanges())
 	}

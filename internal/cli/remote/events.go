@@ -79,26 +79,26 @@ func (s *session) eventsRequest(args []string, filter string, since time.Time) (
 	if s.project != "" {
 		request.Parent = projectType.name(s.projectID())
 	}
-	// AND binds least, so the user's filter needs no brackets. It goes first, so that the positions in its errors are right.
-	terms := []string{filter}
-	if strings.TrimSpace(filter) == "" {
-		terms = nil
-	}
+	var terms []string
 	if len(args) > 0 {
-		name := args[0]
-		if resource.CollectionOf(resource.Name(name)) == nil {
-			var err error
-			if _, name, err = s.anyName(everyType, name); err != nil {
+		name := resource.Name(args[0])
+		if resource.CollectionOf(name) == nil && name != "root" {
+			_, full, err := s.anyName(everyType, args[0])
+			if err != nil {
 				return nil, err
 			}
+			name = resource.Name(full)
 		}
-		request.Parent, terms = "", append(terms, targetFilter(resource.Name(name)))
-		if projectType.ids(string(resource.Name(name).Project())) != nil {
-			request.Parent = string(resource.Name(name).Project())
+		request.Parent, terms = "", append(terms, targetFilter(name))
+		if resource.Projects.Contains(name.Project()) {
+			request.Parent = string(name.Project())
 		}
 	}
 	if !since.IsZero() {
 		terms = append(terms, fmt.Sprintf("time >= %q", since.UTC().Format(time.RFC3339Nano)))
+	}
+	if strings.TrimSpace(filter) != "" {
+		terms = append(terms, filter) // AND binds least, so it needs no brackets.
 	}
 	request.Filter = strings.Join(terms, " AND ")
 	return request, nil

@@ -16,9 +16,6 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
-// maxReleasesShown is the most releases of one kind that are named in full. More are counted by minor version.
-const maxReleasesShown = 3
-
 // fleetStatus is what `status` shows, in the form of its JSON.
 type fleetStatus struct {
 	clusterCount
@@ -133,17 +130,14 @@ func (f *fleetStatus) headline(project string) string {
 	return text
 }
 
-// versionWords spells the numbers of clusters by version, newest first, as in "1.34 (2), 1.33 (5)".
-func versionWords(counts map[string]int32) string {
-	if len(counts) > maxReleasesShown {
-		byMinor := map[string]int32{}
-		for release, count := range counts {
-			if key := resource.VersionKey(release); len(key) > 2 {
-				release = fmt.Sprintf("%d.%d", key[0], key[1])
-			}
-			byMinor[release] += count
+// versionWords spells the numbers of clusters by minor version, newest first, as in "1.34 (2), 1.33 (5)".
+func versionWords(byRelease map[string]int32) string {
+	counts := map[string]int32{}
+	for version, count := range byRelease {
+		if key := resource.VersionKey(version); len(key) > 2 {
+			version = fmt.Sprintf("%d.%d", key[0], key[1])
 		}
-		counts = byMinor
+		counts[version] += count
 	}
 	versions := slices.Collect(maps.Keys(counts))
 	resource.SortVersions(versions)

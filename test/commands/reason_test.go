@@ -12,6 +12,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/cli/remote"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
 // readOnly matches the commands that write nothing.
@@ -53,6 +54,13 @@ func TestEveryWriteKeepsItsReason(t *testing.T) {
 	write("guardrails create", "all --expression true --message no")
 	write("guardrails update", "all --enforcement warn")
 	write("guardrails delete", "all -y")
+	write("webhooks create", "hook --uri "+gatewaytest.NewReceiver(t).URL)
+	write("webhooks update", "hook --format text")
+	write("webhooks secret", "hook")
+	write("webhooks rotate", "hook")
+	write("webhooks test", "hook")
+	write("webhooks replay", "hook --resume-token", w.Get("events").Text("resumeToken"))
+	write("webhooks delete", "hook -y")
 	write("blueprints create", "small -f", blueprint)
 	write("blueprints update", "small --description small")
 	write("clusters create", "web --blueprint small")

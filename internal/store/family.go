@@ -53,13 +53,11 @@ func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, 
 		pools  []*resource.Object
 		kind   = resource.TypeOf(root).Segment
 	)
-	send := func(batch *pgx.Batch) error {
-		batch.Queue(selectContext, kind, root, provider, root.Project()).QueryRow(func(row pgx.Row) error { return f.scanContext(row, &exists) })
-		return tx.send(ctx, batch)
-	}
-	// A new root has nothing to lock: of two creates, its name lets only one in.
+	contextArgs := []any{kind, string(root), string(provider), string(root.Project())}
+	// A new root has nothing to lock: of two creates, its name lets only one in. So its transaction need not begin yet.
 	if provider != "" {
-		if err := send(&pgx.Batch{}); err != nil || !exists {
+		err := tx.readUnlocked(ctx, func(row pgx.Row) error { return f.scanContext(row, &exists) }, selectContext, contextArgs...)
+		if tx.newRoot = !exists; err != nil || !exists {
 			return &f, err
 		}
 	}
@@ -70,7 +68,8 @@ func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, 
 	batch.Queue(selectObject+` WHERE type = $1 AND name = $2 FOR UPDATE`, kind, root).Query(into(&f.Objects, scanObject))
 	batch.Queue(selectObject+` WHERE cluster_uid = `+rootUID+` ORDER BY name`, kind, root).Query(into(&pools, scanObject))
 	batch.Queue(selectOperation+` WHERE root_uid = `+rootUID+` AND end_time IS NULL ORDER BY seq`, kind, root).Query(into(&f.Queue, scanOperation))
-	if err := send(&batch); err != nil {
+	batch.Queue(selectContext, contextArgs...).QueryRow(func(row pgx.Row) error { return f.scanContext(row, &exists) })
+	if err := tx.send(ctx, &batch); err != nil {
 		return nil, err
 	}
 	// A root that was created just after the lock found none is not ours to change.

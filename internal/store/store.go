@@ -25,6 +25,7 @@ const (
 type Store struct {
 	pool         *pgxpool.Pool
 	writers      *writers
+	groups       groupCommitter
 	logger       *slog.Logger
 	watchdog     *watchdog
 	stopWatching func()
@@ -52,6 +53,7 @@ func Open(ctx context.Context, url string, logger *slog.Logger) (*Store, error) 
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
+	s.groups.pool = s.pool
 	return s, nil
 }
 

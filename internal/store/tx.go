@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -21,17 +22,23 @@ const byIndex = `set_config('plan_cache_mode', 'force_generic_plan', true), set_
 var txSettings = fmt.Sprintf(`SELECT set_config('idle_in_transaction_session_timeout', '10s', true),
 	set_config('lock_timeout', coalesce(nullif(current_setting('lock_timeout'), '0'), '%d'), true), `, maxLockWait.Milliseconds()) + byIndex
 
+const beginSQL = `BEGIN ISOLATION LEVEL READ COMMITTED`
+
 // Tx is a transaction. Its reads run at once; its writes are sent together at
 // the end, so their errors come from Write and its own reads do not see them.
 //
 // BEGIN travels with the first read and COMMIT with the writes, so a change to a family takes two round trips.
 type Tx struct {
+	store *Store
+	// conn is nil until the transaction has begun.
 	conn          *pgxpool.Conn
 	writes        pgx.Batch
 	err           error
 	afterCommit   []func()
 	afterRollback []func(*Tx)
 	now           time.Time
+	// newRoot says that Lock found nothing to lock.
+	newRoot bool
 
 	// DryRun, if set, rolls the transaction back after its writes have been checked.
 	DryRun bool
@@ -40,51 +47,46 @@ type Tx struct {
 // Write runs fn in a transaction, and commits if it returns nil. lock names the resource
 // whose row fn will lock, or is resource.Root. Writers of one resource take turns before they take a connection.
 func (s *Store) Write(ctx context.Context, lock resource.Name, fn func(*Tx) error) error {
-	done, err := s.writers.wait(ctx, lock)
-	if err != nil {
-		return err
+	tx := &Tx{store: s}
+	err := s.writers.inTurn(ctx, lock, func() error { return tx.run(ctx, fn) })
+	if err == nil && tx.canJoinGroup() {
+		if err = s.groups.commit(ctx, tx.writes.QueuedQueries); errors.Is(err, errGroupFailed) {
+			err = s.writers.inTurn(ctx, lock, func() error { defer tx.end(ctx); return tx.commit(ctx) })
+		}
 	}
-	defer done()
-	return s.transact(ctx, fn)
-}
-
-func (s *Store) transact(ctx context.Context, fn func(*Tx) error) error {
-	conn, err := s.pool.Acquire(ctx)
-	if err != nil {
-		return explain(err)
-	}
-	tx := &Tx{conn: conn}
-	switch err := tx.run(ctx, fn); {
+	switch {
 	case tx.DryRun:
-		return err
 	case err != nil:
 		for _, write := range tx.afterRollback {
 			// A caller who hangs up must not keep their refusal out of the log.
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxLockWait)
-			s.LogFailure(ctx, "recording a refusal", s.transact(ctx, func(tx *Tx) error { write(tx); return nil }))
+			s.LogFailure(ctx, "recording a refusal", s.Write(ctx, lock, func(tx *Tx) error { write(tx); return nil }))
 			cancel()
 		}
-		return err
+	default:
+		for _, fn := range tx.afterCommit {
+			fn()
+		}
 	}
-	for _, fn := range tx.afterCommit {
-		fn()
-	}
-	return nil
+	return err
 }
 
+// run calls fn, and commits unless a group can.
 func (tx *Tx) run(ctx context.Context, fn func(*Tx) error) error {
-	defer func() {
-		if tx.begun() {
-			_, _ = tx.conn.Exec(ctx, `ROLLBACK`) // If this fails, the pool closes the connection, which rolls back too.
-		}
-		tx.conn.Release()
-	}()
+	defer tx.end(ctx)
 	if err := fn(tx); err != nil {
 		return err
 	}
-	if tx.err != nil {
+	if tx.err != nil || tx.canJoinGroup() {
 		return tx.err
 	}
+	return tx.commit(ctx)
+}
+
+// canJoinGroup reports whether the transaction creates a root, and has not begun in the database.
+func (tx *Tx) canJoinGroup() bool { return tx.newRoot && tx.conn == nil && !tx.DryRun }
+
+func (tx *Tx) commit(ctx context.Context) error {
 	if tx.DryRun {
 		tx.writes.Queue(`ROLLBACK`)
 	} else {
@@ -99,12 +101,31 @@ func (tx *Tx) run(ctx context.Context, fn func(*Tx) error) error {
 	return tx.send(ctx, &tx.writes)
 }
 
-func (tx *Tx) begun() bool { return tx.conn.Conn().PgConn().TxStatus() != 'I' }
+func (tx *Tx) end(ctx context.Context) {
+	if tx.conn != nil {
+		release(ctx, tx.conn)
+	}
+}
+
+// release gives a connection back to the pool, and rolls back what it has not committed.
+func release(ctx context.Context, conn *pgxpool.Conn) {
+	if inTransaction(conn) {
+		_, _ = conn.Exec(ctx, `ROLLBACK`) // If this fails, the pool closes the connection, which rolls back too.
+	}
+	conn.Release()
+}
+
+func inTransaction(conn *pgxpool.Conn) bool { return conn.Conn().PgConn().TxStatus() != 'I' }
 
 // send runs a batch in one round trip.
-func (tx *Tx) send(ctx context.Context, batch *pgx.Batch) error {
-	if !tx.begun() {
-		batch.QueuedQueries = append([]*pgx.QueuedQuery{{SQL: `BEGIN ISOLATION LEVEL READ COMMITTED`}, {SQL: txSettings}}, batch.QueuedQueries...)
+func (tx *Tx) send(ctx context.Context, batch *pgx.Batch) (err error) {
+	if tx.conn == nil {
+		if tx.conn, err = tx.store.pool.Acquire(ctx); err != nil {
+			return explain(err)
+		}
+	}
+	if !inTransaction(tx.conn) {
+		batch.QueuedQueries = append([]*pgx.QueuedQuery{{SQL: beginSQL}, {SQL: txSettings}}, batch.QueuedQueries...)
 	}
 	return explain(tx.conn.SendBatch(ctx, batch).Close())
 }
@@ -114,6 +135,14 @@ func (tx *Tx) read(ctx context.Context, scan func(pgx.Rows) error, sql string, a
 	var batch pgx.Batch
 	batch.Queue(sql, args...).Query(scan)
 	return tx.send(ctx, &batch)
+}
+
+// readUnlocked reads one row without beginning the transaction. At READ COMMITTED that sees the same.
+func (tx *Tx) readUnlocked(ctx context.Context, scan func(pgx.Row) error, sql string, args ...any) error {
+	if tx.conn != nil {
+		return explain(scan(tx.conn.QueryRow(ctx, sql, args...)))
+	}
+	return explain(scan(tx.store.pool.QueryRow(ctx, sql, args...)))
 }
 
 // AfterCommit has fn run if the transaction commits.

@@ -31,6 +31,16 @@ func newWriters(connections int) *writers {
 	}
 }
 
+// inTurn calls write once a transaction may lock the named resource.
+func (w *writers) inTurn(ctx context.Context, lock resource.Name, write func() error) error {
+	done, err := w.wait(ctx, lock)
+	if err != nil {
+		return err
+	}
+	defer done()
+	return write()
+}
+
 // wait returns once a transaction may lock the named resource. The caller then calls done.
 func (w *writers) wait(ctx context.Context, lock resource.Name) (done func(), err error) {
 	var held []func()

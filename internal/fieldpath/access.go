@@ -8,17 +8,23 @@ import (
 // Get returns the value at p and whether it is set. An unset value reads as its
 // zero, and an empty list or map is unset.
 func (p Path) Get(m proto.Message) (value protoreflect.Value, set bool) {
-	value = protoreflect.ValueOfMessage(m.ProtoReflect())
-	for _, segment := range p {
-		value, set = segment.get(value.Message())
+	parent := m.ProtoReflect()
+	for _, segment := range p[:len(p)-1] {
+		parent = segment.get(parent).Message()
 	}
-	return value, set
+	return p.Last().get(parent), p.Last().has(parent)
 }
 
 // Has reports whether the value at p is set.
 func (p Path) Has(m proto.Message) bool {
-	_, set := p.Get(m)
-	return set
+	parent := m.ProtoReflect()
+	for _, segment := range p[:len(p)-1] {
+		if !segment.has(parent) {
+			return false
+		}
+		parent = segment.get(parent).Message()
+	}
+	return p.Last().has(parent)
 }
 
 // Set stores a scalar or message at p, making the messages on the way.
@@ -57,15 +63,19 @@ func (p Path) mutableParent(m proto.Message) protoreflect.Message {
 
 func (s Segment) mapKey() protoreflect.MapKey { return protoreflect.ValueOfString(s.Key).MapKey() }
 
-func (s Segment) get(m protoreflect.Message) (protoreflect.Value, bool) {
+func (s Segment) has(m protoreflect.Message) bool {
+	return m.Has(s.Field) && (!s.Keyed || m.Get(s.Field).Map().Has(s.mapKey()))
+}
+
+func (s Segment) get(m protoreflect.Message) protoreflect.Value {
 	if !s.Keyed {
-		return m.Get(s.Field), m.Has(s.Field)
+		return m.Get(s.Field)
 	}
 	entries := m.Get(s.Field).Map()
 	if value := entries.Get(s.mapKey()); value.IsValid() {
-		return value, true
+		return value
 	}
-	return entries.NewValue(), false
+	return entries.NewValue()
 }
 
 func (s Segment) set(m protoreflect.Message, value protoreflect.Value) {

@@ -52,8 +52,12 @@ func diff(found []Path, at Path, a, b protoreflect.Message) []Path {
 		case field.IsMap():
 			found = diffMap(found, at, field, a.Get(field).Map(), b.Get(field).Map())
 		case field.Message() != nil && !field.IsList() && inB && !isWellKnown(field.Message()):
-			before := len(found)
-			found = diff(found, at.Child(segment), a.Get(field).Message(), b.Get(field).Message())
+			before, was, is := len(found), a.Get(field).Message(), b.Get(field).Message()
+			// Most blocks are unchanged, and proto.Equal sees that much sooner than a walk.
+			if inA && proto.Equal(was.Interface(), is.Interface()) {
+				continue
+			}
+			found = diff(found, at.Child(segment), was, is)
 			if !inA && len(found) == before {
 				found = append(found, at.Child(segment))
 			}

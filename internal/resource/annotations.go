@@ -12,10 +12,12 @@ import (
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
 )
 
-// traits is what a field's options say.
+// traits is what the options of a field, and of those inside it, say.
 type traits struct {
 	outputOnly, immutable bool
 	knownValues           []string
+	// A walk can skip a field unless it, or a field at any depth inside it, is of the sort that the walk wants.
+	holdsEnums, holdsOutputOnly bool
 }
 
 // Reading options costs more than everything else in a walk over a spec.
@@ -25,14 +27,36 @@ func traitsOf(field protoreflect.FieldDescriptor) *traits {
 	if cached, ok := traitCache.Load(field); ok {
 		return cached.(*traits)
 	}
-	behaviors := proto.GetExtension(field.Options(), annotations.E_FieldBehavior).([]annotations.FieldBehavior)
 	t := &traits{
-		outputOnly:  slices.Contains(behaviors, annotations.FieldBehavior_OUTPUT_ONLY),
-		immutable:   slices.Contains(behaviors, annotations.FieldBehavior_IMMUTABLE),
-		knownValues: proto.GetExtension(field.Options(), optionsv1.E_KnownValues).([]string),
+		outputOnly:  hasBehavior(field, annotations.FieldBehavior_OUTPUT_ONLY),
+		immutable:   hasBehavior(field, annotations.FieldBehavior_IMMUTABLE),
+		knownValues: knownValues(field),
 	}
+	visitFields(field, map[protoreflect.MessageDescriptor]bool{}, func(inner protoreflect.FieldDescriptor) {
+		t.holdsEnums = t.holdsEnums || knownValues(inner) != nil
+		t.holdsOutputOnly = t.holdsOutputOnly || hasBehavior(inner, annotations.FieldBehavior_OUTPUT_ONLY)
+	})
 	traitCache.Store(field, t)
 	return t
+}
+
+func hasBehavior(field protoreflect.FieldDescriptor, behavior annotations.FieldBehavior) bool {
+	return slices.Contains(proto.GetExtension(field.Options(), annotations.E_FieldBehavior).([]annotations.FieldBehavior), behavior)
+}
+
+func knownValues(field protoreflect.FieldDescriptor) []string {
+	return proto.GetExtension(field.Options(), optionsv1.E_KnownValues).([]string)
+}
+
+// visitFields visits field, and every field that its type has at any depth.
+func visitFields(field protoreflect.FieldDescriptor, seen map[protoreflect.MessageDescriptor]bool, visit func(protoreflect.FieldDescriptor)) {
+	visit(field)
+	if message := field.Message(); message != nil && !seen[message] {
+		seen[message] = true
+		for i := range message.Fields().Len() {
+			visitFields(message.Fields().Get(i), seen, visit)
+		}
+	}
 }
 
 // OutputOnly reports whether only the server or the platform sets field.
@@ -46,12 +70,15 @@ func Immutable(field protoreflect.FieldDescriptor) bool { return traitsOf(field)
 func Writable[M proto.Message](resource M) M {
 	writable := proto.CloneOf(resource)
 	fieldpath.Walk(writable.ProtoReflect(), func(m protoreflect.Message, field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		if OutputOnly(field) {
+		traits := traitsOf(field)
+		switch {
+		case traits.outputOnly:
 			m.Clear(field)
 			return false
+		case traits.knownValues != nil:
+			normalizeEnums(m, field, value, traits.knownValues)
 		}
-		normalizeEnums(m, field, value)
-		return true
+		return traits.holdsEnums || traits.holdsOutputOnly
 	})
 	m := writable.ProtoReflect()
 	m.Clear(field(m, "name"))

@@ -11,9 +11,8 @@ import (
 	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
-// normalizeEnums rewrites the upstream enum values of one field, if it has any, in the platform's letter case.
-func normalizeEnums(m protoreflect.Message, field protoreflect.FieldDescriptor, value protoreflect.Value) {
-	known := traitsOf(field).knownValues
+// normalizeEnums rewrites the upstream enum values of one field in the letter case of the known ones.
+func normalizeEnums(m protoreflect.Message, field protoreflect.FieldDescriptor, value protoreflect.Value, known []string) {
 	spelled := func(value protoreflect.Value) protoreflect.Value {
 		if i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, value.String()) }); i >= 0 {
 			return protoreflect.ValueOfString(known[i])
@@ -21,7 +20,6 @@ func normalizeEnums(m protoreflect.Message, field protoreflect.FieldDescriptor, 
 		return value
 	}
 	switch {
-	case known == nil:
 	case field.IsList():
 		for i, list := 0, value.List(); i < list.Len(); i++ {
 			list.Set(i, spelled(list.Get(i)))
@@ -30,7 +28,7 @@ func normalizeEnums(m protoreflect.Message, field protoreflect.FieldDescriptor, 
 		for key, entry := range value.Map().Range {
 			value.Map().Set(key, spelled(entry))
 		}
-	default:
+	case !slices.Contains(known, value.String()):
 		m.Set(field, spelled(value))
 	}
 }
@@ -38,10 +36,11 @@ func normalizeEnums(m protoreflect.Message, field protoreflect.FieldDescriptor, 
 // checkEnums returns the unknown enum values in m, at any depth.
 func checkEnums(m protoreflect.Message) (v problem.Violations) {
 	for field, value := range m.Range {
-		known := traitsOf(field).knownValues
-		if known == nil && field.Message() == nil {
+		traits := traitsOf(field)
+		if !traits.holdsEnums {
 			continue
 		}
+		known := traits.knownValues
 		// Nearly every value is right, so the path is built only for one that is not.
 		check := func(kind protoreflect.FieldDescriptor, value protoreflect.Value, at func() string) {
 			if kind.Message() != nil {

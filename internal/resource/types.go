@@ -1,7 +1,9 @@
 package resource
 
 import (
+	"slices"
 	"strings"
+	"sync"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -33,13 +35,16 @@ type Doc interface {
 }
 
 // Type is a Collection whose members are on a platform. Operations act on them.
-type Type struct{ *Collection }
+type Type struct {
+	*Collection
+	parsedPaths sync.Map
+}
 
 // The types that are on a platform.
 var (
-	Cluster  = &Type{Clusters}
-	NodePool = &Type{NodePools}
-	Template = &Type{Templates}
+	Cluster  = &Type{Collection: Clusters}
+	NodePool = &Type{Collection: NodePools}
+	Template = &Type{Collection: Templates}
 
 	// Types lists them all.
 	Types = []*Type{Cluster, NodePool, Template}
@@ -60,7 +65,14 @@ func TypeOf(name Name) *Type {
 func (t *Type) New() Doc { return t.message.ProtoReflect().New().Interface().(Doc) }
 
 // Path parses a field path that is a constant of the program. It panics on a bad one.
-func (t *Type) Path(text string) fieldpath.Path { return fieldpath.MustParse(t.Descriptor(), text) }
+func (t *Type) Path(text string) fieldpath.Path {
+	if path, ok := t.parsedPaths.Load(text); ok {
+		return path.(fieldpath.Path)
+	}
+	path := slices.Clip(fieldpath.MustParse(t.Descriptor(), text))
+	t.parsedPaths.Store(text, path)
+	return path
+}
 
 // The portable fields, which mean the same on every platform.
 const (

@@ -132,7 +132,11 @@ func checkRanges(v *problem.Violations, cluster resource.Doc) {
 	for _, aliases := range clusterRanges {
 		counted := false
 		for _, field := range aliases {
-			value, _ := resource.Cluster.Path(field).Get(cluster)
+			path := resource.Cluster.Path(field)
+			if !path.Has(cluster) {
+				continue
+			}
+			value, _ := path.Get(cluster)
 			switch text := value.String(); {
 			case text == "" || rangeSize.MatchString(text):
 			case counted:

@@ -82,9 +82,12 @@ func (b byType[T]) of(doc resource.Doc) []T {
 
 // isSet reports whether doc has a value at path that GKE can tell from an absent one.
 func isSet(path fieldpath.Path, doc resource.Doc) bool {
-	value, set := path.Get(doc)
+	if !path.Has(doc) {
+		return false
+	}
+	value, _ := path.Get(doc)
 	text, isText := value.Interface().(string)
-	return set && (!isText || text != "" && !strings.HasSuffix(text, "UNSPECIFIED"))
+	return !isText || text != "" && !strings.HasSuffix(text, "UNSPECIFIED")
 }
 
 // touches reports whether one of the changed paths is path or lies in it.

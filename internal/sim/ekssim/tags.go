@@ -5,14 +5,17 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 const maxTags = 50
 
-var (
-	tagKeyPattern   = regexp.MustCompile(`^[\pL\pZ\pN_.:/=+@-]{1,128}$`)
-	tagValuePattern = regexp.MustCompile(`^[\pL\pZ\pN_.:/=+@-]{0,256}$`)
-)
+// tagCharacters has no count, since a counted repeat of Unicode classes compiles to megabytes.
+var tagCharacters = regexp.MustCompile(`^[\pL\pZ\pN_.:/=+@-]*$`)
+
+func isTagText(text string, maxLength int) bool {
+	return utf8.RuneCountInString(text) <= maxLength && tagCharacters.MatchString(text)
+}
 
 // badRequest is how the calls on tags refuse. They have error types of their own.
 func badRequest(format string, args ...any) error {
@@ -26,7 +29,7 @@ func checkTags(tags object, refuse func(string, ...any) error) error {
 		return refuse("A resource can have at most %d tags.", maxTags)
 	}
 	for key, value := range tags {
-		if text, ok := value.(string); !ok || !tagKeyPattern.MatchString(key) || !tagValuePattern.MatchString(text) {
+		if text, ok := value.(string); !ok || key == "" || !isTagText(key, 128) || !isTagText(text, 256) {
 			return refuse("The tag %q has an invalid key or value.", key)
 		}
 		if isAWSTag(key) {

@@ -103,6 +103,7 @@ func (d *decoder) read(name resource.Name, n yamlfile.Node, entries []yamlfile.E
 	d.current = New(name)
 	d.current.nodes = map[string]yamlfile.Node{"": n, "name": n}
 	d.message(d.current.Resource.ProtoReflect(), entries, position{})
+	d.current.ignoreOwnership()
 	d.manifests = append(d.manifests, d.current)
 }
 

@@ -3,9 +3,8 @@ package remote
 import (
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"slices"
-	"strings"
 
 	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 	"github.com/spf13/cobra"
@@ -19,78 +18,117 @@ func (s *session) applyCommand() *cobra.Command {
 		Use:   "apply -f PATH",
 		Short: "Create or update resources from manifests",
 		Long: "Create or update resources from manifests, and wait until they are ready.\n\n" +
-			"A field that a manifest leaves out stays as it is, and null unsets it. No resource is deleted.\n" +
-			"It asks before a step that rolls nodes, removes nodes or destroys, and before it sets or shortens the\n" +
-			"expiry of an existing cluster; without a terminal those need --yes.",
-		Example: "  fleetgate apply -f examples/manifests\n  fleetgate apply --yes -f - < web.yaml",
+			"A field that a manifest leaves out stays as it is, and null unsets it. With --owner, deleting a\n" +
+			"line unsets its field too. No resource is deleted without --prune.\n\n" +
+			"It asks before it rolls nodes, removes nodes or destroys, and before it sets or shortens the\n" +
+			"expiry of an existing cluster; without a terminal those need --yes. On a terminal it also asks\n" +
+			"before it upgrades a control plane.",
+		Example: "  fleetgate apply -f examples/manifests\n  fleetgate apply --yes -f - < web.yaml\n" +
+			"  fleetgate apply -f fleet --owner acme/fleet --prune --keep-going --yes",
 	}
 	s.addYesFlag(cmd)
 	s.addNoWaitFlag(cmd)
 	return s.withPlan(cmd, s.applyPlan)
 }
 
-func (s *session) applyPlan(ctx context.Context, p manifestPlan) error {
+func (s *session) applyPlan(ctx context.Context, p *filesPlan) error {
+	if p.prune && s.noWait {
+		return errors.New("--prune cannot go with --no-wait, since it deletes only after all else has succeeded")
+	}
 	report := s.out
-	if s.format != formatTable {
+	if s.format != formatTable || p.markdown {
 		report = s.log
 	}
 	p.show(report)
+	errs := p.itemErrors()
 	if err := s.confirmPlan(ctx, p); err != nil {
+		if err = errors.Join(append(errs, err)...); p.markdown {
+			writeMarkdown(s.out, "apply", p, err)
+		}
 		return err
 	}
-	err := s.applyStages(ctx, p.stages(), report)
-	if s.format != formatTable {
-		// Print it even after a failure, since it names the operations that were started.
-		return errors.Join(err, s.printPlan(p))
+	failures := s.applyItems(ctx, p, report)
+	if len(failures) == 0 {
+		s.pruneLeftovers(ctx, p, report)
+	} else if len(p.pruned()) > 0 {
+		p.pruneRefusal = errNotAllSucceeded
 	}
-	return err
-}
-
-func (s *session) applyStages(ctx context.Context, stages []manifestPlan, report *terminal) error {
-	for i, stage := range stages {
-		if err := s.applyStage(ctx, stage, report); err != nil {
-			reportSkipped(slices.Concat(stages[i+1:]...), report)
-			return err
-		}
-	}
-	return nil
+	return s.printResult(p, "apply", errors.Join(slices.Concat(errs, failures, p.pruneErrors())...))
 }
 
 // confirmPlan asks once, before the first write, so that declining leaves nothing half done.
-func (s *session) confirmPlan(ctx context.Context, p manifestPlan) error {
-	var names []string
-	for _, item := range p {
+func (s *session) confirmPlan(ctx context.Context, p *filesPlan) error {
+	var deleted, disrupted, upgraded []string
+	for _, l := range p.pruned() {
+		deleted = append(deleted, string(l.name))
+	}
+	for _, item := range p.items {
 		if item.disrupts() {
-			names = append(names, string(item.Name))
+			disrupted = append(disrupted, string(item.Name))
+		}
+		// Scripts have always upgraded control planes without --yes.
+		if item.upgradesControlPlane() && s.canAsk() {
+			upgraded = append(upgraded, string(item.Name))
 		}
 	}
-	if len(names) == 0 {
+	var question string
+	ask := func(sentence string, names []string) {
+		if len(names) > 0 {
+			question += sentence + firstFew(names, 20) + ". "
+		}
+	}
+	ask("This deletes ", deleted)
+	ask("This may roll or remove nodes of, or destroy, ", disrupted)
+	ask("This upgrades, for good, the control plane of ", upgraded)
+	if question == "" {
 		return nil
 	}
-	return s.confirm(ctx, fmt.Sprintf("This may roll or remove nodes of, or destroy, %s. Apply?", strings.Join(names, ", ")))
+	return s.confirm(ctx, question+"Apply?")
 }
 
-// applyStage starts the stage's writes in order, and stops at the first that is refused.
-// It then waits for those that started.
-func (s *session) applyStage(ctx context.Context, stage manifestPlan, report *terminal) error {
-	var errs []error
-	for i, item := range stage {
-		err := s.catchUp(ctx, item)
-		if err == nil && item.hasChanges() && item.newCluster == nil {
-			item.operation, err = s.writeResource(ctx, item)
-		}
-		if err != nil {
-			errs = append(errs, item.errorAtLines(err))
-			reportSkipped(stage[i+1:], report)
-			stage = stage[:i]
-			break
-		}
-		item.reportLateWarnings(report)
+// applyItems applies one type after another. It starts a type's writes in order, and then waits for those that started.
+// After a failure it starts no more writes, or with --keep-going no more of that cluster's.
+func (s *session) applyItems(ctx context.Context, p *filesPlan, report *terminal) (failures []error) {
+	stopped, failed := false, map[resource.Name]bool{}
+	fail := func(item *planItem, err error) {
+		item.err, failures, failed[item.unit()] = err, append(failures, err), true
+		stopped = stopped || !p.keepGoing || !item.inCluster() || ctx.Err() != nil
 	}
-	for _, item := range stage {
-		errs = append(errs, s.finishItem(ctx, item, report))
+	for _, stage := range p.items.stages() {
+		var started manifestPlan
+		for _, item := range stage {
+			if stopped || failed[item.unit()] {
+				item.reportSkipped(report)
+			} else if err := s.startItem(ctx, p, item); err != nil {
+				fail(item, err)
+			} else {
+				item.reportLateWarnings(report)
+				started = append(started, item)
+			}
+		}
+		done := 0
+		for _, item := range started {
+			if err := s.finishItem(ctx, p, item, report); err != nil {
+				fail(item, err)
+			} else if item.hasChanges() {
+				done++
+			}
+		}
+		if p.summary && done > 0 && !s.noWait {
+			report.line(green, "%d × %s done", done, stage[0].Collection.Noun)
+		}
 	}
-	return errors.Join(errs...)
+	return failures
+}
+
+func (s *session) startItem(ctx context.Context, p *filesPlan, item *planItem) (err error) {
+	if err := s.catchUp(ctx, item, p.planOptions); err != nil || !item.hasChanges() || item.newCluster != nil {
+		return err
+	}
+	if item.operation, err = s.writeResource(ctx, item); err != nil {
+		return item.explainRefusal(err)
+	}
+	return nil
 }
 
 // reportLateWarnings shows those that the plan could not know of, such as from a guardrail in the same files.
@@ -103,7 +141,7 @@ func (item *planItem) reportLateWarnings(report *terminal) {
 	}
 }
 
-func (s *session) finishItem(ctx context.Context, item *planItem, report *terminal) error {
+func (s *session) finishItem(ctx context.Context, p *filesPlan, item *planItem, report *terminal) error {
 	// Even --no-wait must wait for a template. The server queues a pool behind its
 	// cluster's create, but it does not queue a cluster behind its template's.
 	if s.noWait && item.Collection != resource.Templates && !item.startedOperation().GetDone() {
@@ -111,10 +149,10 @@ func (s *session) finishItem(ctx context.Context, item *planItem, report *termin
 			report.line(plain, "%s: %s", item.Name, op.GetName())
 			return nil
 		}
-	} else if err := s.waitForItem(ctx, item); err != nil {
+	} else if err := s.waitForItem(ctx, p, item); err != nil {
 		return err
 	}
-	if item.hasChanges() {
+	if item.hasChanges() && !p.summary {
 		report.line(green, "%s: %s done", item.Name, item.action())
 	}
 	return item.checkRunning()
@@ -129,12 +167,12 @@ func (item *planItem) startedOperation() *client.Operation {
 }
 
 // waitForItem also waits for operations that were already running, so that a second apply resumes an interrupted one.
-func (s *session) waitForItem(ctx context.Context, item *planItem) error {
+func (s *session) waitForItem(ctx context.Context, p *filesPlan, item *planItem) error {
 	if busy, ok := item.current.(interface{ GetReconciling() bool }); ok && busy.GetReconciling() && !item.hasChanges() {
 		request := &longrunningpb.ListOperationsRequest{Name: string(item.Name.Project()), Filter: "done = false AND target = " + string(item.Name)}
 		for op, err := range s.client.AllOperations(ctx, request) {
 			if err == nil {
-				_, err = s.wait(ctx, op)
+				err = s.waitInPlan(ctx, p, op)
 			}
 			if err != nil {
 				return err
@@ -144,14 +182,21 @@ func (s *session) waitForItem(ctx context.Context, item *planItem) error {
 	if item.operation == nil {
 		return nil
 	}
-	_, err := s.wait(ctx, item.operation)
+	return s.waitInPlan(ctx, p, item.operation)
+}
+
+// waitInPlan is wait, without the progress under --summary.
+func (s *session) waitInPlan(ctx context.Context, p *filesPlan, op *client.Operation) error {
+	waiter := *s
+	if p.summary {
+		waiter.log = newTerminal(io.Discard)
+	}
+	_, err := waiter.wait(ctx, op)
 	return err
 }
 
-func reportSkipped(p manifestPlan, report *terminal) {
-	for _, item := range p {
-		if item.hasChanges() && item.startedOperation() == nil {
-			report.line(yellow, "%s: not applied", item.Name)
-		}
+func (item *planItem) reportSkipped(report *terminal) {
+	if item.hasChanges() && item.startedOperation() == nil {
+		report.line(yellow, "%s: not applied", item.Name)
 	}
 }

@@ -2,11 +2,12 @@ package remote
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
@@ -18,7 +19,10 @@ import (
 const (
 	actionCreate = "create"
 	actionUpdate = "update"
+	actionDelete = "delete"
 	actionNone   = "none"
+	// actionSkip is that of an item which --keep-going leaves out.
+	actionSkip = "skip"
 )
 
 var impactColors = map[v1.Step_Impact]color{v1.Step_RESTARTS_CONTROL_PLANE: yellow, v1.Step_ROLLS_NODES: red, v1.Step_DESTROYS: red}
@@ -34,13 +38,62 @@ func (item *planItem) action() string {
 	}
 }
 
-func (p manifestPlan) show(t *terminal) {
-	counts := map[string]int{}
-	for _, item := range p {
-		counts[item.action()]++
+func (p *filesPlan) show(t *terminal) {
+	if p.summary {
+		p.showSummary(t)
+	} else {
+		p.showInFull(t)
+	}
+	t.line(bold, "%s", p.counts())
+}
+
+func (p *filesPlan) showInFull(t *terminal) {
+	for _, item := range p.items {
 		item.show(t)
 	}
-	t.line(bold, "%d to create, %d to update, %d unchanged.", counts[actionCreate], counts[actionUpdate], counts[actionNone])
+	p.showExceptions(t)
+}
+
+// showExceptions writes what is skipped, and what the files lack. Not even a summary shortens those.
+func (p *filesPlan) showExceptions(t *terminal) {
+	for _, item := range p.refused {
+		t.line(bold, "%s %s", actionSkip, item.Name)
+		t.line(faint, "  note: %s", item.skipNote())
+		t.line(plain, "")
+	}
+	for _, l := range p.leftovers {
+		l.show(t)
+	}
+}
+
+func (item *planItem) skipNote() string {
+	if item.err != nil {
+		return "it has an error"
+	}
+	return "another manifest of its cluster has an error"
+}
+
+// counts returns the plan's last line.
+func (p *filesPlan) counts() string {
+	actions, kept := map[string]int{}, 0
+	for _, item := range p.items {
+		actions[item.action()]++
+	}
+	for _, l := range p.leftovers {
+		if l.prune {
+			actions[actionDelete]++
+		} else {
+			kept++
+		}
+	}
+	ifAny := func(count int, words string) string {
+		if count == 0 {
+			return ""
+		}
+		return fmt.Sprintf(", %d %s", count, words)
+	}
+	return fmt.Sprintf("%d to create, %d to update%s, %d unchanged%s%s.", actions[actionCreate], actions[actionUpdate],
+		ifAny(actions[actionDelete], "to delete"), actions[actionNone], ifAny(len(p.refused), "skipped"), ifAny(kept, "kept without a file"))
 }
 
 func (item *planItem) show(t *terminal) {
@@ -48,13 +101,13 @@ func (item *planItem) show(t *terminal) {
 	switch {
 	case item.hasChanges():
 		t.line(bold, "%s %s", item.action(), item.Name)
-	case len(notes) > 0:
+	case len(notes)+len(item.warnings) > 0:
 		t.line(bold, "keep %s", item.Name)
 	default:
 		return
 	}
 	item.showChanges(t)
-	showSteps(t, item.steps)
+	showSteps(t, item.camelSteps())
 	showAdvisories(t, item.warnings, item.quotaUse)
 	for _, note := range notes {
 		t.line(faint, "  note: %s", note)
@@ -63,7 +116,7 @@ func (item *planItem) show(t *terminal) {
 }
 
 func (item *planItem) showChanges(t *terminal) {
-	for _, change := range item.changes {
+	for _, change := range item.shownChanges() {
 		field := item.manifestPath(change.GetField())
 		if unmanaged := item.unmanagedNote(change); unmanaged != "" {
 			t.line(plain, "  = %s: %s", field, unmanaged)
@@ -93,6 +146,14 @@ func showChange(t *terminal, field string, from, to *structpb.Value, byMember bo
 	}
 }
 
+// camelSteps returns the item's steps, with the fields in their descriptions spelled as in manifests.
+func (item *planItem) camelSteps() (steps []*v1.Step) {
+	for _, step := range item.steps {
+		steps = append(steps, &v1.Step{Description: camelText(item.Collection.Descriptor(), "", step.GetDescription()), Impact: step.GetImpact()})
+	}
+	return steps
+}
+
 func showSteps(t *terminal, steps []*v1.Step) {
 	for i, step := range steps {
 		t.line(impactColors[step.GetImpact()], "  step %d: %s [%s]", i+1, step.GetDescription(), step.GetImpact())
@@ -100,7 +161,8 @@ func showSteps(t *terminal, steps []*v1.Step) {
 }
 
 // notes returns what the user should know beyond the changes and steps.
-func (item *planItem) notes() (notes []string) {
+func (item *planItem) notes() []string {
+	notes := item.ownerNotes()
 	if item.newCluster != nil {
 		notes = append(notes, "it is created with its cluster")
 	}
@@ -149,47 +211,4 @@ func diffValue(value *structpb.Value) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value.AsInterface()) // A Value is always JSON.
 	return strings.TrimSpace(text.String())
-}
-
-// printPlan writes the plan for programs: one item for each manifest.
-func (s *session) printPlan(p manifestPlan) error {
-	type jsonItem struct {
-		Name      string         `json:"name"`
-		Action    string         `json:"action"`
-		Disrupts  bool           `json:"disrupts"`
-		Changes   []planJSONPart `json:"changes,omitempty"`
-		Steps     []planJSONPart `json:"steps,omitempty"`
-		Warnings  []string       `json:"warnings,omitempty"`
-		QuotaUse  *planJSONPart  `json:"quotaUse,omitempty"`
-		Notes     []string       `json:"notes,omitempty"`
-		Operation string         `json:"operation,omitempty"`
-	}
-	items := make([]jsonItem, len(p))
-	for i, item := range p {
-		notes := append(item.unmanagedNotes(), item.notes()...)
-		items[i] = jsonItem{
-			Name: string(item.Name), Action: item.action(), Disrupts: item.disrupts(), Changes: planJSONParts(item.changes), Steps: planJSONParts(item.steps),
-			Warnings: item.warnings, Notes: notes, Operation: item.startedOperation().GetName(),
-		}
-		if item.quotaUse != nil {
-			items[i].QuotaUse = &planJSONPart{item.quotaUse}
-		}
-	}
-	data, err := json.Marshal(items)
-	if err != nil {
-		return err
-	}
-	return s.printJSON(data)
-}
-
-// planJSONPart encodes a message as the REST API does.
-type planJSONPart struct{ proto.Message }
-
-func (p planJSONPart) MarshalJSON() ([]byte, error) { return protojson.Marshal(p.Message) }
-
-func planJSONParts[M proto.Message](messages []M) (parts []planJSONPart) {
-	for _, m := range messages {
-		parts = append(parts, planJSONPart{m})
-	}
-	return parts
 }

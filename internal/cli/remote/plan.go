@@ -2,72 +2,19 @@ package remote
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"net/url"
 	"slices"
-	"strings"
 
-	"github.com/spf13/cobra"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fleetgate/fleetgate/api/client"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
 	"github.com/fleetgate/fleetgate/internal/manifest"
-	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
-
-func (s *session) planCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "plan -f PATH",
-		Short: "Show what applying manifests would change",
-		Long: "Show what applying manifests would change, and what each step does to running workloads.\n\n" +
-			"It writes nothing. It exits with 0 for no change, 2 for changes and 1 for errors.",
-		Example: "  fleetgate plan -f examples/manifests",
-	}
-	return s.withPlan(cmd, func(_ context.Context, p manifestPlan) error {
-		if s.format == formatTable {
-			p.show(s.out)
-		} else if err := s.printPlan(p); err != nil {
-			return err
-		}
-		if slices.ContainsFunc(p, (*planItem).hasChanges) {
-			return errDiffers
-		}
-		return nil
-	})
-}
-
-// withPlan makes cmd plan the manifests that -f names. It calls then only if the plan has no errors.
-func (s *session) withPlan(cmd *cobra.Command, then func(context.Context, manifestPlan) error) *cobra.Command {
-	paths := addFilenameFlag(cmd)
-	cmd.RunE = s.run(func(ctx context.Context, _ []string) error {
-		manifests, err := manifest.Load(*paths, interruptible{ctx, s.in})
-		if err != nil {
-			return err
-		}
-		s.warnOfOtherProjects(manifests)
-		p, err := s.planManifests(ctx, manifests)
-		if err != nil {
-			return err
-		}
-		return then(ctx, p)
-	})
-	return cmd
-}
-
-// warnOfOtherProjects warns users who expect --project to choose the manifests' project.
-func (s *session) warnOfOtherProjects(manifests []*manifest.Manifest) {
-	i := slices.IndexFunc(manifests, func(m *manifest.Manifest) bool {
-		return m.Name.Project() != resource.Root && m.Name.Project().ID() != s.projectID()
-	})
-	if i >= 0 && s.flagsGiven["project"] {
-		s.log.line(yellow, "warning: --project does not move or narrow manifests; %s names %s", manifests[i].Place(), manifests[i].Name)
-	}
-}
 
 // manifestPlan has an item for each manifest, in the order in which they are applied.
 type manifestPlan []*planItem
@@ -89,6 +36,11 @@ type planItem struct {
 	// item then has newCluster, and the cluster's item has the pool in initialPools.
 	newCluster   *planItem
 	initialPools []*planItem
+	ownership
+	// unreadable is the denial of the read. A grant that depends on labels gets one for a resource that does not exist.
+	unreadable error
+	// err is why the item cannot be applied.
+	err error
 	// operation is the one that apply started.
 	operation *client.Operation
 }
@@ -100,26 +52,6 @@ func (p manifestPlan) find(name resource.Name) *planItem {
 		return p[i]
 	}
 	return nil
-}
-
-func (s *session) planManifests(ctx context.Context, manifests []*manifest.Manifest) (manifestPlan, error) {
-	var p manifestPlan
-	var errs []error
-	for _, m := range manifests {
-		current, err := s.readResource(ctx, m)
-		switch code := status.Code(err); code {
-		case codes.OK, codes.NotFound:
-			p = append(p, p.newItem(m, current, code == codes.OK))
-		case codes.PermissionDenied:
-			errs = append(errs, (&planItem{Manifest: m}).errorAtLines(err))
-		default:
-			return nil, err // Every other manifest would get the same error.
-		}
-	}
-	for _, item := range p {
-		errs = append(errs, s.validateItem(ctx, p, item))
-	}
-	return p, errors.Join(append(errs, p.addUpQuotaUse()...)...)
 }
 
 // newItem works out a manifest's changes. p has the items that come before it.
@@ -142,7 +74,27 @@ func (p manifestPlan) newItem(m *manifest.Manifest, current resource.Message, ex
 
 func writableChanges(before, after proto.Message) []*v1.Change {
 	before, after = resource.Writable(before), resource.Writable(after)
-	return resource.Changes(fieldpath.Diff(before, after), before, after)
+	changes := resource.Changes(fieldpath.Diff(before, after), before, after)
+	if _, isWebhook := after.(*v1.Webhook); isWebhook {
+		hideURI(changes)
+	}
+	return changes
+}
+
+// hideURI leaves only the host of a webhook's address. The rest may be a secret, and plans are shown in CI's logs and comments.
+func hideURI(changes []*v1.Change) {
+	for _, change := range changes {
+		for _, value := range []*structpb.Value{change.GetFrom(), change.GetTo()} {
+			if change.GetField() != "uri" || value == nil {
+				continue
+			}
+			shown := "…"
+			if parsed, err := url.Parse(value.GetStringValue()); err == nil && parsed.Host != "" {
+				shown = parsed.Scheme + "://" + parsed.Host + "/…"
+			}
+			value.Kind = &structpb.Value_StringValue{StringValue: shown}
+		}
+	}
 }
 
 // validateItem returns why an item cannot be applied.
@@ -150,8 +102,12 @@ func (s *session) validateItem(ctx context.Context, p manifestPlan, item *planIt
 	if cluster := p.find(item.Name.Parent()); item.newCluster == nil && cluster.changesAny("blueprint") {
 		item.prerequisite = cluster
 	} else if item.hasChanges() && item.newCluster == nil {
-		if err := s.forecast(ctx, p, item); err != nil {
-			return item.errorAtLines(err)
+		err := s.forecast(ctx, p, item)
+		if item.keepFieldsRefused(err) {
+			err = s.forecast(ctx, p, item)
+		}
+		if err = s.forecastUnrecorded(ctx, p, item, err); err != nil {
+			return item.explainRefusal(err)
 		}
 	}
 	if !item.hasChanges() {
@@ -196,9 +152,11 @@ func (item *planItem) checkEtag() error {
 	return nil
 }
 
-// state returns the resource's state, or the zero value if it does not exist or its type has none.
-func (item *planItem) state() v1.State {
-	if stateful, ok := item.current.(interface{ GetState() v1.State }); ok {
+func (item *planItem) state() v1.State { return stateOf(item.current) }
+
+// stateOf returns a resource's state, or the zero value if it is nil or its type has none.
+func stateOf(m resource.Message) v1.State {
+	if stateful, ok := m.(interface{ GetState() v1.State }); ok {
 		return stateful.GetState()
 	}
 	return v1.State_STATE_UNSPECIFIED
@@ -216,35 +174,4 @@ func (item *planItem) checkRunning() error {
 	default:
 		return nil
 	}
-}
-
-// errorAtLines adds to each of the server's violations the file and line of its field.
-func (item *planItem) errorAtLines(err error) error {
-	var errs []error
-	for _, violation := range client.Violations(err) {
-		about, field := item.manifestField(violation.GetField())
-		errs = append(errs, about.Errorf(field, "%s", violation.GetDescription()))
-	}
-	switch {
-	case len(errs) > 0:
-		return errors.Join(errs...)
-	case client.Reason(err) == problem.EtagMismatch.Name:
-		return item.Errorf("", "someone changed it after the plan was made; run the command again (%s)", client.Reason(err))
-	default:
-		return fmt.Errorf("%s: %s: %w", item.Place(), item.Name, err)
-	}
-}
-
-// manifestField turns a path in the request into a manifest and a path in it.
-func (item *planItem) manifestField(path string) (*planItem, string) {
-	field := strings.TrimPrefix(path, item.Collection.Field()+".")
-	if path == item.Collection.Field()+"_id" {
-		return item, "name"
-	}
-	for _, pool := range item.initialPools {
-		if rest, ok := strings.CutPrefix(field+".", "initial_node_pools."+pool.Name.ID()+"."); ok {
-			return pool, strings.TrimSuffix(rest, ".")
-		}
-	}
-	return item, field
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/grpc/status"
+
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
@@ -17,6 +19,19 @@ func (item *planItem) disrupts() bool {
 		return step.GetImpact() == v1.Step_ROLLS_NODES || step.GetImpact() == v1.Step_DESTROYS
 	})
 	return rollsOrDestroys || item.shrinkNote() != "" || item.hastensExpiry() || item.prerequisite != nil && item.current != nil
+}
+
+// upgradesControlPlane reports whether the item moves an existing cluster to another version.
+func (item *planItem) upgradesControlPlane() bool {
+	return item.Collection == resource.Clusters && item.current != nil && item.sendsField(resource.FieldVersion)
+}
+
+// impact returns the highest impact of some steps, or "" if there are none.
+func impact(steps []*v1.Step) string {
+	if len(steps) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(steps, func(a, b *v1.Step) int { return cmp.Compare(a.GetImpact(), b.GetImpact()) }).GetImpact().String()
 }
 
 // shrinkNote says how many nodes an update removes from a pool, or returns "". Neither the steps' impact

@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	"github.com/fleetgate/fleetgate/api/client"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/resource"
@@ -40,22 +37,22 @@ func (p manifestPlan) changingBlueprint(item *planItem) *planItem {
 }
 
 // catchUp plans a pool again once its cluster's change of blueprint is made, since that may have created or changed it.
-func (s *session) catchUp(ctx context.Context, item *planItem) error {
+func (s *session) catchUp(ctx context.Context, item *planItem, options planOptions) error {
 	if !item.prerequisite.changesAny("blueprint") {
 		return nil
 	}
-	current, err := s.readResource(ctx, item.Manifest)
-	if err != nil && status.Code(err) != codes.NotFound {
+	r := &reading{Manifest: item.file}
+	if err := s.read(ctx, r); err != nil {
 		return err
 	}
-	again := manifestPlan{}.newItem(item.Manifest, current, err == nil)
+	again := manifestPlan{}.newOwnedItem(r, options)
 	item.current, item.desired, item.changes = again.current, again.desired, again.changes
-	return nil
+	return again.err
 }
 
 // changingRules returns the items that change a guardrail or a quota over a cluster or pool.
 func (p manifestPlan) changingRules(item *planItem) (rules []*planItem) {
-	if item.Collection != resource.Clusters && item.Collection != resource.NodePools {
+	if !item.inCluster() {
 		return nil
 	}
 	for _, other := range p {
@@ -83,7 +80,7 @@ func (item *planItem) changingGuardrail(refusal error) (guardrail *planItem) {
 }
 
 // addUpQuotaUse makes each item's total include the items before it, and refuses those that the quota then has no room for.
-func (p manifestPlan) addUpQuotaUse() (errs []error) {
+func (p manifestPlan) addUpQuotaUse() {
 	type usage struct{ clusters, nodes int32 }
 	taken := map[resource.Name]usage{}
 	for _, item := range p {
@@ -99,10 +96,9 @@ func (p manifestPlan) addUpQuotaUse() (errs []error) {
 		use.Total = &v1.Usage{Clusters: new(use.GetTotal().GetClusters() + earlier.clusters), Nodes: new(use.GetTotal().GetNodes() + earlier.nodes)}
 		if exceedsQuota(use) {
 			clusters, nodes := usageCells(use.GetTotal(), use.GetQuota())
-			errs = append(errs, item.Errorf("", "%s has no room for all of these files: they would bring it to clusters %s, nodes %s", project, clusters, nodes))
+			item.err = item.Errorf("", "%s has no room for all of these files: they would bring it to clusters %s, nodes %s", project, clusters, nodes)
 		}
 	}
-	return errs
 }
 
 // exceedsQuota reports whether a write adds to something whose total is past its limit.

@@ -61,7 +61,7 @@ func (item *planItem) observedValue(path fieldpath.Path) *structpb.Value {
 
 // unmanagedNotes has a sentence for each change that is not sent to the platform.
 func (item *planItem) unmanagedNotes() (notes []string) {
-	for _, change := range item.changes {
+	for _, change := range item.shownChanges() {
 		if note := item.unmanagedNote(change); note != "" {
 			notes = append(notes, item.manifestPath(change.GetField())+": "+note)
 		}

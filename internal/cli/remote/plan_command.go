@@ -150,7 +150,11 @@ func showPassedOver(t *terminal, files []manifest.PassedOver) {
 		byReason[file.Why] = append(byReason[file.Why], file.File)
 	}
 	for _, why := range slices.Sorted(maps.Keys(byReason)) {
-		t.line(faint, "passed over (%s): %s", why, firstFew(byReason[why], 20))
+		which := "which"
+		if len(byReason[why]) > 1 {
+			which = "each of which"
+		}
+		t.line(faint, "passed over %s, %s %s", firstFew(byReason[why], 20), which, why)
 	}
 }
 

@@ -81,3 +81,14 @@ func TestFieldsAreSpelledAsInManifests(t *testing.T) {
 	assert.Contains(t, u.run(1, "plan", u.file(pool(webPool, "autoscaling: {minNodeCount: 2, maxNodeCount: 1}"))), "is above maxNodeCount")
 	assert.Contains(t, u.run(2, "plan", u.file(pool(webPool, "nodeCount: 3")), "-o", "json"), `"field": "node_count"`, "scripts read this")
 }
+
+func TestAPlanShowsOnlyTheHostOfAWebhook(t *testing.T) {
+	u := start(t)
+	file := u.file(pool("projects/demo/webhooks/chat", "uri: https://bot:s3cret@chat.example.com/hooks/s3cret?key=s3cret", "disabled: true"))
+	for _, format := range []string{"table", "json", "markdown"} {
+		var out strings.Builder
+		cli.Main([]string{"plan", "--server", u.Conn.Target(), "-f", file, "--owner=fleet", "-o", format}, &out, &out)
+		assert.Contains(t, out.String(), `"chat.example.com"`)
+		assert.NotContains(t, out.String(), "s3cret")
+	}
+}

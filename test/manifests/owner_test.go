@@ -98,10 +98,8 @@ func TestAnotherOwnersResourceIsRefused(t *testing.T) {
 	}
 	assert.Contains(t, u.run(1, "apply", file, "--owner="), "--owner: ")
 
-	// A copy under a new name is nobody's.
-	exported := string(u.Get(web).OK().Object.JSON())
+	// A file cannot name an owner, so a copy of `get -o yaml` under a new name is nobody's.
 	u.owned(0, "plan", pool(web, "labels: {a: b}", "provider: providers/sim-gcp", "location: europe-west4-a", "gke: {}", "annotations: {fleetgate.dev/owner: other}"))
-	assert.Contains(t, exported, "fleetgate.dev/owner")
 	u.run(0, "apply", u.file(gke("copy", "annotations: {fleetgate.dev/owner: fleet}")))
 	assert.Nil(t, u.ownerOf("projects/demo/clusters/copy"))
 

@@ -153,7 +153,7 @@ func TestPruneFreesATemplateAndABlueprintFirst(t *testing.T) {
 func TestKeepGoingConfinesAnErrorToItsCluster(t *testing.T) {
 	u := start(t)
 	u.owned(0, "apply", gke("web")+gke("api")+gke("old"))
-	u.Sim.DELETE_API
+	require.NoError(t, u.Sim.GKE.Delete(u.Get(api).Text("status.upstreamName")))
 	u.Sync()
 	require.Equal(t, "MISSING", u.Get(api).Text("state"))
 

@@ -2,12 +2,10 @@ package remote
 
 import (
 	"context"
-	"net/url"
 	"slices"
 
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fleetgate/fleetgate/api/client"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -72,29 +70,10 @@ func (p manifestPlan) newItem(m *manifest.Manifest, current resource.Message, ex
 	return item
 }
 
+// writableChanges is for showing. It has no secret, since plans end up in CI's logs and comments.
 func writableChanges(before, after proto.Message) []*v1.Change {
 	before, after = resource.Writable(before), resource.Writable(after)
-	changes := resource.Changes(fieldpath.Diff(before, after), before, after)
-	if _, isWebhook := after.(*v1.Webhook); isWebhook {
-		hideURI(changes)
-	}
-	return changes
-}
-
-// hideURI leaves only the host of a webhook's address. The rest may be a secret, and plans are shown in CI's logs and comments.
-func hideURI(changes []*v1.Change) {
-	for _, change := range changes {
-		for _, value := range []*structpb.Value{change.GetFrom(), change.GetTo()} {
-			if change.GetField() != "uri" || value == nil {
-				continue
-			}
-			shown := "…"
-			if parsed, err := url.Parse(value.GetStringValue()); err == nil && parsed.Host != "" {
-				shown = parsed.Scheme + "://" + parsed.Host + "/…"
-			}
-			value.Kind = &structpb.Value_StringValue{StringValue: shown}
-		}
-	}
+	return resource.Changes(fieldpath.Diff(before, after), resource.Redacted(before), resource.Redacted(after))
 }
 
 // validateItem returns why an item cannot be applied.

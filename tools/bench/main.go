@@ -34,6 +34,7 @@ var parts = []part{
 	{"growth", growth},
 	{"guardrails", guardrails},
 	{"rollouts", rollouts},
+	{"plan", planUnchanged},
 	{"watchers", watchers},
 	{"webhooks", webhooks},
 	{"abuse", abuse},

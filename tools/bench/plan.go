@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-const planTimeTarget = 5 * time.Second
+const unchangedPlanTarget = 5 * time.Second
 
 // planUnchanged times the whole command, as CI runs it, on a folder with one file for each cluster.
 func planUnchanged(ctx context.Context, b *bench) error {
@@ -59,6 +59,6 @@ func planUnchanged(ctx context.Context, b *bench) error {
 	took := slices.Sorted(slices.Values(durations))[len(durations)/2]
 	b.table("A plan with --owner and --prune",
 		row("Unchanged manifests", "Took", ""),
-		row(fmt.Sprint(size), millis(took), b.verdict(planTimeTarget.String(), took < planTimeTarget)))
+		row(fmt.Sprint(size), millis(took), b.verdict(unchangedPlanTarget.String(), took < unchangedPlanTarget)))
 	return nil
 }

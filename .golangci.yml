@@ -87,6 +87,7 @@ linters:
             - github.com/fleetgate/fleetgate/internal/quota
             - github.com/fleetgate/fleetgate/internal/task
             - github.com/fleetgate/fleetgate/internal/rollout
+            - github.com/fleetgate/fleetgate/internal/webhook
             - github.com/fleetgate/fleetgate/internal/engine
             - github.com/fleetgate/fleetgate/internal/store
             - github.com/fleetgate/fleetgate/internal/platform$
@@ -200,6 +201,22 @@ linters:
             - github.com/fleetgate/fleetgate/internal/fieldpath
             - github.com/fleetgate/fleetgate/internal/problem
             - github.com/fleetgate/fleetgate/internal/record
+          deny:
+            - pkg: github.com/fleetgate/fleetgate/internal
+              desc: a feature imports only the layers below it
+
+        webhook:
+          list-mode: lax
+          files: ["**/internal/webhook/**"]
+          allow:
+            - github.com/fleetgate/fleetgate/internal/catalog
+            - github.com/fleetgate/fleetgate/internal/engine/txn
+            - github.com/fleetgate/fleetgate/internal/task
+            - github.com/fleetgate/fleetgate/internal/store
+            - github.com/fleetgate/fleetgate/internal/telemetry
+            - github.com/fleetgate/fleetgate/internal/resource
+            - github.com/fleetgate/fleetgate/internal/fieldpath
+            - github.com/fleetgate/fleetgate/internal/problem
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: a feature imports only the layers below it

@@ -43,6 +43,7 @@ services:
       - --grpc-listen=0.0.0.0:9090
       - --metrics-listen=0.0.0.0:9464
       - --token-file=/etc/fleetgate/tokens.yaml
+      - --webhook-key-file=/etc/fleetgate/webhook.key
       - --admin=group:platform
     environment:
       <<: *database

@@ -105,6 +105,22 @@ groups:
           summary: "Clusters on {{ $labels.provider }} have outlived their expiry."
           runbook: docs/runbook.md#fleetgateexpiryoverdue
 
+      - alert: FleetgateWebhookFailing
+        expr: max by (scope) (fleetgate_webhooks_failing) > 0
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "Webhooks at the {{ $labels.scope }} level have been failing for an hour."
+          runbook: docs/runbook.md#fleetgatewebhookfailing
+
+      - alert: FleetgateWebhooksStalled
+        expr: max(fleetgate_webhook_wait_seconds) > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Events wait for a replica to post them to webhooks."
+          runbook: docs/runbook.md#fleetgatewebhooksstalled
+
       - alert: FleetgateWorkersLost
         expr: sum(increase(fleetgate_takeovers_total[10m])) > 0
         for: 20m

@@ -226,6 +226,42 @@ tests:
       - {series: 'fleetgate_clusters_expired{provider="providers/a"}', values: 0x300 1x119}
     alert_rule_test: [{alertname: FleetgateExpiryOverdue, eval_time: 7h}]
 
+  - name: FleetgateWebhookFailing fires
+    interval: 1m
+    input_series:
+      - {series: 'fleetgate_webhooks_failing{scope="root"}', values: 1x120}
+    alert_rule_test:
+      - alertname: FleetgateWebhookFailing
+        eval_time: 2h
+        exp_alerts:
+          - exp_labels: {severity: info, scope: root}
+            exp_annotations:
+              summary: Webhooks at the root level have been failing for an hour.
+              runbook: docs/runbook.md#fleetgatewebhookfailing
+  - name: FleetgateWebhookFailing is quiet
+    interval: 1m
+    input_series:
+      - {series: 'fleetgate_webhooks_failing{scope="root"}', values: 0x90 1x29}
+    alert_rule_test: [{alertname: FleetgateWebhookFailing, eval_time: 2h}]
+
+  - name: FleetgateWebhooksStalled fires
+    interval: 1m
+    input_series:
+      - {series: 'fleetgate_webhook_wait_seconds', values: 0+60x120}
+    alert_rule_test:
+      - alertname: FleetgateWebhooksStalled
+        eval_time: 2h
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Events wait for a replica to post them to webhooks.
+              runbook: docs/runbook.md#fleetgatewebhooksstalled
+  - name: FleetgateWebhooksStalled is quiet
+    interval: 1m
+    input_series:
+      - {series: 'fleetgate_webhook_wait_seconds', values: 2x120}
+    alert_rule_test: [{alertname: FleetgateWebhooksStalled, eval_time: 2h}]
+
   - name: FleetgateWorkersLost fires
     interval: 1m
     input_series:

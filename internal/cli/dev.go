@@ -50,6 +50,8 @@ func devCommand() *cobra.Command {
 	}
 	flags.add(cmd.Flags())
 	cmd.Flags().Lookup("credentials-dir").Usage += " (default: credentials, inside --data-dir)"
+	cmd.Flags().Lookup("webhook-key-file").Usage += " (default: a key of dev's own, inside --data-dir)"
+	cmd.Flags().Lookup("webhook-allow").Hidden = true // dev posts only to loopback.
 	cmd.Flags().StringVar(&flags.dataDir, "data-dir", ".fleetgate", "`folder` for the database and the simulator's state")
 	cmd.Flags().StringVar(&flags.simAddress, "sim-listen", defaultSimAddress, "`address` for the simulator")
 	cmd.Flags().DurationVar(&flags.simDelay, "sim-delay", defaultSimDelay, simDelayHelp)
@@ -65,6 +67,9 @@ func (f *devFlags) run(ctx context.Context, out io.Writer, logger *slog.Logger) 
 		defer os.RemoveAll(f.dataDir)
 	}
 	if err := f.makeFolders(); err != nil {
+		return fmt.Errorf("--data-dir: %w", err)
+	}
+	if err := f.webhooks.useOwnKey(filepath.Join(f.dataDir, "webhook.key")); err != nil {
 		return fmt.Errorf("--data-dir: %w", err)
 	}
 	url := f.databaseURL

@@ -19,6 +19,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/service"
 	"github.com/fleetgate/fleetgate/internal/store"
 	"github.com/fleetgate/fleetgate/internal/telemetry"
+	"github.com/fleetgate/fleetgate/internal/webhook"
 )
 
 const (
@@ -39,6 +40,7 @@ type gatewayFlags struct {
 	projectQueueLimit                  int
 	eventRetention, operationRetention retention
 	access                             accessFlags
+	webhooks                           webhookFlags
 }
 
 func (f *gatewayFlags) add(flags *pflag.FlagSet) {
@@ -54,6 +56,7 @@ func (f *gatewayFlags) add(flags *pflag.FlagSet) {
 	flags.Var(&f.eventRetention, "event-retention", "how long events are kept, such as 90d or 36h")
 	flags.Var(&f.operationRetention, "operation-retention", "how long finished operations and request ids are kept")
 	f.access.add(flags)
+	f.webhooks.add(flags)
 }
 
 func (f *gatewayFlags) check() error {
@@ -79,6 +82,7 @@ type gateway struct {
 	flags      *gatewayFlags
 	logger     *slog.Logger
 	config     server.Config
+	webhooks   webhook.Config
 	timing     engine.Timing
 	http, grpc net.Listener
 	// metrics is nil unless it was asked for.
@@ -96,6 +100,9 @@ func (f *gatewayFlags) prepare(ctx context.Context, logger *slog.Logger, dev boo
 	}
 	g := &gateway{flags: f, logger: logger}
 	if g.config, err = f.access.serverConfig(logger, dev); err != nil {
+		return nil, err
+	}
+	if g.webhooks, err = f.webhooks.config(dev); err != nil {
 		return nil, err
 	}
 	if g.http, err = listen(ctx, "http-listen", f.httpAddress, dev); err != nil {
@@ -136,6 +143,7 @@ func (g *gateway) run(ctx context.Context) error {
 	g.config.Ready = g.store.Ready
 	g.config.Guard = g.backend.Guard()
 	g.backend.Rollouts.Admins = g.config.Admins
+	g.backend.Webhooks.Configure(g.webhooks)
 	srv := server.New(g.config)
 	service.Register(srv, g.backend)
 

@@ -38,10 +38,8 @@ var gauges = []struct {
 	{telemetry.Rollouts, `SELECT count(*), ARRAY[state, reason] FROM rollouts WHERE ` + rolloutIsUnfinished + ` GROUP BY state, reason`},
 	{telemetry.RolloutTargets, `
 		SELECT count(*), ARRAY[state] FROM rollout_targets WHERE rollout IN (SELECT name FROM rollouts WHERE ` + rolloutIsUnfinished + `) GROUP BY state`},
-	{telemetry.Webhooks, `
-		SELECT count(*), ARRAY[CASE WHEN due_time IS NULL THEN 'DISABLED' WHEN failing THEN 'FAILING' ELSE 'OK' END,
-			CASE WHEN project IS NULL THEN 'root' ELSE 'project' END]
-		FROM webhooks GROUP BY 2`},
+	{telemetry.WebhooksFailing, countFailingWebhooks("due_time IS NOT NULL")},
+	{telemetry.WebhooksDisabled, countFailingWebhooks("due_time IS NULL")},
 	{telemetry.WebhookWait, `
 		SELECT greatest(0, extract(epoch FROM now() - min(greatest(due_time, save_time, event_time)))), '{}'::text[]
 		FROM (SELECT due_time, save_time, ` + nextEventTime + ` AS event_time FROM webhooks w WHERE due_time IS NOT NULL) w

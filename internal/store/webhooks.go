@@ -109,6 +109,13 @@ func (s *Store) ScheduleWebhooks(ctx context.Context, kind string) error {
 	return explain(err)
 }
 
+// countFailingWebhooks returns the query of a gauge, which has a value for the root and one for all projects.
+func countFailingWebhooks(condition string) string {
+	return `
+		SELECT count(name), ARRAY[scope] FROM unnest(ARRAY['root', 'project']) scope
+		LEFT JOIN webhooks ON (project IS NULL) = (scope = 'root') AND failing AND ` + condition + ` GROUP BY scope`
+}
+
 // CheckEventFilter returns what is wrong with text as the filter of a list of events, or nil.
 func CheckEventFilter(text string) error {
 	_, err := eventColumns.Test(text)

@@ -4,8 +4,9 @@ import "github.com/prometheus/client_golang/prometheus"
 
 // The gauges of webhooks.
 var (
-	Webhooks    = gauge("fleetgate_webhooks", "Webhooks that are OK, FAILING or DISABLED, at the root or in projects.", "state", "scope")
-	WebhookWait = gauge("fleetgate_webhook_wait_seconds", "How long the longest-waiting webhook that could be sent an event has waited for a replica.")
+	WebhooksFailing  = gauge("fleetgate_webhooks_failing", "Webhooks whose last attempt failed, and that will be tried again.", "scope")
+	WebhooksDisabled = gauge("fleetgate_webhooks_disabled", "Webhooks that were failing when they were disabled.", "scope")
+	WebhookWait      = gauge("fleetgate_webhook_wait_seconds", "How long the longest-waiting webhook that could be sent an event has waited for a replica.")
 )
 
 var webhookDeliveries = metrics.NewCounterVec(prometheus.CounterOpts{

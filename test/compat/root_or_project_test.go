@@ -21,12 +21,14 @@ func TestTheReleaseBesideGuardrailsAndBlueprints(t *testing.T) {
 	for _, parent := range []string{"", "projects/short-lived/"} {
 		f.Post(parent+"blueprints?blueprintId=small", blueprint).OK()
 		f.Post(parent+"guardrails?guardrailId=owned", `{"labels": {"team": "b"}, "expression": "'owner' in cluster.labels", "enforcement": "AUDIT"}`).OK()
+		f.Post(parent+"webhooks?webhookId=chat", `{"uri": "`+gatewaytest.NewReceiver(t).URL+`", "disabled": true}`).OK()
 	}
 	stop := f.Work()
 	create(f.Client, "breaking", "sim-gcp").Succeeds()
 	f.Post(clusters+"?clusterId=made", `{"blueprint": {"name": "blueprints/small"}}`).Succeeds()
 	stop()
 	f.Patch("guardrails/owned", `{"enforcement": "DENY", "exemptions": [{"cluster": "`+made+`", "reason": "confidential"}]}`).OK()
+	f.Patch("webhooks/chat", `{"uri": "`+gatewaytest.NewReceiver(t).URL+`/confidential"}`).OK()
 	old := released(t, f.Gateway, true)
 
 	// It enforces no guardrail, and keeps the violations that it does not know.
@@ -45,11 +47,15 @@ func TestTheReleaseBesideGuardrailsAndBlueprints(t *testing.T) {
 	assert.Contains(t, events, `"exemptions"`)
 	assert.NotContains(t, events, "confidential")
 	assert.NotContains(t, events, made)
+	events = string(old.Get("events?filter=target%3Dwebhooks/chat").OK().JSON())
+	assert.Contains(t, events, `"uri"`)
+	assert.NotContains(t, events, "confidential")
 	assert.JSONEq(t, `{"team": "a"}`, f.text(`SELECT labels::text FROM events WHERE target = 'projects/short-lived/guardrails/owned'`))
 
 	old.Delete("projects/short-lived").OK()
 	assert.Empty(t, names(f.Get("projects/-/guardrails"), "guardrails"))
 	assert.Empty(t, names(f.Get("projects/-/blueprints"), "blueprints"))
+	assert.Empty(t, names(f.Get("projects/-/webhooks"), "webhooks"))
 	assert.Equal(t, []string{"guardrails/owned"}, names(f.Get("guardrails"), "guardrails"))
 }
 

@@ -136,6 +136,7 @@ func secretsFor(t *testing.T, server *httptest.Server) map[string]string {
 	t.Helper()
 	secrets := map[string]string{"tokens": t.TempDir(), "credentials": t.TempDir(), "tls": t.TempDir()}
 	output(t, tool(t, "sh", "deploy/compose/new-token", secrets["tokens"]))
+	secrets["webhooks"] = secrets["tokens"] // The script makes a key too.
 	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
 	require.NoError(t, err)
 	write(t, secrets["tls"], "tls.key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
@@ -155,7 +156,7 @@ func TestChartsContainersStartAndPassTheirProbes(t *testing.T) {
 		"least":                  "",
 		"only OIDC":              oidc + ",tokens.secretName=",
 		"only a list of issuers": ci + ",tokens.secretName=",
-		"everything":             oidc + ci + ",tls.secretName=tls,credentials.secretName=clouds,podMonitor.enabled=true,extraArgs={--event-retention=30d}",
+		"everything":             oidc + ci + ",tls.secretName=tls,credentials.secretName=clouds,webhooks.secretName=hooks,webhooks.allow={127.0.0.0/8},podMonitor.enabled=true,extraArgs={--event-retention=30d}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -124,6 +124,14 @@ resources: {{ toJson .resources }}
 {{- if .Values.credentials.secretName }}
 - --credentials-dir=/etc/fleetgate/credentials
 {{- end }}
+{{- with .Values.webhooks }}
+{{- if .secretName }}
+- --webhook-key-file=/etc/fleetgate/webhooks/webhook.key
+{{- end }}
+{{- range .allow }}
+- {{ printf "--webhook-allow=%s" . | quote }}
+{{- end }}
+{{- end }}
 {{- if .Values.tls.secretName }}
 - --tls-cert=/etc/fleetgate/tls/tls.crt
 - --tls-key=/etc/fleetgate/tls/tls.key

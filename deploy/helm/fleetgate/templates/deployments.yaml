@@ -2,8 +2,8 @@
 {{- $volumes := .Values.extraVolumes }}
 {{- $mounts := .Values.extraVolumeMounts }}
 {{- /* Whole Secrets, without subPath, so that a renewed file reaches running pods. */}}
-{{- range $name := list "tokens" "credentials" "tls" }}
-  {{- with (get $.Values $name).secretName }}
+{{- range $name := list "tokens" "credentials" "tls" "webhooks" }}
+  {{- with (get $.Values $name | default dict).secretName }}
     {{- $volumes = append $volumes (dict "name" $name "secret" (dict "secretName" . "defaultMode" 0440)) }}
     {{- $mounts = append $mounts (dict "name" $name "mountPath" (printf "/etc/fleetgate/%s" $name) "readOnly" true) }}
   {{- end }}

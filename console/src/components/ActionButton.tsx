@@ -14,6 +14,8 @@ interface Props extends Omit<ButtonProps, "disabled"> {
   dialog?: (close: () => void) => ReactNode;
   to?: string;
   onClick?: () => void;
+  /** `submit` lets Enter in a form's field press it. */
+  type?: "submit";
   "aria-label"?: string;
 }
 

@@ -1,7 +1,6 @@
 import { NativeSelect, type NativeSelectProps } from "@mantine/core";
 
-import { client } from "@/api/client";
-import { collect, useApi } from "@/api/queries";
+import { useProjectChoices } from "@/api/choices";
 import { idOf } from "@/lib/names";
 
 interface Props extends Omit<NativeSelectProps, "value" | "onChange" | "data"> {
@@ -15,11 +14,7 @@ interface Props extends Omit<NativeSelectProps, "value" | "onChange" | "data"> {
 }
 
 export function ProjectSelect({ value, onChange, none, among = ["*"], ...select }: Props) {
-  const { data: names = [] } = useApi(
-    ["listProjects", "names"],
-    async (options) => (await collect(client.allProjects({ ...options, pageSize: 1000 }))).map(({ name }) => name),
-    { live: false },
-  );
+  const names = useProjectChoices().data?.map(({ name }) => name) ?? [];
   const ids = names.filter((name) => among.includes("*") || among.includes(name)).map((name) => idOf(name));
   return (
     <NativeSelect

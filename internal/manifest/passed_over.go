@@ -38,16 +38,21 @@ func passOver(file yamlfile.File) *PassedOver {
 		passed.Why, passed.MayHideManifests = "is a link that is not followed", true
 	case file.Unread:
 		passed.Why = "does not end in .yaml, .yml or .json"
-	case len(file.Documents) == 0 && err == nil && info.Size() == 0: // That is what a generator leaves when it fails.
+	case len(file.Documents) == 0 && err == nil && info.Mode().IsRegular() && hasComment(file.Name):
+		passed.Why = "has only comments"
+	case len(itemsOf(file.Documents)) == 0: // That is what a generator leaves when it fails.
 		passed.Why, passed.MayHideManifests = "is empty", true
-	case len(file.Documents) == 0:
-		passed.Why = "has no document"
 	case file.InFolder && !slices.ContainsFunc(itemsOf(file.Documents), mayBeManifest):
 		passed.Why = "is another tool's file"
 	default:
 		return nil
 	}
 	return passed
+}
+
+func hasComment(file string) bool {
+	content, _ := os.ReadFile(file) //nolint:gosec // The user names the file, and it has just been read.
+	return slices.Contains(content, '#')
 }
 
 // itemsOf puts the items of each list in its place.

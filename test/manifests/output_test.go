@@ -44,7 +44,7 @@ func TestAPlannerGetsACommentForAPullRequest(t *testing.T) {
 	out = comment(2, large.String())
 	assert.Contains(t, out, "40 × create cluster")
 	assert.Less(t, len(out), 65_536)
-	assert.Contains(t, u.owned(1, "apply", gke("new"), token("serviceAccount:pr")), "PERMISSION_DENIED")
+	assert.Contains(t, u.owned(1, "apply", gke("new"), "--token-command=echo "+gatewaytest.Token("serviceAccount:pr")), "serviceAccount:pr lacks")
 }
 
 func TestASummaryGroupsWhatChangesAlike(t *testing.T) {

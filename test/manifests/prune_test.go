@@ -123,6 +123,8 @@ func TestAnAccidentWithFilesPrunesNothing(t *testing.T) {
 		"has no manifest; remove it":       {beside(), "-f", u.folder()},
 		"found no manifest":                {u.folder("kustomization.yaml", "resources: []")},
 		"api.yaml is empty":                {beside("api.yaml", "")},
+		"blank.yaml is empty":              {beside("blank.yaml", "\ufeff\r\n---\n")},
+		"list.json is empty":               {beside("list.json", "[]")},
 		"more is a link":                   {linked},
 		"because it does not end in .yaml": {beside("api.yaml.txt", gke("api"))},
 		"because it is hidden":             {beside(".api.yaml", gke("api"))},

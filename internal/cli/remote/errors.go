@@ -81,7 +81,7 @@ func (s *session) addAdvice(err error) error {
 		return fmt.Errorf("cannot reach %s: %w\n--server is the gRPC address, and `fleetgate dev` runs a server here", s.server, err)
 	case code == codes.Canceled && client.Reason(err) == "":
 		return fmt.Errorf("%w\na change that was already sent goes on; see `fleetgate operations list`", err)
-	case code == codes.Unauthenticated && s.token == "":
+	case code == codes.Unauthenticated && s.token == "" && s.tokenCommand == "":
 		return fmt.Errorf("%w\nset FLEETGATE_TOKEN or --token", err)
 	}
 	return err

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )

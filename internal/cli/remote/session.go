@@ -24,6 +24,7 @@ type session struct {
 
 	server, token, project string
 	reason                 string
+	tokenCommand           string
 	transport              transport
 	format                 format
 	noWait, yes, dryRun    bool
@@ -43,6 +44,7 @@ func newSession(fromEnvironment func(*pflag.FlagSet) error) *session {
 	s := &session{flags: flags, fromEnvironment: fromEnvironment, format: formatTable}
 	flags.StringVar(&s.server, "server", "127.0.0.1:9090", "the server's gRPC address")
 	flags.StringVar(&s.token, "token", "", "the bearer token; FLEETGATE_TOKEN keeps it out of the process list")
+	flags.StringVar(&s.tokenCommand, "token-command", "", "a `program` that prints the bearer token, and is run again each minute; for tokens that expire")
 	flags.StringVarP(&s.project, "project", "p", "", "the project that short ids are in")
 	flags.VarP(&s.format, "output", "o", "table, json or yaml")
 	flags.StringVar(&s.reason, "reason", "", "why you make a change, as `text` for the audit log")
@@ -92,7 +94,7 @@ func (s *session) run(body func(ctx context.Context, args []string) error) func(
 		if err != nil {
 			return err
 		}
-		if s.client, err = client.New(s.server, append(options, client.WithToken(strings.TrimSpace(s.token)))...); err != nil {
+		if s.client, err = client.New(s.server, append(options, s.tokenOption())...); err != nil {
 			return fmt.Errorf("--server: %w", err)
 		}
 		defer s.client.Close()

@@ -133,14 +133,6 @@ func (item *planItem) checkEtag() error {
 
 func (item *planItem) state() v1.State { return stateOf(item.current) }
 
-// stateOf returns a resource's state, or the zero value if it is nil or its type has none.
-func stateOf(m resource.Message) v1.State {
-	if stateful, ok := m.(interface{ GetState() v1.State }); ok {
-		return stateful.GetState()
-	}
-	return v1.State_STATE_UNSPECIFIED
-}
-
 // checkRunning fails for a resource that matches its manifest but is not running.
 func (item *planItem) checkRunning() error {
 	switch item.state() {

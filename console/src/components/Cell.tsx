@@ -7,7 +7,7 @@ import { type Tone, Tag } from "./badges";
 /** Cell is a table's cell with a fainter second line. */
 export function Cell({ note, children }: { note: ReactNode; children: ReactNode }) {
   return (
-    <div style={{ overflowWrap: "anywhere", minWidth: 110 }}>
+    <div style={{ overflowWrap: "anywhere", minWidth: 80 }}>
       {children}
       {note && (
         <Text component="div" c="dimmed" fz="xs" lineClamp={2}>

@@ -38,7 +38,7 @@ interface Props {
   /** A project, or `""` for the whole log. */
   parent: string;
   filter?: string;
-  /** Leaves out the links to operations, on the page of one. */
+  /** Leaves out what the page of an operation already says. */
   ofOperation?: boolean;
 }
 
@@ -94,7 +94,7 @@ function Entry({ event, linkOperation }: { event: Event; linkOperation: boolean 
             <Changes changes={changes.slice(changesShown)} />
           </details>
         )}
-        {reason && <q className={classes.reason}>{reason}</q>}
+        {reason && (linkOperation || actor !== "fleetgate") && <q className={classes.reason}>{reason}</q>}
       </div>
       <div className={classes.who}>
         <span className={classes.actor}>{personName(actor)}</span>

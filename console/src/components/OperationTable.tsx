@@ -1,9 +1,9 @@
-import type { Operation } from "@fleetgate/client";
+import type { Change, Operation } from "@fleetgate/client";
 import { Activity } from "lucide-react";
 
 import { client } from "@/api/client";
 import { usePaging } from "@/api/paging";
-import { describeName, shortName } from "@/lib/names";
+import { shortName } from "@/lib/names";
 import { personName, sentence } from "@/lib/words";
 
 import { StateBadge } from "./badges";
@@ -20,10 +20,10 @@ const verbs: Record<string, string> = {
   preflight: "Check a change of",
 };
 
-/** Returns what was asked, such as `Update the cluster web`. */
+/** Returns what was asked, such as `Update shop/web`. */
 export function operationTitle({ metadata }: Operation): string {
   const { verb = "", target = "" } = metadata ?? {};
-  return `${verbs[verb] ?? sentence(verb)} ${describeName(target)}`;
+  return `${verbs[verb] ?? sentence(verb)} ${shortName(target)}`;
 }
 
 /** Returns why it failed, or else what it is doing. */
@@ -32,26 +32,29 @@ function progressOf({ done, error, metadata }: Operation): string | undefined {
   return done ? error?.message : (metadata?.statusMessage ?? current?.description);
 }
 
+function inBrief({ field, to }: Change): string | undefined {
+  return typeof to === "string" || typeof to === "number" || typeof to === "boolean" ? `${field} → ${to}` : field;
+}
+
 export const operationColumns: Column<Operation>[] = [
   {
     header: "Operation",
     cell: (operation) => (
-      <Cell note={progressOf(operation) ?? operation.metadata?.changes?.map(({ field }) => field).join(", ")}>
+      <Cell note={progressOf(operation) ?? operation.metadata?.changes?.map(inBrief).join(", ")}>
         <ResourceLink name={operation.name}>{operationTitle(operation)}</ResourceLink>
       </Cell>
     ),
-    width: "38%",
   },
-  { header: "State", cell: (operation) => <StateBadge state={operationState(operation)} /> },
-  { header: "Resource", from: "lg", cell: ({ metadata }) => <ResourceLink name={metadata?.target} fw={400} /> },
+  { header: "State", width: 130, cell: (operation) => <StateBadge state={operationState(operation)} /> },
   {
     header: "Asked by",
+    width: "30%",
     from: "sm",
     cell: ({ metadata: { requester, reason, rollout } = {} }) => (
       <Cell note={reason ?? (rollout && `The rollout ${shortName(rollout)}`)}>{personName(requester)}</Cell>
     ),
   },
-  { header: "Started", from: "sm", cell: ({ metadata }) => <Time value={metadata?.createTime} /> },
+  { header: "Started", width: 140, from: "sm", cell: ({ metadata }) => <Time value={metadata?.createTime} /> },
 ];
 
 /** OperationTable lists the operations of a project, or of `projects/-`, newest first. */

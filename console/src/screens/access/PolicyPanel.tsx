@@ -1,4 +1,4 @@
-import { Stack } from "@mantine/core";
+import { Group, Stack } from "@mantine/core";
 import { Lock, UserPlus, Users } from "lucide-react";
 
 import { client } from "@/api/client";
@@ -27,15 +27,22 @@ export function PolicyPanel({ resource }: { resource: string }) {
   });
   const need = { permission: "policies.set", on: resource };
   const columns: Column<Grant>[] = [
-    { header: "Who", cell: ({ member }) => <Member member={member} /> },
-    { header: "Role", cell: ({ role }) => <Tag>{sentence(roleId(role))}</Tag> },
-    { header: "When", width: "40%", cell: ({ condition }) => <Condition condition={condition} /> },
+    { header: "Who", width: "35%", cell: ({ member }) => <Member member={member} /> },
+    {
+      header: "Role",
+      cell: ({ role, condition }) => (
+        <Group gap="4px 12px">
+          <Tag>{sentence(roleId(role))}</Tag>
+          {condition && <Condition condition={condition} />}
+        </Group>
+      ),
+    },
     {
       header: "",
       align: "right",
       cell: (grant) => (
         <ActionButton
-          size="compact-sm"
+          size="xs"
           aria-label={`Revoke ${roleId(grant.role)} from ${grant.member}`}
           need={need}
           dialog={(close) => <RevokeDialog resource={resource} grant={grant} onClose={close} />}

@@ -6,7 +6,7 @@ import { PolicyPanel } from "./PolicyPanel";
 export default function RootAccess() {
   return (
     <Page
-      title="Access to everything"
+      title="Fleet-wide roles"
       crumbs={[{ label: "Projects", to: "/projects" }]}
       description="A role on the root covers every project and provider."
       actions={<HistoryButton name="root" />}

@@ -1,6 +1,6 @@
 import type { Binding, BindingCondition, Policy } from "@fleetgate/client";
 
-import { Cell, Faint } from "@/components/Cell";
+import { Cell } from "@/components/Cell";
 import { Value } from "@/components/Changes";
 import { Time } from "@/components/Time";
 
@@ -52,10 +52,7 @@ export function conditionOf(end: string | undefined, expression: string): Bindin
   return both ? { expression: both } : undefined;
 }
 
-export function Condition({ condition }: { condition: BindingCondition | undefined }) {
-  if (!condition) {
-    return <Faint>Always</Faint>;
-  }
+export function Condition({ condition }: { condition: BindingCondition }) {
   const [, end = ""] = /^request\.time < timestamp\("([^"]+)"\)$/.exec(condition.expression ?? "") ?? [];
   return (
     <Cell note={condition.title}>
@@ -64,7 +61,9 @@ export function Condition({ condition }: { condition: BindingCondition | undefin
           Until <Time value={end} exact />
         </>
       ) : (
-        <Value value={condition.expression} />
+        <>
+          Where <Value value={condition.expression} />
+        </>
       )}
     </Cell>
   );

@@ -98,7 +98,7 @@ export default function BlueprintList() {
         columns={columns}
         empty={(where) => (
           <Empty icon={DraftingCompass} title={`No blueprints ${where}`}>
-            An administrator writes a cluster once, and others make theirs from it.
+            An admin writes a cluster once, and others make theirs from it.
           </Empty>
         )}
       />

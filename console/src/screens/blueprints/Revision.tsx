@@ -1,9 +1,9 @@
 import type { Blueprint, BlueprintParameter, BlueprintRevision, Stored } from "@fleetgate/client";
-import { Grid, Group, NativeSelect, Stack, Title } from "@mantine/core";
+import { Grid, Group, NativeSelect, Stack, Text, Title } from "@mantine/core";
 
 import { useApi } from "@/api/queries";
 import { Tag } from "@/components/badges";
-import { Cell, Faint } from "@/components/Cell";
+import { Faint } from "@/components/Cell";
 import { Changes, Value } from "@/components/Changes";
 import { type Column, DataTable } from "@/components/DataTable";
 import { Panel } from "@/components/Page";
@@ -55,7 +55,7 @@ function Content({ revision, before }: { revision: BlueprintRevision; before: Bl
   const { parameters = {}, lockedFields = [], cluster } = revision;
   return (
     <Grid>
-      <Grid.Col span={{ md: 6 }}>
+      <Grid.Col span={{ md: 7 }}>
         <Stack gap="md">
           {before && (
             <Panel title={`Changes since revision ${before.revision}`}>
@@ -80,7 +80,7 @@ function Content({ revision, before }: { revision: BlueprintRevision; before: Bl
           </Panel>
         </Stack>
       </Grid.Col>
-      <Grid.Col span={{ md: 6 }}>
+      <Grid.Col span={{ md: 5 }}>
         <Panel title="Cluster">
           <YamlView value={cluster} />
         </Panel>
@@ -90,10 +90,22 @@ function Content({ revision, before }: { revision: BlueprintRevision; before: Bl
 }
 
 const parameterColumns: Column<BlueprintParameter & { name: string }>[] = [
-  { header: "Name", cell: ({ name, description }) => <Cell note={description}>{name}</Cell> },
+  {
+    header: "Name",
+    width: "45%",
+    cell: ({ name, description }) => (
+      <>
+        {name}
+        <Text c="dimmed" fz="xs">
+          {description}
+        </Text>
+      </>
+    ),
+  },
   { header: "Allows", cell: allowedBy },
   {
     header: "Default",
+    width: "22%",
     cell: ({ defaultValue }) => (defaultValue === undefined ? <Tag>Required</Tag> : <Value value={defaultValue} />),
   },
 ];

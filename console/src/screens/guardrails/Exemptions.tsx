@@ -91,7 +91,7 @@ export function Exemptions({ guardrail }: { guardrail: Stored<Guardrail> }) {
       align: "right",
       cell: ({ cluster = "" }) => (
         <ActionButton
-          size="compact-sm"
+          size="xs"
           aria-label={`End the exemption of ${shortName(cluster)}`}
           need={{ permission: "guardrails.update", on: parentOf(guardrail.name) }}
           dialog={(onClose) => (

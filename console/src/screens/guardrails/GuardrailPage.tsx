@@ -78,7 +78,7 @@ function Rule({ guardrail }: { guardrail: Stored<Guardrail> }) {
         <Code block bg="var(--sunken)" fz={13} p="sm" style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
           {expression?.trim()}
         </Code>
-        {message && <div>“{message.trim()}”</div>}
+        {message && <Facts>{{ "Someone who breaks it is told": message }}</Facts>}
         <Facts>
           {{
             "Applies to": `Each ${subjectOf(guardrail)}`,

@@ -42,7 +42,7 @@ export function Violators({ guardrail }: { guardrail: Stored<Guardrail> }) {
         const cluster = ofPools ? parentOf(name) : name;
         return (
           <ActionButton
-            size="compact-sm"
+            size="xs"
             aria-label={`Exempt ${shortName(cluster)}`}
             need={{ permission: "guardrails.update", on: parentOf(guardrail.name) }}
             dialog={(close) => <ExemptDialog guardrail={guardrail} cluster={cluster} onClose={close} />}

@@ -17,7 +17,7 @@ import { ResourceLink } from "@/components/ResourceLink";
 import { Loaded } from "@/components/states";
 import { Time } from "@/components/Time";
 import { quote } from "@/lib/filter";
-import { idOf, projectOf } from "@/lib/names";
+import { projectOf } from "@/lib/names";
 import { personName } from "@/lib/words";
 
 import { CancelButton } from "./CancelButton";
@@ -45,7 +45,7 @@ export default function OperationPage() {
 function Details({ operation }: { operation: Operation }) {
   const { name = "", done } = operation;
   const metadata: Partial<OperationMetadata> = operation.metadata ?? {};
-  const { steps = [], children = [], changes } = metadata;
+  const { steps = [], children = [], changes, progressPercent = 0 } = metadata;
   return (
     <>
       <Notices operation={operation} />
@@ -58,13 +58,12 @@ function Details({ operation }: { operation: Operation }) {
             Rollout: metadata.rollout && <ResourceLink name={metadata.rollout} />,
             Started: <Time value={metadata.createTime} />,
             Took: metadata.endTime && between(metadata.createTime ?? "", metadata.endTime),
-            Id: idOf(name),
           }}
         </Facts>
       </Panel>
       <Panel title="Steps on the platform">
         <Stack gap="md">
-          {!done && <Progress value={metadata.progressPercent ?? 0} size="sm" aria-label="Progress" />}
+          {!done && progressPercent > 0 && <Progress value={progressPercent} size="sm" aria-label="Progress" />}
           {steps.length > 0 ? <Steps steps={steps} /> : <Faint>It {done ? "sent" : "has sent"} nothing.</Faint>}
         </Stack>
       </Panel>
@@ -82,7 +81,11 @@ function Details({ operation }: { operation: Operation }) {
 }
 
 function Notices({ operation }: { operation: Operation }) {
-  const { done, error, metadata: { statusMessage, phase, cancelRequested, warnings = [] } = {} } = operation;
+  const {
+    done,
+    error,
+    metadata: { statusMessage, phase, cancelRequested, warnings = [], steps = [] } = {},
+  } = operation;
   const failed = operationState(operation) === "FAILED";
   return (
     <>
@@ -91,7 +94,7 @@ function Notices({ operation }: { operation: Operation }) {
           {error.message}
         </Notice>
       )}
-      {!error && statusMessage && (
+      {!error && statusMessage && !steps.some(({ description }) => description === statusMessage) && (
         <Notice tone={phase === "WAITING" ? "warn" : "neutral"} title={phase === "WAITING" && "It is waiting"}>
           {statusMessage}
         </Notice>

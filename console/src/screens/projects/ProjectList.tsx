@@ -60,7 +60,7 @@ export default function ProjectList() {
       actions={
         <>
           <ActionButton icon={KeyRound} need={{ permission: "policies.get", on: "root" }} to="/root">
-            Access to everything
+            Fleet-wide roles
           </ActionButton>
           <ActionButton
             variant="filled"

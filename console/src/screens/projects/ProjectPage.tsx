@@ -39,11 +39,11 @@ export default function ProjectPage() {
       <Loaded query={query}>
         {(project) => (
           <>
+            <Settings project={project} />
             <SimpleGrid cols={{ md: 2 }}>
               <ClusterHealth filter={`project = ${quote(id)}`} />
               <QuotaPanel project={project} />
             </SimpleGrid>
-            <Settings project={project} />
             <PolicyPanel resource={name} />
           </>
         )}
@@ -92,17 +92,10 @@ function Settings({ project: { name, labels, maintenance = {} } }: { project: St
     allowedProjects?.some((each) => each === "*" || each === name),
   );
   return (
-    <Panel
-      title="Settings"
-      actions={Object.entries(lists).map(([path, label]) => (
-        <Anchor key={path} component={Link} to={withSearch(`/${path}`, { project: idOf(name) })} fz={13}>
-          {label}
-        </Anchor>
-      ))}
-    >
+    <Panel>
       <Facts>
         {{
-          "Providers that it may use": usable && (
+          "May use": usable && (
             <Group gap="0 12px">
               {usable.map((provider) => (
                 <ResourceLink key={provider.name} name={provider.name} />
@@ -116,6 +109,15 @@ function Settings({ project: { name, labels, maintenance = {} } }: { project: St
               <Time value={startTime} exact /> to <Time value={endTime} exact /> <Faint>{reason}</Faint>
             </div>
           )),
+          "See its": (
+            <Group gap="0 12px">
+              {Object.entries(lists).map(([path, label]) => (
+                <Anchor key={path} component={Link} to={withSearch(`/${path}`, { project: idOf(name) })} inherit>
+                  {label}
+                </Anchor>
+              ))}
+            </Group>
+          ),
           Labels: labels && <Labels labels={labels} />,
         }}
       </Facts>

@@ -61,7 +61,7 @@ export function QuotaPanel({ project }: { project: Stored<Project> }) {
         {counted.map((what) => (
           <div key={what}>
             <Text fz="xs" c="dimmed">
-              {what === "nodes" ? "Nodes that pools can reach" : "Clusters"}
+              {what === "nodes" ? "Nodes, at most" : "Clusters"}
             </Text>
             <Meter project={project} what={what} />
           </div>

@@ -43,7 +43,7 @@ export function Discovery({ provider }: { provider: Stored<Provider> }) {
           <ResourceLink name={found.managedBy} />
         ) : (
           <ActionButton
-            size="compact-sm"
+            size="xs"
             aria-label={`Import ${found.title ?? found.upstreamId}`}
             need={need}
             dialog={(close) => (
@@ -74,7 +74,7 @@ export function Discovery({ provider }: { provider: Stored<Provider> }) {
             icon={Radar}
             need={need}
             loading={isFetching}
-            onClick={() => (discover ? void refetch() : setUrl({ discover: "all" }))}
+            onClick={() => (discover ? void refetch() : setUrl({ discover: "new" }))}
           >
             {discover ? "Look again" : "Discover"}
           </ActionButton>
@@ -94,11 +94,15 @@ export function Discovery({ provider }: { provider: Stored<Provider> }) {
               )}
               <DataTable
                 label="Clusters in the account"
-                // Those that are still to be imported come first.
-                rows={[...clusters.filter(isNew), ...clusters.filter((each) => discover !== "new" && !isNew(each))]}
+                rows={clusters.filter(({ managedBy }) => discover !== "new" || !managedBy)}
                 rowKey={({ kind, location, upstreamId }) => `${kind} ${location} ${upstreamId}`}
                 columns={columns}
-                empty={<Empty icon={Radar} title="There is no cluster to import" />}
+                empty={
+                  <Empty
+                    icon={Radar}
+                    title={paging.next ? "This page has no cluster to import" : "There is no cluster to import"}
+                  />
+                }
               />
               <Pager paging={paging} />
             </>
@@ -112,5 +116,3 @@ export function Discovery({ provider }: { provider: Stored<Provider> }) {
     </Panel>
   );
 }
-
-const isNew = ({ managedBy }: DiscoveredCluster) => !managedBy;

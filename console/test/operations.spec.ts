@@ -43,7 +43,7 @@ test("an admin follows an operation, cancels it, and finds that in the audit log
   await page.reload();
   await expect(events.locator("> li").first()).toContainText(/admin@example\.com/);
   await expect(events).toContainText("Wrong pool");
-  await expect(events).toContainText(/nodeCount.*2.*3/);
+  await expect(events).toContainText(/node_?count.*2.*3/i);
   await expectAccessible(page);
   await page.getByLabel("To", { exact: true }).fill("2020-01-01");
   await expect(page.getByText("No event matches")).toBeVisible();

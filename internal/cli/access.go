@@ -9,6 +9,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/iam"
 	"github.com/fleetgate/fleetgate/internal/server"
+	"github.com/fleetgate/fleetgate/internal/server/console"
 )
 
 const defaultRateLimit = 2000
@@ -72,7 +73,7 @@ func (f *accessFlags) serverConfig(logger *slog.Logger, dev bool) (config server
 			return config, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
 	}
-	config.Authenticator, err = f.authenticator(logger)
+	config.Authenticator, err = f.authenticator(logger, &config.SignIn)
 	if dev {
 		config.Authenticator = iam.Dev{Tokens: config.Authenticator}
 	}
@@ -80,7 +81,7 @@ func (f *accessFlags) serverConfig(logger *slog.Logger, dev bool) (config server
 }
 
 // authenticator returns nil if the flags name no source of tokens.
-func (f *accessFlags) authenticator(logger *slog.Logger) (iam.Authenticator, error) {
+func (f *accessFlags) authenticator(logger *slog.Logger, signIn *console.SignIn) (iam.Authenticator, error) {
 	var sources iam.AnyOf
 	if f.tokenFile != "" {
 		static, err := iam.OpenTokenFile(f.tokenFile, logger)
@@ -90,7 +91,7 @@ func (f *accessFlags) authenticator(logger *slog.Logger) (iam.Authenticator, err
 		sources = append(sources, static)
 	}
 	if f.oidc.isSet() {
-		oidc, err := f.oidc.authenticator(logger)
+		oidc, err := f.oidc.authenticator(logger, signIn)
 		if err != nil {
 			return nil, err
 		}

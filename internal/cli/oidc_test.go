@@ -33,3 +33,22 @@ func TestTheIssuerOfTheFlagsComesFirstAndKeepsItsClaims(t *testing.T) {
 		{Issuer: "https://a.example.com", Audiences: []string{"a"}, Prefix: "ci:"},
 	}, issuers)
 }
+
+func TestTheConsoleSignsInThroughTheFirstIssuer(t *testing.T) {
+	flags := oidcFlags{consoleClientID: "console"}
+	require.ErrorContains(t, flags.check(), "needs --oidc-issuer")
+
+	const people, ci = "https://id.example.com", "https://ci.example.com"
+	issuers := []iam.OIDCConfig{{Issuer: people, Audiences: []string{"api"}}, {Issuer: ci, Audiences: []string{"api"}, ServiceAccounts: true}}
+	signIn, err := flags.admitConsole(issuers)
+	require.NoError(t, err)
+	assert.Equal(t, people, signIn.Issuer)
+	assert.Equal(t, []string{"api", "console"}, issuers[0].Audiences)
+	assert.Equal(t, []string{"api"}, issuers[1].Audiences)
+
+	_, err = flags.admitConsole(issuers[1:])
+	require.ErrorContains(t, err, "is for service accounts")
+	// The first entry would take these tokens from the second, and give them other names.
+	_, err = flags.admitConsole([]iam.OIDCConfig{{Issuer: people}, {Issuer: people, Audiences: []string{"console"}, Prefix: "other:"}})
+	require.ErrorContains(t, err, "list that entry first")
+}

@@ -20,6 +20,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"github.com/fleetgate/fleetgate/internal/iam"
+	"github.com/fleetgate/fleetgate/internal/server/console"
 	"github.com/fleetgate/fleetgate/internal/server/reference"
 	"github.com/fleetgate/fleetgate/internal/server/rest"
 )
@@ -64,6 +65,8 @@ type Config struct {
 	TLS *tls.Config
 	// CORSOrigins are the origins whose pages may call the API, as ParseOrigin returns them.
 	CORSOrigins []string
+	// SignIn is how people sign in to the console.
+	SignIn console.SignIn
 	// LocalOnly refuses an HTTP request for a host other than loopback, and a
 	// browser's write from an origin that is not named. Set it if callers need no token.
 	LocalOnly bool
@@ -122,6 +125,7 @@ func New(config Config) *Server {
 	mux.HandleFunc("/healthz", probes.serveHealthz)
 	mux.HandleFunc("/readyz", probes.serveReadyz)
 	reference.Mount(mux, config.WriteTimeout)
+	console.Mount(mux, config.SignIn, config.WriteTimeout)
 	mux.Handle("/", s.routes)
 	s.http = &http.Server{
 		Handler:           s.requireLocal(s.allowOrigins(mux)),

@@ -156,7 +156,7 @@ func TestChartsContainersStartAndPassTheirProbes(t *testing.T) {
 		"least":                  "",
 		"only OIDC":              oidc + ",tokens.secretName=",
 		"only a list of issuers": ci + ",tokens.secretName=",
-		"everything":             oidc + ci + ",tls.secretName=tls,credentials.secretName=clouds,webhooks.secretName=hooks,webhooks.allow={127.0.0.0/8},podMonitor.enabled=true,extraArgs={--event-retention=30d}",
+		"everything":             oidc + ci + ",oidc.consoleClientId=console,tls.secretName=tls,credentials.secretName=clouds,webhooks.secretName=hooks,webhooks.allow={127.0.0.0/8},podMonitor.enabled=true,extraArgs={--event-retention=30d}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

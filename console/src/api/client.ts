@@ -1,6 +1,5 @@
 import { Client } from "@fleetgate/client";
 
-export const client = new Client(location.origin, {
-  token: () => sessionStorage.getItem("fleetgate.token") ?? undefined,
-  attempts: 3,
-});
+import { sendSignedIn } from "@/auth/send";
+
+export const client = new Client(location.origin, { fetch: sendSignedIn, attempts: 3 });

@@ -9,6 +9,8 @@ export type WatchState = "connecting" | "live" | "lost";
 /** However busy the fleet is, a page rests this long between two rounds of reads. */
 const restMs = 1000;
 const retryMs = 5000;
+/** A watch that resumes this soon, as after a token's renewal, was never lost. */
+const graceMs = 2000;
 
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -29,9 +31,14 @@ export function useWatch(): WatchState {
 
 async function follow(signal: AbortSignal, report: (state: WatchState) => void): Promise<void> {
   const changed = throttledRefresh();
+  let doubt: ReturnType<typeof setTimeout> | undefined;
   const onConnection = (connected: boolean) => {
-    report(connected ? "live" : "lost");
-    if (connected) {
+    if (!connected) {
+      doubt ??= setTimeout(() => signal.aborted || report("lost"), graceMs);
+    } else {
+      clearTimeout(doubt);
+      doubt = undefined;
+      report("live");
       changed("root"); // Anything may have happened before the watch began.
     }
   };
@@ -41,10 +48,8 @@ async function follow(signal: AbortSignal, report: (state: WatchState) => void):
         changed(event.target ?? "root", event.operation);
       }
     } catch {
-      if (!signal.aborted) {
-        report("lost");
-        await sleep(retryMs);
-      }
+      onConnection(false);
+      await sleep(retryMs);
     }
   }
 }

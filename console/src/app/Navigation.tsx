@@ -13,6 +13,7 @@ import { Link, useLocation } from "react-router";
 
 import type { WatchState } from "@/api/watch";
 
+import { Account } from "./Account";
 import classes from "./Shell.module.css";
 
 const sections = {
@@ -69,6 +70,7 @@ export function Navigation({ watch, onNavigate }: { watch: WatchState; onNavigat
       <div className={classes.watch} data-state={watch}>
         {watchWords[watch]}
       </div>
+      <Account />
     </>
   );
 }

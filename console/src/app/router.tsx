@@ -1,6 +1,8 @@
 import { type RouteObject, createBrowserRouter } from "react-router";
 
+import { SignedIn } from "@/auth/SignedIn";
 import { Loading } from "@/components/states";
+import { screen } from "@/lib/screen";
 
 import { Crashed, NotFound } from "./fallbacks";
 import { Shell } from "./Shell";
@@ -10,8 +12,9 @@ const screens = import.meta.glob<RouteObject[]>("../screens/*/routes.ts", { eage
 
 export const router = createBrowserRouter(
   [
+    { ...screen("callback", () => import("@/auth/Callback")), HydrateFallback: Loading },
     {
-      Component: Shell,
+      element: <SignedIn><Shell /></SignedIn>,
       children: [
         {
           ErrorBoundary: Crashed,

@@ -27,6 +27,8 @@ oidc:
   #     principalType: serviceAccount
   #     prefix: ci
   issuers: []
+  # The console's public client at the first issuer. Without it, people paste a token.
+  consoleClientId: ""
 
 # Required: members who may do everything, such as group:platform.
 admins: []

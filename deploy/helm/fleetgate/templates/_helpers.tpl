@@ -120,6 +120,12 @@ resources: {{ toJson .resources }}
 {{- if .issuers }}
 - --oidc-config=/etc/fleetgate/oidc/oidc.json
 {{- end }}
+{{- if .consoleClientId }}
+{{- if not (or .issuer .issuers) }}
+  {{- fail "oidc.consoleClientId needs oidc.issuer or oidc.issuers" }}
+{{- end }}
+- {{ printf "--console-client-id=%s" .consoleClientId | quote }}
+{{- end }}
 {{- end }}
 {{- if .Values.credentials.secretName }}
 - --credentials-dir=/etc/fleetgate/credentials

@@ -1,30 +1,54 @@
-import { client } from "@/api/client";
-import { usePaging } from "@/api/paging";
-import { StateBadge } from "@/components/badges";
-import { PagedTable } from "@/components/DataTable";
+import { Anchor, Stack } from "@mantine/core";
+import { Boxes, Plus } from "lucide-react";
+import { Link } from "react-router";
+
+import { ActionButton } from "@/components/ActionButton";
 import { Page, Panel } from "@/components/Page";
-import { ResourceLink } from "@/components/ResourceLink";
-import { Empty } from "@/components/states";
+import { Empty, Loaded } from "@/components/states";
+import { count } from "@/lib/words";
+
+import { total, useSummary } from "../clusters/summary";
+import { Failing } from "./Failing";
+import { Figures } from "./Figures";
+import classes from "./Overview.module.css";
+import { Projects } from "./Projects";
+import { UnderWay } from "./UnderWay";
+import { Versions } from "./Versions";
 
 export default function Overview() {
-  const paging = usePaging(
-    ["clusters"],
-    (page) => client.listClusters("projects/-", page),
-    (answer) => answer.clusters,
-  );
+  const releases = useSummary({}, "kind,status.version");
+  const fleet = useSummary({}).data;
   return (
-    <Page title="Overview">
-      <Panel flush>
-        <PagedTable
-          label="Clusters"
-          paging={paging}
-          empty={<Empty title="No clusters yet" />}
-          columns={[
-            { header: "Name", cell: ({ name }) => <ResourceLink name={name} /> },
-            { header: "State", cell: ({ state }) => <StateBadge state={state} /> },
-          ]}
-        />
-      </Panel>
+    <Page
+      title="Overview"
+      description={
+        fleet ? (
+          <Anchor component={Link} to="/clusters" c="dimmed">{count(total(fleet.groups), "cluster")} with {count(total(fleet.groups, "nodes"), "node")}</Anchor>
+        ) : "\u00a0"
+      }
+      actions={<ActionButton variant="filled" icon={Plus} to="/new-cluster">New cluster</ActionButton>}
+    >
+      <Figures />
+      <div className={classes.columns}>
+        <Stack miw={0}>
+          <Panel title="Versions by platform">
+            <Loaded query={releases}>
+              {({ groups, truncated }) =>
+                groups ? <Versions groups={groups} truncated={truncated} /> : (
+                  <Empty icon={Boxes} title="No clusters yet">
+                    Create one, or import running ones from <Anchor component={Link} to="/providers" underline="always">a provider</Anchor>.
+                  </Empty>
+                )
+              }
+            </Loaded>
+          </Panel>
+          <Projects />
+        </Stack>
+        <Stack miw={0}>
+          <Failing />
+          <UnderWay />
+        </Stack>
+      </div>
     </Page>
   );
 }

@@ -1,0 +1,3 @@
+import { screen } from "@/lib/screen";
+
+export const routes = [screen("clusters", () => import("./ClusterList"))];

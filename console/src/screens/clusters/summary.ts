@@ -1,0 +1,17 @@
+import type { ClusterGroup } from "@fleetgate/client";
+
+import { client } from "@/api/client";
+import { useApi } from "@/api/queries";
+
+import { type Search, filterFor, parentFor } from "./search";
+
+/** Counts the clusters that the list would show for a search, in groups if `groupBy` names fields. */
+export function useSummary(search: Search, groupBy?: string) {
+  return useApi(["summarizeClusters", search, groupBy], (options) =>
+    client.summarizeClusters(parentFor(search), { ...options, filter: filterFor(search), groupBy }),
+  );
+}
+
+export function total(groups: ClusterGroup[] | undefined, of: "clusters" | "nodes" = "clusters"): number {
+  return (groups ?? []).reduce((sum, group) => sum + (group[of] ?? 0), 0);
+}

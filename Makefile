@@ -14,10 +14,13 @@ SEED     ?= 1
 QUICK_PKGS := ./internal/engine/... ./internal/resource ./internal/fieldpath ./internal/problem ./internal/store/... \
 	./test/api ./test/kinds
 
+CONSOLE  := internal/server/console/files/dist/index.html
+HAS_NODE := $(shell node -p 'process.versions.node.localeCompare("20.19", "en", {numeric: true}) < 0 ? "" : "yes"' 2>/dev/null)
+
 # Steps share .build/, and Go already uses every core.
 .NOTPARALLEL:
 .PHONY: help dev demo build dist test-dist test test-quick test-typescript test-deploy fuzz bench soak soak-mutants postgres generate generate-protos generate-code protodeps \
-	lint lint-go lint-protos lint-modules lint-generated breaking
+	console test-console bench-console screenshot lint lint-go lint-protos lint-modules lint-generated breaking
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -29,10 +32,19 @@ dev: postgres build ## Run fleetgate with a local Postgres and the simulator (fl
 demo: postgres build ## Run fleetgate with a made-up fleet of 60 clusters, and print the console's address
 	exec bin/fleetgate dev --demo $(ARGS)
 
-build: ## Build bin/fleetgate
+build: $(if $(HAS_NODE),console) ## Build bin/fleetgate, with the console if Node 20.19 or later is installed
 	go build -o bin/fleetgate ./cmd/fleetgate
 
-dist: protodeps ## Write the release archives to dist/ (PLATFORMS=linux/amd64 narrows them, VERSION names them)
+console: $(CONSOLE) ## Build the console's bundle, which go build then embeds
+
+$(CONSOLE): $(shell find console/src api/typescript/src -name generated -prune -o -print) $(wildcard console/*.*) api/openapi/openapi.json \
+	| api/typescript/node_modules/.package-lock.json console/node_modules/.package-lock.json
+	cd console && npm run generate && npm run build
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci
+
+dist: protodeps console ## Write the release archives to dist/ (PLATFORMS=linux/amd64 narrows them, VERSION names them)
 	@tools/dist
 
 test: postgres ## Run the tests, those in RACE with the race detector (PKGS narrows them)
@@ -44,10 +56,13 @@ test-quick: postgres ## Run the rules' and the main API tests, without the race 
 test-typescript: postgres ## Lint, pack and test the TypeScript SDK and its guides (needs Node and Chromium)
 	@tools/test-typescript
 
+test-console: postgres console build ## Lint the console, and drive it in Chromium against dev (Playwright's arguments go in ARGS)
+	cd console && npm run lint && npm test -- $(ARGS)
+
 test-deploy: postgres ## Check the chart, compose file, alerts and runbook (needs helm, docker-compose and promtool)
 	CI=true go test -count=1 ./test/deploy
 
-test-dist: postgres protodeps ## Check that the host's archive, and go install, give a working program
+test-dist: postgres protodeps console ## Check that the host's archive, and go install, give a working program
 	@tools/test-dist
 
 fuzz: postgres ## Run every fuzz target for FUZZTIME (10s)
@@ -56,6 +71,12 @@ fuzz: postgres ## Run every fuzz target for FUZZTIME (10s)
 bench: postgres build ## Measure fleetgate beside kube-apiserver on etcd, on Linux (flags go in ARGS)
 	go build -o .build/bench ./tools/bench
 	peer=$(or $(PEER),$$(tools/ensure-peer)) && exec .build/bench -peer "$$peer" -chart .build/performance.svg $(ARGS)
+
+bench-console: postgres console build ## Measure the console with CLUSTERS (10000) clusters
+	cd console && npx playwright test --config tools bench
+
+screenshot: postgres console build ## Regenerate docs/console.png from the demo
+	cd console && npx playwright test --config tools screenshot
 
 soak: postgres ## Run 10,000 operations through crashes and faults, and check the promises (SEED varies it)
 	go test -count=1 -timeout 40m -v ./test/soak -soak.seed=$(SEED) -soak.operations=10000 -soak.kills=100 -soak.figures

@@ -17,17 +17,24 @@ interface PageRequest {
   signal: AbortSignal;
 }
 
-/** Reads one page of a list, whose token is `page` in the URL. `items` picks them from the answer. */
+interface PagingOptions extends ApiOptions {
+  pageSize?: number;
+  /** The name of the token in the URL. A screen's second list needs its own, which ends in `Page`. */
+  parameter?: "page" | `${string}Page`;
+}
+
+/** Reads one page of a list, whose token is in the URL. `items` picks them from the answer. */
 export function usePaging<Answer extends { nextPageToken?: string }, Item>(
   key: QueryKey,
   list: (request: PageRequest) => Promise<Answer>,
   items: (answer: Answer) => Item[] | undefined,
-  { pageSize = 50, ...options }: ApiOptions & { pageSize?: number } = {},
+  { pageSize = 50, parameter = "page", ...options }: PagingOptions = {},
 ): Paging<Item> {
   const [search, setSearch] = useSearchParams();
-  const token = search.get("page") ?? "";
+  const token = search.get(parameter) ?? "";
   // Tokens lead only forwards, so the way back is kept in the browser's history.
-  const trail = (useLocation().state as { trail?: string[] } | null)?.trail ?? [];
+  const trails = useLocation().state as Record<string, string[]> | null;
+  const trail = trails?.[parameter] ?? [];
 
   const read = async ({ signal }: { signal: AbortSignal }) => {
     // A page leaves out what the person may not see, so it can be empty and not the last.
@@ -44,11 +51,11 @@ export function usePaging<Answer extends { nextPageToken?: string }, Item>(
 
   const goTo = (page: string, before: string[]) => () => {
     const changed = new URLSearchParams(search);
-    changed.delete("page");
+    changed.delete(parameter);
     if (page) {
-      changed.set("page", page);
+      changed.set(parameter, page);
     }
-    setSearch(changed, { state: { trail: before } });
+    setSearch(changed, { state: { ...trails, [parameter]: before } });
   };
   const [previous, next] = [trail.at(-1), query.isPlaceholderData ? undefined : query.data?.nextPageToken];
   return {

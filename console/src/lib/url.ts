@@ -16,10 +16,9 @@ export function useUrlState<Key extends string>(
       const merged = Object.entries({
         ...Object.fromEntries(new URLSearchParams(location.search)),
         ...changes,
-        page: "",
       });
       setSearch(
-        merged.filter(([, value]) => value),
+        merged.filter(([key, value]) => value && !/^page$|Page$/.test(key)),
         { preventScrollReset: true, ...options },
       );
     },

@@ -7,8 +7,8 @@ import { type Page, test as base, expect } from "@playwright/test";
 export { expect };
 
 interface Fixtures {
-  /** Who is signed in. An admin and a viewer have that role on the root, and a member has none. */
-  person: "admin" | "viewer" | "member" | undefined;
+  /** Who is signed in. An admin and a viewer have that role on the root, and the others have none. */
+  person: "admin" | "viewer" | "member" | "tenant" | undefined;
   /** The SDK, as an administrator. */
   api: Client;
   /** The name of a project that no other test uses. */

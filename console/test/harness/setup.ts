@@ -1,17 +1,13 @@
-import { join } from "node:path";
-
 import { Client } from "@fleetgate/client";
 
-import { startDev } from "./server";
+import { startDev, tokenFlag } from "./server";
 
-/** Starts the one server that the tests share, unless CONSOLE_URL names a running one. */
+/** Starts the one server that the tests share, unless CONSOLE_URL, SIMULATOR_URL and DATA_DIR name a running one. */
 export default async function setup() {
-  const server = process.env.CONSOLE_URL
-    ? undefined
-    : await startDev("--sim-delay=200ms", `--token-file=${join(import.meta.dirname, "tokens.yaml")}`);
-  process.env.CONSOLE_URL ??= server?.url;
-  process.env.SIMULATOR_URL ??= server?.simulator;
-
+  const server = process.env.CONSOLE_URL ? undefined : await startDev("--sim-delay=200ms", tokenFlag);
+  if (server) {
+    Object.assign(process.env, { CONSOLE_URL: server.url, SIMULATOR_URL: server.simulator, DATA_DIR: server.data });
+  }
   await new Client(process.env.CONSOLE_URL ?? "").modifyPolicy("root", (policy) => {
     policy.bindings ??= [];
     for (const role of ["admin", "viewer"]) {

@@ -4,7 +4,6 @@ import { useParams } from "react-router";
 
 import { client } from "@/api/client";
 import { collect, useApi } from "@/api/queries";
-import { EventLog } from "@/components/EventLog";
 import { Page, Panel } from "@/components/Page";
 import { Loaded } from "@/components/states";
 import { useUrlState } from "@/lib/url";
@@ -62,7 +61,7 @@ export default function ClusterPage() {
         {/* The history outlives the cluster. */}
         <Tabs.Panel value="history">
           <Panel flush>
-            <EventLog parent={`projects/${project}`} filter={familyFilter(name)} />
+            {familyFilter(name)}
           </Panel>
         </Tabs.Panel>
       </Tabs>

@@ -17,7 +17,8 @@ import { count, platformName } from "@/lib/words";
 
 import { ClusterTags } from "./ClusterTags";
 import { Filters } from "./Filters";
-import { filterFor, parentFor, searchKeys } from "./search";
+import { PoolList } from "./PoolList";
+import { coversPools, filterFor, parentFor, searchKeys } from "./search";
 import { total, useSummary } from "./summary";
 
 const columns: Column<Cluster>[] = [
@@ -78,6 +79,7 @@ export default function ClusterList() {
           }
         />
       </Panel>
+      {coversPools(search) && <PoolList search={search} />}
     </Page>
   );
 }

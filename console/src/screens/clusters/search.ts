@@ -22,6 +22,11 @@ export type Search = Partial<Record<(typeof searchKeys)[number], string>>;
 /** The `version` of clusters that have not reported one. */
 export const noVersion = "unknown";
 
+/** Returns whether a search is for trouble that a pool can have too, and asks nothing that only a cluster has. */
+export function coversPools({ q, version, filter, show = "" }: Search): boolean {
+  return ["failing", "drifted", "violating", "running"].includes(show) && !q && !version && !filter;
+}
+
 export function listPath(search: Search): string {
   return withSearch("/clusters", search);
 }

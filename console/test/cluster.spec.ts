@@ -45,11 +45,19 @@ test("an upgrade shows its plan, and is one operation however it is clicked", as
 test("a resize meets the quota and a guardrail, and drift is settled both ways", async ({ page, api, project }) => {
   const cluster = await createCluster(api, project, "web");
   await api.updateProject(project, { quota: { maxNodes: 10 } });
-  await api.createGuardrail(project, { expression: "maxNodes != 7", message: "Seven is unlucky." }, { guardrailId: "seven" });
+  await api.createGuardrail(
+    project,
+    { expression: "maxNodes != 7", message: "Seven is unlucky." },
+    { guardrailId: "seven" },
+  );
   const dialog = page.getByRole("dialog");
   await page.goto(`${cluster.name}/nodePools/general`);
   await click(page, "Resize general");
-  for (const [nodes, answer] of [["11", "exceed the project's quota"], ["7", "Seven is unlucky."], ["3", "3 of 10 nodes"]] as const) {
+  for (const [nodes, answer] of [
+    ["11", "exceed the project's quota"],
+    ["7", "Seven is unlucky."],
+    ["3", "3 of 10 nodes"],
+  ] as const) {
     await dialog.getByLabel("Nodes").fill(nodes);
     await click(page, "Review");
     await expect(dialog).toContainText(answer);
@@ -59,7 +67,10 @@ test("a resize meets the quota and a guardrail, and drift is settled both ways",
   await expect(size).toHaveText("3");
 
   const drift = page.getByRole("region", { name: "Drift of the node pool general" });
-  for (const [action, settled] of [["Restore the spec", 3], ["Keep the platform's values", 5]] as const) {
+  for (const [action, settled] of [
+    ["Restore the spec", 3],
+    ["Keep the platform's values", 5],
+  ] as const) {
     await expect(page.getByRole("region", { name: "Running operations" })).toBeHidden();
     await resizeOnPlatform(cluster, 5);
     await expect(async () => {
@@ -126,10 +137,20 @@ test("on a phone, an expiry is extended, and a delete takes the cluster's name",
 test.describe("a viewer", () => {
   test.use({ person: "viewer" });
 
-  test("sees the spec and gets a kubeconfig, and is told why they can change nothing", async ({ page, api, project }) => {
+  test("sees the spec and gets a kubeconfig, and is told why they can change nothing", async ({
+    page,
+    api,
+    project,
+  }) => {
     const { name } = await createCluster(api, project, "web");
     await page.goto(name);
-    for (const [action, role] of Object.entries({ Upgrade: "operator", "Resize general": "operator", Edit: "editor", Delete: "editor", "Set expiry": "editor" })) {
+    for (const [action, role] of Object.entries({
+      Upgrade: "operator",
+      "Resize general": "operator",
+      Edit: "editor",
+      Delete: "editor",
+      "Set expiry": "editor",
+    })) {
       const button = page.getByRole("button", { name: action, exact: true });
       await expect(button).toHaveAccessibleDescription(new RegExp(`You need the ${role} role`));
       await expect(button).toBeDisabled();

@@ -19,7 +19,11 @@ test("the overview follows the fleet, and each figure leads to its list", async 
 
   await rehearse(web, "degrade");
   await api.reconcileCluster(web.name, { mode: "REFRESH" });
-  await api.createGuardrail(project, { expression: '"env" in cluster.labels', message: "Say which.", enforcement: "AUDIT" }, { guardrailId: "env" });
+  await api.createGuardrail(
+    project,
+    { expression: '"env" in cluster.labels', message: "Say which.", enforcement: "AUDIT" },
+    { guardrailId: "env" },
+  );
   await expect(page.getByRole("region", { name: "Failing now" })).toContainText("web");
   await expectAccessible(page);
 
@@ -41,10 +45,21 @@ test.describe("the list", () => {
 
   test("searches, filters and pages on the server, with its state in the URL", async ({ page, api, project }) => {
     const ids = Array.from({ length: 52 }, (_, index) => `c${String(index).padStart(2, "0")}`);
-    const paused = { provider: "providers/sim-gcp", location: "europe-west4-a", gke: {}, management: { mode: "PAUSED" as const } };
+    const paused = {
+      provider: "providers/sim-gcp",
+      location: "europe-west4-a",
+      gke: {},
+      management: { mode: "PAUSED" as const },
+    };
     const projectId = project.split("/")[1];
     await Promise.all(
-      ids.map((clusterId) => api.createCluster(project, { ...paused, upstreamId: `${projectId}-${clusterId}`, labels: { last: clusterId.slice(-1) } }, { clusterId })),
+      ids.map((clusterId) =>
+        api.createCluster(
+          project,
+          { ...paused, upstreamId: `${projectId}-${clusterId}`, labels: { last: clusterId.slice(-1) } },
+          { clusterId },
+        ),
+      ),
     );
     const names = page.getByRole("table", { name: "Clusters" }).locator("a");
     await page.goto(`clusters?project=${projectId}`);

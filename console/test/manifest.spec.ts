@@ -3,11 +3,18 @@ import { expect, test } from "@playwright/test";
 import { maskOf } from "@/lib/diff";
 import { parseManifest, toYaml } from "@/lib/manifest";
 
-const text = 'version: 1.30\nlabels:\n  tier: 007\n  spot: true\nnodeCount: 3\n';
+const text = "version: 1.30\nlabels:\n  tier: 007\n  spot: true\nnodeCount: 3\n";
 const resource = { version: "1.30", labels: { tier: "007", spot: "true" }, nodeCount: 3 };
 
 test("a manifest means the same however it was pasted", () => {
-  for (const variant of [text, `\ufeff${text}`, text.replaceAll("\n", "\r\n"), `---\n# Ours\n${text}`, JSON.stringify(resource, null, "\t"), toYaml(resource)]) {
+  for (const variant of [
+    text,
+    `\ufeff${text}`,
+    text.replaceAll("\n", "\r\n"),
+    `---\n# Ours\n${text}`,
+    JSON.stringify(resource, null, "\t"),
+    toYaml(resource),
+  ]) {
     expect(parseManifest(variant)).toEqual(resource);
   }
 });
@@ -29,5 +36,7 @@ test("a mistake in a manifest names its cause", () => {
 test("a mask names only what was edited", () => {
   const before = { labels: { a: "1", b: "2" }, finalizers: ["x"], autoscaling: { maxNodeCount: 3 } };
   expect(maskOf(before, before)).toBe("");
-  expect(maskOf(before, { labels: { a: "1", "c.d/e": "3" }, finalizers: ["x", "y"] })).toBe("labels.b,labels.`c.d/e`,finalizers,autoscaling");
+  expect(maskOf(before, { labels: { a: "1", "c.d/e": "3" }, finalizers: ["x", "y"] })).toBe(
+    "labels.b,labels.`c.d/e`,finalizers,autoscaling",
+  );
 });

@@ -45,7 +45,10 @@ test("the issuer signs a person in, renews their token, and leads back to the sa
     await signIn.click();
     await expect(page.getByText("has expired")).toBeVisible();
     await expect(page).toHaveURL(wanted);
-    expect(grants[0]).toMatchObject({ grant_type: "authorization_code", code_verifier: expect.stringMatching(/.{43}/) });
+    expect(grants[0]).toMatchObject({
+      grant_type: "authorization_code",
+      code_verifier: expect.stringMatching(/.{43}/),
+    });
   });
 
   await test.step("one that can be renewed is, unnoticed", async () => {
@@ -68,7 +71,10 @@ test("the issuer signs a person in, renews their token, and leads back to the sa
 test("a pasted token is checked, and a stopped server shows as a lost watch", async ({ page }) => {
   const token = page.getByLabel("Token");
   await page.goto(server.url);
-  for (const [text, problem] of [["wrong", "is not known"], ["ad\u200bmin", "invisible characters"]] as const) {
+  for (const [text, problem] of [
+    ["wrong", "is not known"],
+    ["ad\u200bmin", "invisible characters"],
+  ] as const) {
     await token.fill(text);
     await token.press("Enter");
     await expect(page.getByText(problem)).toBeVisible();

@@ -22,7 +22,9 @@ async function fill(api: Client): Promise<void> {
         gke: {},
         initialNodePools: { general: { nodeCount: 1 } },
       };
-      await api.wait(await api.createCluster(`projects/team-${index % projects}`, cluster, { clusterId: `cluster-${index}` }));
+      await api.wait(
+        await api.createCluster(`projects/team-${index % projects}`, cluster, { clusterId: `cluster-${index}` }),
+      );
     }
   };
   await Promise.all(Array.from({ length: 128 }, work));
@@ -38,7 +40,9 @@ async function load(browser: Browser, url: string): Promise<{ ms: number; bytes:
       if (!main?.textContent.includes(size) || main.querySelector(".mantine-Skeleton-root")) {
         return undefined;
       }
-      const files = ["navigation", "resource"].flatMap((type) => performance.getEntriesByType(type) as PerformanceResourceTiming[]);
+      const files = ["navigation", "resource"].flatMap(
+        (type) => performance.getEntriesByType(type) as PerformanceResourceTiming[],
+      );
       return { ms: performance.now(), bytes: files.reduce((sum, file) => sum + file.transferSize, 0) };
     },
     `${clusters.toLocaleString("en")} clusters with`,

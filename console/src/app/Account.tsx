@@ -22,19 +22,31 @@ export function Account() {
       <Menu.Target>
         <UnstyledButton className={classes.link}>
           <CircleUser size={17} />
-          <Text span truncate fz={13}>{personName(principal)}</Text>
+          <Text span truncate fz={13}>
+            {personName(principal)}
+          </Text>
         </UnstyledButton>
       </Menu.Target>
       <Menu.Dropdown>
         {groups && <Menu.Label>Groups: {groups.join(", ")}</Menu.Label>}
         {schemes.map(({ scheme, label, icon: Icon }) => (
-          <Menu.Item key={scheme} leftSection={<Icon size={15} />} rightSection={scheme === colorScheme && <Check size={15} aria-label="chosen" />} onClick={() => setColorScheme(scheme)}>
+          <Menu.Item
+            key={scheme}
+            leftSection={<Icon size={15} />}
+            rightSection={scheme === colorScheme && <Check size={15} aria-label="chosen" />}
+            onClick={() => setColorScheme(scheme)}
+          >
             {label}
           </Menu.Item>
         ))}
         <Menu.Divider />
-        <Menu.Item component="a" href="/docs" leftSection={<BookOpen size={15} />}>API reference</Menu.Item>
-        <Menu.Item leftSection={currentToken() ? <LogOut size={15} /> : <LogIn size={15} />} onClick={() => endSession("")}>
+        <Menu.Item component="a" href="/docs" leftSection={<BookOpen size={15} />}>
+          API reference
+        </Menu.Item>
+        <Menu.Item
+          leftSection={currentToken() ? <LogOut size={15} /> : <LogIn size={15} />}
+          onClick={() => endSession("")}
+        >
           {currentToken() ? "Sign out" : "Sign in"}
         </Menu.Item>
       </Menu.Dropdown>

@@ -14,7 +14,11 @@ export const router = createBrowserRouter(
   [
     { ...screen("callback", () => import("@/auth/Callback")), HydrateFallback: Loading },
     {
-      element: <SignedIn><Shell /></SignedIn>,
+      element: (
+        <SignedIn>
+          <Shell />
+        </SignedIn>
+      ),
       children: [
         {
           ErrorBoundary: Crashed,

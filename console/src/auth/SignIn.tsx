@@ -26,18 +26,32 @@ export function SignIn({ problem, returnTo }: Props) {
   return (
     <Center component="main" mih="90dvh" p="md">
       <Stack w={400} maw="100%" gap="lg">
-        <Center><Brand /></Center>
+        <Center>
+          <Brand />
+        </Center>
         <Panel>
           <Stack p="xs">
-            <Title order={1} fz={20}>Sign in</Title>
-            {problem && <Notice tone="warn" title="Please sign in again">{problem}</Notice>}
-            {leave.error && <Notice tone="bad" title="The sign-in could not start">{leave.error.message}</Notice>}
+            <Title order={1} fz={20}>
+              Sign in
+            </Title>
+            {problem && (
+              <Notice tone="warn" title="Please sign in again">
+                {problem}
+              </Notice>
+            )}
+            {leave.error && (
+              <Notice tone="bad" title="The sign-in could not start">
+                {leave.error.message}
+              </Notice>
+            )}
             <Loaded query={settings}>
               {({ issuer }) => (
                 <>
                   {issuer && (
                     <>
-                      <Button loading={leave.isPending} onClick={() => leave.mutate()}>Continue with {new URL(issuer).host}</Button>
+                      <Button loading={leave.isPending} onClick={() => leave.mutate()}>
+                        Continue with {new URL(issuer).host}
+                      </Button>
                       <Divider label="or" />
                     </>
                   )}
@@ -68,11 +82,27 @@ function TokenForm({ returnTo, secondary }: { returnTo: string; secondary: boole
     },
   });
   return (
-    <form onSubmit={(event) => { event.preventDefault(); check.mutate(); }}>
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        check.mutate();
+      }}
+    >
       <Stack gap="sm">
-        <TextInput type="password" label="Token" description="It is kept in this tab only." required withAsterisk={false} autoComplete="off" value={text}
-          onChange={(event) => setText(event.currentTarget.value)} error={check.error?.message} />
-        <Button type="submit" variant={secondary ? "default" : "filled"} loading={check.isPending}>Use this token</Button>
+        <TextInput
+          type="password"
+          label="Token"
+          description="It is kept in this tab only."
+          required
+          withAsterisk={false}
+          autoComplete="off"
+          value={text}
+          onChange={(event) => setText(event.currentTarget.value)}
+          error={check.error?.message}
+        />
+        <Button type="submit" variant={secondary ? "default" : "filled"} loading={check.isPending}>
+          Use this token
+        </Button>
       </Stack>
     </form>
   );

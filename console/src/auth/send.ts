@@ -34,7 +34,10 @@ export async function sendSignedIn(url: string, request: RequestInit): Promise<R
     }
   }
   if (response.status === unauthenticated) {
-    const refusal = (await response.clone().json().catch(() => ({}))) as { error?: { message?: string } };
+    const refusal = (await response
+      .clone()
+      .json()
+      .catch(() => ({}))) as { error?: { message?: string } };
     endSession(token ? (refusal.error?.message ?? "The token was refused.") : "");
   }
   return response;

@@ -110,7 +110,6 @@ export function ChangeDialog<Answer, Base extends object | undefined = undefined
               {summary && <div>{summary}</div>}
               {review.plan !== undefined &&
                 (renderPlan?.(review.plan) ?? <Plan answer={review.plan} base={change.seen} />)}
-              {/* oxlint-disable-next-line jsx-a11y/no-autofocus -- The field that had the focus is gone. */}
               <TextInput
                 autoFocus
                 label="Reason"

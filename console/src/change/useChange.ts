@@ -42,8 +42,8 @@ export function useChange<Answer, Base extends object | undefined>({
   const [seen, setSeen] = useState(base?.resource as Base);
   const working = useRef(false);
 
-  const afterFailure = async (error: Error): Promise<State<Answer>> => {
-    if (error instanceof FleetgateError && error.reason === "ETAG_MISMATCH" && base && seen) {
+  const afterFailure = async (failure: Error): Promise<State<Answer>> => {
+    if (failure instanceof FleetgateError && failure.reason === "ETAG_MISMATCH" && base && seen) {
       const latest = await base.read().catch(() => undefined);
       if (latest) {
         setSeen(latest);
@@ -52,9 +52,9 @@ export function useChange<Answer, Base extends object | undefined>({
     }
     // After an outage the write may have been accepted, so only the same request id is safe to send.
     const inDoubt =
-      error instanceof FleetgateError &&
-      ["UNAVAILABLE", "UNKNOWN", "DEADLINE_EXCEEDED", "INTERNAL"].includes(error.status);
-    return { error, review: inDoubt ? state.review : undefined };
+      failure instanceof FleetgateError &&
+      ["UNAVAILABLE", "UNKNOWN", "DEADLINE_EXCEEDED", "INTERNAL"].includes(failure.status);
+    return { error: failure, review: inDoubt ? state.review : undefined };
   };
 
   const attempt = async (work: () => Promise<State<Answer>>) => {

@@ -82,7 +82,7 @@ export function Facts({ children }: { children: Record<string, ReactNode> }) {
   return (
     <dl className={classes.facts}>
       {Object.entries(children)
-        .filter(([, value]) => value || value === 0)
+        .filter(([, value]) => Boolean(value) || value === 0)
         .map(([name, value]) => (
           <div key={name}>
             <dt>{name}</dt>

@@ -2,7 +2,10 @@ import type { Cluster } from "@fleetgate/client";
 import { expect } from "@playwright/test";
 
 async function post(path: string, body = {}): Promise<void> {
-  const response = await globalThis.fetch(`${process.env.SIMULATOR_URL}/${path}`, { method: "POST", body: JSON.stringify(body) });
+  const response = await globalThis.fetch(`${process.env.SIMULATOR_URL}/${path}`, {
+    method: "POST",
+    body: JSON.stringify(body),
+  });
   expect(response.ok, await response.text()).toBe(true);
 }
 
@@ -13,5 +16,7 @@ export function rehearse({ upstreamId }: Cluster, trouble: "degrade" | "heal" | 
 
 /** Resizes a GKE cluster's pool `general`, as someone would in the cloud's own console. */
 export function resizeOnPlatform({ location, upstreamId }: Cluster, nodeCount: number) {
-  return post(`v1/projects/sim-project/locations/${location}/clusters/${upstreamId}/nodePools/general:setSize`, { nodeCount });
+  return post(`v1/projects/sim-project/locations/${location}/clusters/${upstreamId}/nodePools/general:setSize`, {
+    nodeCount,
+  });
 }

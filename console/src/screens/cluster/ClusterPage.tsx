@@ -30,23 +30,34 @@ export default function ClusterPage() {
   const family = useApi(
     ["family", name],
     async (options): Promise<Family> => {
-      const [cluster, pools] = await Promise.all([client.getCluster(name, options), collect(client.allNodePools(name, { ...options, view: "FULL" }))]);
+      const [cluster, pools] = await Promise.all([
+        client.getCluster(name, options),
+        collect(client.allNodePools(name, { ...options, view: "FULL" })),
+      ]);
       return { cluster, pools };
     },
     { about: name },
   );
-  const found = family.error && "status" in family.error && family.error.status === "NOT_FOUND" ? undefined : family.data;
+  const found =
+    family.error && "status" in family.error && family.error.status === "NOT_FOUND" ? undefined : family.data;
 
   return (
     <Page
       key={name}
       title={id}
-      crumbs={[{ label: "Clusters", to: "/clusters" }, { label: project, to: listPath({ project }) }]}
+      crumbs={[
+        { label: "Clusters", to: "/clusters" },
+        { label: project, to: listPath({ project }) },
+      ]}
       badges={found && <ClusterTags resource={found.cluster} />}
       description={found?.cluster.description}
       actions={found && <ClusterActions {...found} />}
     >
-      <Tabs value={["spec", "history"].includes(tab) ? tab : "summary"} onChange={(value) => setUrl({ tab: value === "summary" ? null : value })} keepMounted={false}>
+      <Tabs
+        value={["spec", "history"].includes(tab) ? tab : "summary"}
+        onChange={(value) => setUrl({ tab: value === "summary" ? null : value })}
+        keepMounted={false}
+      >
         <Tabs.List mb="md">
           <Tabs.Tab value="summary">Summary</Tabs.Tab>
           <Tabs.Tab value="spec">Spec</Tabs.Tab>
@@ -60,9 +71,7 @@ export default function ClusterPage() {
         </Tabs.Panel>
         {/* The history outlives the cluster. */}
         <Tabs.Panel value="history">
-          <Panel flush>
-            {familyFilter(name)}
-          </Panel>
+          <Panel flush>{familyFilter(name)}</Panel>
         </Tabs.Panel>
       </Tabs>
     </Page>
@@ -73,9 +82,13 @@ function Summary({ cluster, pools }: Family) {
   const members = [cluster, ...pools];
   return (
     <Stack>
-      {members.map((member) => <Findings key={member.name} member={member} />)}
+      {members.map((member) => (
+        <Findings key={member.name} member={member} />
+      ))}
       <Running cluster={cluster.name} />
-      {members.map((member) => <DriftPanel key={member.name} member={member} />)}
+      {members.map((member) => (
+        <DriftPanel key={member.name} member={member} />
+      ))}
       <Details cluster={cluster} />
       <Pools cluster={cluster} pools={pools} />
     </Stack>

@@ -36,10 +36,24 @@ export function Details({ cluster }: { cluster: Stored<Cluster> }) {
       title="Details"
       actions={
         <>
-          <ActionButton size="xs" icon={Hourglass} need={needTo("delete", cluster)} blocked={whyUnchangeable(cluster)} dialog={(close) => <ExpiryDialog cluster={cluster} onClose={close} />}>
+          <ActionButton
+            size="xs"
+            icon={Hourglass}
+            need={needTo("delete", cluster)}
+            blocked={whyUnchangeable(cluster)}
+            dialog={(close) => <ExpiryDialog cluster={cluster} onClose={close} />}
+          >
             {expireTime ? "Extend expiry" : "Set expiry"}
           </ActionButton>
-          <ActionButton size="xs" icon={RefreshCw} need={needTo("operate", cluster)} loading={readNow.isPending} onClick={() => readNow.mutate()}>Read now</ActionButton>
+          <ActionButton
+            size="xs"
+            icon={RefreshCw}
+            need={needTo("operate", cluster)}
+            loading={readNow.isPending}
+            onClick={() => readNow.mutate()}
+          >
+            Read now
+          </ActionButton>
         </>
       }
     >
@@ -51,7 +65,11 @@ export function Details({ cluster }: { cluster: Stored<Cluster> }) {
             Nodes: status.nodeCount,
             Location: cluster.location,
             Provider: <ResourceLink name={cluster.provider} />,
-            Blueprint: blueprint && <><ResourceLink name={blueprint.name} />, revision {blueprint.revision}</>,
+            Blueprint: blueprint && (
+              <>
+                <ResourceLink name={blueprint.name} />, revision {blueprint.revision}
+              </>
+            ),
             "Overrides of the blueprint": status.overrides?.join(", "),
             Management: describeManagement(cluster.management),
             "Deletion protection": cluster.deletionProtection && "On",

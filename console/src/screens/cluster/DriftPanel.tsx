@@ -11,7 +11,9 @@ export function DriftPanel({ member }: { member: Member }) {
   const drift = member.status?.drift;
   return (
     drift && (
-      <Panel flush title={`Drift of ${describeName(member.name)}`}
+      <Panel
+        flush
+        title={`Drift of ${describeName(member.name)}`}
         actions={
           <>
             <ReconcileButton member={member} mode="ACCEPT" label="Keep the platform's values" />
@@ -19,7 +21,9 @@ export function DriftPanel({ member }: { member: Member }) {
           </>
         }
       >
-        <DataTable label="Drift" rows={drift}
+        <DataTable
+          label="Drift"
+          rows={drift}
           columns={[
             { header: "Field", width: "40%", cell: ({ field }) => <Value value={field} /> },
             { header: "Spec", width: "30%", cell: ({ want }) => <Value value={want} /> },

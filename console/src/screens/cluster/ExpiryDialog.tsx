@@ -27,20 +27,53 @@ export function ExpiryDialog({ cluster, onClose }: { cluster: Stored<Cluster>; o
   const id = idOf(cluster.name);
 
   return (
-    <ChangeDialog title={`Expiry of ${id}`} confirm="Save" base={baseOf(cluster)} onClose={onClose} destroys={sooner ? id : undefined}
+    <ChangeDialog
+      title={`Expiry of ${id}`}
+      confirm="Save"
+      base={baseOf(cluster)}
+      onClose={onClose}
+      destroys={sooner ? id : undefined}
       send={(write, base) => update(base, { expireTime }, { ...write, updateMask: "expireTime" })}
-      summary={expireTime && <Notice tone={sooner ? "bad" : "neutral"} title={<>It will be deleted <Time value={expireTime} /></>}>Its pools, and all that runs on them, go with it.</Notice>}
+      summary={
+        expireTime && (
+          <Notice
+            tone={sooner ? "bad" : "neutral"}
+            title={
+              <>
+                It will be deleted <Time value={expireTime} />
+              </>
+            }
+          >
+            Its pools, and all that runs on them, go with it.
+          </Notice>
+        )
+      }
     >
       {(errorOf) => (
         <>
-          <TextInput data-autofocus type="datetime-local" label="Delete the cluster at" description="In your time zone" max="9999-01-01T00:00" required withAsterisk={false} disabled={never}
-            value={time} onChange={(event) => setTime(event.currentTarget.value)} error={errorOf("expireTime")} />
+          <TextInput
+            data-autofocus
+            type="datetime-local"
+            label="Delete the cluster at"
+            description="In your time zone"
+            max="9999-01-01T00:00"
+            required
+            withAsterisk={false}
+            disabled={never}
+            value={time}
+            onChange={(event) => setTime(event.currentTarget.value)}
+            error={errorOf("expireTime")}
+          />
           <Group gap="xs">
             {Object.entries(extensions).map(([label, days]) => (
-              <Button key={label} variant="default" size="xs" disabled={never} onClick={() => setTime(later(days))}>{label} {present ? "longer" : "from now"}</Button>
+              <Button key={label} variant="default" size="xs" disabled={never} onClick={() => setTime(later(days))}>
+                {label} {present ? "longer" : "from now"}
+              </Button>
             ))}
           </Group>
-          {present && <Switch label="Never expire" checked={never} onChange={(event) => setNever(event.currentTarget.checked)} />}
+          {present && (
+            <Switch label="Never expire" checked={never} onChange={(event) => setNever(event.currentTarget.checked)} />
+          )}
         </>
       )}
     </ChangeDialog>

@@ -16,7 +16,21 @@ export function Findings({ member }: { member: Member }) {
   return (
     <>
       {conditions.map(({ type, message, startTime }) => (
-        <Notice key={type} tone={state === "FAILED" || state === "MISSING" ? "bad" : "warn"} title={<>{where}{sentence(type)}{startTime && <>, first seen <Time value={startTime} /></>}</>}>
+        <Notice
+          key={type}
+          tone={state === "FAILED" || state === "MISSING" ? "bad" : "warn"}
+          title={
+            <>
+              {where}
+              {sentence(type)}
+              {startTime && (
+                <>
+                  , first seen <Time value={startTime} />
+                </>
+              )}
+            </>
+          }
+        >
           <Group justify="space-between" gap="xs">
             {message}
             {type === "CreateFailed" && <ReconcileButton member={member} mode="APPLY" label="Try again" />}
@@ -25,7 +39,15 @@ export function Findings({ member }: { member: Member }) {
         </Notice>
       ))}
       {violations.map(({ guardrail, message }) => (
-        <Notice key={guardrail} tone="warn" title={<>{where}Breaks the guardrail <ResourceLink name={guardrail} c="inherit" fw="inherit" underline="always" /></>}>
+        <Notice
+          key={guardrail}
+          tone="warn"
+          title={
+            <>
+              {where}Breaks the guardrail <ResourceLink name={guardrail} c="inherit" fw="inherit" underline="always" />
+            </>
+          }
+        >
           {message}
         </Notice>
       ))}

@@ -28,16 +28,28 @@ export function KubeconfigDialog({ cluster, onClose }: { cluster: Stored<Cluster
     <Modal opened onClose={onClose} title={`Kubeconfig of ${idOf(cluster.name)}`} size={520}>
       <Stack>
         <Text>
-          {admin ? "Whoever has this file can do anything in the cluster." : "The file holds no secret: kubectl signs you in with the cloud's own plugin."} The download is noted in the audit log.
+          {admin
+            ? "Whoever has this file can do anything in the cluster."
+            : "The file holds no secret: kubectl signs you in with the cloud's own plugin."}{" "}
+          The download is noted in the audit log.
         </Text>
         {(cluster.kind === "MAGNUM" || cluster.kind === "AKS") && (
-          <Checkbox label="Include an administrator's key" description={administer.reason ?? "Magnum needs this, and so does AKS without Entra ID."}
-            disabled={!administer.allowed} checked={admin} onChange={(event) => setAdmin(event.currentTarget.checked)} />
+          <Checkbox
+            label="Include an administrator's key"
+            description={administer.reason ?? "Magnum needs this, and so does AKS without Entra ID."}
+            disabled={!administer.allowed}
+            checked={admin}
+            onChange={(event) => setAdmin(event.currentTarget.checked)}
+          />
         )}
         {generate.error && <Refusal error={generate.error} />}
         <Group justify="flex-end" gap="xs">
-          <Button variant="default" onClick={onClose}>Cancel</Button>
-          <Button data-autofocus loading={generate.isPending} onClick={() => generate.mutate()}>Download</Button>
+          <Button variant="default" onClick={onClose}>
+            Cancel
+          </Button>
+          <Button data-autofocus loading={generate.isPending} onClick={() => generate.mutate()}>
+            Download
+          </Button>
         </Group>
       </Stack>
     </Modal>

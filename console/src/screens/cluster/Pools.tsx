@@ -28,7 +28,10 @@ export function Pools({ cluster, pools }: { cluster: Stored<Cluster>; pools: Sto
             cell: (pool) => (
               <>
                 <Text fw={500}>{idOf(pool.name)}</Text>
-                <Text component="div" hiddenFrom="sm" c="dimmed" fz="xs">{pool.status?.version}<ClusterTags resource={pool} /></Text>
+                <Text component="div" hiddenFrom="sm" c="dimmed" fz="xs">
+                  {pool.status?.version}
+                  <ClusterTags resource={pool} />
+                </Text>
               </>
             ),
           },

@@ -8,9 +8,18 @@ import { type Member, baseOf, needTo, reconcile, whyUnchangeable } from "./membe
 
 export function ReconcileButton({ member, mode, label }: { member: Member; mode: ReconcileMode; label: string }) {
   return (
-    <ActionButton size="xs" need={needTo("update", member)} blocked={mode !== "ACCEPT" && whyUnchangeable(member)}
+    <ActionButton
+      size="xs"
+      need={needTo("update", member)}
+      blocked={mode !== "ACCEPT" && whyUnchangeable(member)}
       dialog={(close) => (
-        <ChangeDialog title={`${label}: ${idOf(member.name)}`} confirm={label} base={baseOf(member)} send={(write, base) => reconcile(base, mode, write)} onClose={close} />
+        <ChangeDialog
+          title={`${label}: ${idOf(member.name)}`}
+          confirm={label}
+          base={baseOf(member)}
+          send={(write, base) => reconcile(base, mode, write)}
+          onClose={close}
+        />
       )}
     >
       {label}

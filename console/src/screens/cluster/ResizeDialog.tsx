@@ -20,21 +20,48 @@ export function ResizeDialog({ pool, onClose }: { pool: Stored<NodePool>; onClos
     : { nodeCount: Number(counts.nodeCount) };
 
   return (
-    <ChangeDialog title={`Resize ${idOf(pool.name)}`} confirm="Resize" base={baseOf(pool)} onClose={onClose}
+    <ChangeDialog
+      title={`Resize ${idOf(pool.name)}`}
+      confirm="Resize"
+      base={baseOf(pool)}
+      onClose={onClose}
       // In the mask and not in the body, autoscaling is turned off.
-      send={(write, base) => update(base, fields, { ...write, updateMask: scales ? "autoscaling" : `nodeCount${"autoscaling" in base ? ",autoscaling" : ""}` })}
+      send={(write, base) =>
+        update(base, fields, {
+          ...write,
+          updateMask: scales ? "autoscaling" : `nodeCount${"autoscaling" in base ? ",autoscaling" : ""}`,
+        })
+      }
     >
       {(errorOf) => {
         const input = (field: keyof typeof counts, label: string) => (
-          <TextInput key={field} data-autofocus type="number" min={0} max={100_000} required withAsterisk={false} label={label} description="Over all zones" error={errorOf(field)}
-            value={counts[field]} onChange={(event) => setCounts({ ...counts, [field]: event.currentTarget.value })} />
+          <TextInput
+            key={field}
+            data-autofocus
+            type="number"
+            min={0}
+            max={100_000}
+            required
+            withAsterisk={false}
+            label={label}
+            description="Over all zones"
+            error={errorOf(field)}
+            value={counts[field]}
+            onChange={(event) => setCounts({ ...counts, [field]: event.currentTarget.value })}
+          />
         );
         return (
           <>
             <Group grow align="flex-start">
-              {scales ? [input("minNodeCount", "Fewest nodes"), input("maxNodeCount", "Most nodes")] : input("nodeCount", "Nodes")}
+              {scales
+                ? [input("minNodeCount", "Fewest nodes"), input("maxNodeCount", "Most nodes")]
+                : input("nodeCount", "Nodes")}
             </Group>
-            <Switch label="Let the platform choose the size" checked={scales} onChange={(event) => setScales(event.currentTarget.checked)} />
+            <Switch
+              label="Let the platform choose the size"
+              checked={scales}
+              onChange={(event) => setScales(event.currentTarget.checked)}
+            />
           </>
         );
       }}

@@ -17,21 +17,35 @@ export function familyFilter(cluster: string): string {
   return `target = ${quote(cluster)} OR target = ${quote(`${cluster}/*`)}`;
 }
 
+function useOperations(cluster: string, filter: string, pageSize: number) {
+  return useApi(
+    ["listOperations", cluster, filter],
+    (options) =>
+      client.listOperations(projectOf(cluster), {
+        ...options,
+        filter: allOf(familyFilter(cluster), filter),
+        pageSize,
+      }),
+    { about: cluster },
+  ).data?.operations;
+}
+
 /** Running shows the unfinished operations of a cluster and its pools, and says so if the last one failed. */
 export function Running({ cluster }: { cluster: string }) {
-  const useOperations = (filter: string, pageSize: number) =>
-    useApi(
-      ["listOperations", cluster, filter],
-      (options) => client.listOperations(projectOf(cluster), { ...options, filter: allOf(familyFilter(cluster), filter), pageSize }),
-      { about: cluster },
-    ).data?.operations;
-  const running = useOperations("done = false", 10);
-  const [last] = useOperations("done = true", 1) ?? [];
+  const running = useOperations(cluster, "done = false", 10);
+  const [last] = useOperations(cluster, "done = true", 1) ?? [];
   return (
     <>
       {/* A failed create is a condition too. */}
       {last && operationState(last) === "FAILED" && last.metadata?.verb !== "create" && (
-        <Notice tone="bad" title={<ResourceLink name={last.name} c="inherit" fw="inherit" underline="always">The last operation failed</ResourceLink>}>
+        <Notice
+          tone="bad"
+          title={
+            <ResourceLink name={last.name} c="inherit" fw="inherit" underline="always">
+              The last operation failed
+            </ResourceLink>
+          }
+        >
           {last.error?.message}
         </Notice>
       )}
@@ -43,9 +57,13 @@ export function Running({ cluster }: { cluster: string }) {
               return (
                 <Stack key={operation.name} gap={8}>
                   <Group gap="xs">
-                    <ResourceLink name={operation.name}>{sentence(verb)} {describeName(target)}</ResourceLink>
+                    <ResourceLink name={operation.name}>
+                      {sentence(verb)} {describeName(target)}
+                    </ResourceLink>
                     <StateBadge state={operationState(operation)} />
-                    <Text span c="dimmed" fz={13}>{personName(requester)}, <Time value={createTime} /></Text>
+                    <Text span c="dimmed" fz={13}>
+                      {personName(requester)}, <Time value={createTime} />
+                    </Text>
                   </Group>
                   {operationState(operation) === "WAITING" && <Text c="dimmed">{statusMessage}</Text>}
                   <Steps steps={steps} />

@@ -25,7 +25,11 @@ function fieldsOf(member: Member): Field[] {
   // The platform's spec is the field that is named after the kind.
   const platform = (member.kind ?? "").toLowerCase().replaceAll(/_(.)/g, (_, letter: string) => letter.toUpperCase());
   const pool = isPool(member) ? member : undefined;
-  const wanted = flatten({ version: member.version, nodeCount: pool?.nodeCount, [platform]: Reflect.get(member, platform) });
+  const wanted = flatten({
+    version: member.version,
+    nodeCount: pool?.nodeCount,
+    [platform]: Reflect.get(member, platform),
+  });
   const got = flatten({ version, nodeCount: pool && nodeCount, ...observed });
   wanted.delete(platform); // An empty spec is no field.
   return [...new Set([...wanted.keys(), ...got.keys()])].map((name) => ({
@@ -45,15 +49,40 @@ export function Spec({ members }: { members: Member[] }) {
   return (
     <Stack>
       <Group justify="space-between">
-        <NativeSelect aria-label="Spec of" value={url.pool} onChange={(event) => setUrl({ pool: event.currentTarget.value })}
-          data={members.map((member) => ({ value: idIn(member), label: isPool(member) ? `Pool ${idIn(member)}` : "The cluster" }))} />
-        <Switch label="Show all that the platform reports" checked={Boolean(url.all)} onChange={(event) => setUrl({ all: event.currentTarget.checked ? "true" : null })} />
+        <NativeSelect
+          aria-label="Spec of"
+          value={url.pool}
+          onChange={(event) => setUrl({ pool: event.currentTarget.value })}
+          data={members.map((member) => ({
+            value: idIn(member),
+            label: isPool(member) ? `Pool ${idIn(member)}` : "The cluster",
+          }))}
+        />
+        <Switch
+          label="Show all that the platform reports"
+          checked={Boolean(url.all)}
+          onChange={(event) => setUrl({ all: event.currentTarget.checked ? "true" : null })}
+        />
       </Group>
       <Panel flush>
-        <DataTable label="Spec" rows={fields.filter(({ spec }) => url.all || spec !== undefined)}
-          empty={<Empty title="The spec sets no field">fleetgate manages only the fields that are set, and leaves the others to the platform.</Empty>}
+        <DataTable
+          label="Spec"
+          rows={fields.filter(({ spec }) => url.all || spec !== undefined)}
+          empty={
+            <Empty title="The spec sets no field">
+              fleetgate manages only the fields that are set, and leaves the others to the platform.
+            </Empty>
+          }
           columns={[
-            { header: "Field", width: "40%", cell: ({ name, drifted }) => <><Value value={name} /> {drifted && <Tag tone="warn">Drifted</Tag>}</> },
+            {
+              header: "Field",
+              width: "40%",
+              cell: ({ name, drifted }) => (
+                <>
+                  <Value value={name} /> {drifted && <Tag tone="warn">Drifted</Tag>}
+                </>
+              ),
+            },
             { header: "Spec", width: "30%", cell: ({ spec }) => <Value value={spec} unset="not managed" /> },
             { header: "Observed", cell: ({ observed }) => <Value value={observed} unset="not reported" /> },
           ]}

@@ -23,14 +23,18 @@ const upgrading = (member: Member, cluster: Stored<Cluster>): Action => ({
 
 const editing = (member: Member): Action => ({
   need: needTo("update", member),
-  dialog: (close) => <EditDialog {...baseOf(member)} update={(body, options) => update(member, body, options)} onClose={close} />,
+  dialog: (close) => (
+    <EditDialog {...baseOf(member)} update={(body, options) => update(member, body, options)} onClose={close} />
+  ),
 });
 
 const deleting = (member: Member, pools: Stored<NodePool>[] = []): Action => {
   const guarded = [member, ...pools].find(({ deletionProtection }) => deletionProtection);
   return {
     need: needTo("delete", member),
-    blocked: guarded ? `${idOf(guarded.name)} has deletionProtection. An admin can lift it with Edit.` : member.state === "DELETING" && "It is being deleted.",
+    blocked: guarded
+      ? `${idOf(guarded.name)} has deletionProtection. An admin can lift it with Edit.`
+      : member.state === "DELETING" && "It is being deleted.",
     dialog: (close) => <DeleteDialog member={member} pools={pools} onClose={close} />,
   };
 };
@@ -38,17 +42,33 @@ const deleting = (member: Member, pools: Stored<NodePool>[] = []): Action => {
 export function ClusterActions({ cluster, pools }: { cluster: Stored<Cluster>; pools: Stored<NodePool>[] }) {
   return (
     <>
-      <ActionButton icon={KeyRound} need={needTo("connect", cluster)} dialog={(close) => <KubeconfigDialog cluster={cluster} onClose={close} />}>Kubeconfig</ActionButton>
-      <ActionButton icon={Pencil} {...editing(cluster)}>Edit</ActionButton>
-      <ActionButton icon={Trash2} {...deleting(cluster, pools)}>Delete</ActionButton>
-      <ActionButton icon={ArrowUpToLine} variant="filled" {...upgrading(cluster, cluster)}>Upgrade</ActionButton>
+      <ActionButton
+        icon={KeyRound}
+        need={needTo("connect", cluster)}
+        dialog={(close) => <KubeconfigDialog cluster={cluster} onClose={close} />}
+      >
+        Kubeconfig
+      </ActionButton>
+      <ActionButton icon={Pencil} {...editing(cluster)}>
+        Edit
+      </ActionButton>
+      <ActionButton icon={Trash2} {...deleting(cluster, pools)}>
+        Delete
+      </ActionButton>
+      <ActionButton icon={ArrowUpToLine} variant="filled" {...upgrading(cluster, cluster)}>
+        Upgrade
+      </ActionButton>
     </>
   );
 }
 
 export function PoolActions({ pool, cluster }: { pool: Stored<NodePool>; cluster: Stored<Cluster> }) {
   const actions: Record<string, Action> = {
-    Resize: { need: needTo("operate", pool), blocked: whyUnchangeable(pool), dialog: (close) => <ResizeDialog pool={pool} onClose={close} /> },
+    Resize: {
+      need: needTo("operate", pool),
+      blocked: whyUnchangeable(pool),
+      dialog: (close) => <ResizeDialog pool={pool} onClose={close} />,
+    },
     Upgrade: upgrading(pool, cluster),
     Edit: editing(pool),
     Delete: deleting(pool),
@@ -56,7 +76,9 @@ export function PoolActions({ pool, cluster }: { pool: Stored<NodePool>; cluster
   return (
     <Group gap={6} justify="flex-end">
       {Object.entries(actions).map(([verb, action]) => (
-        <ActionButton key={verb} size="xs" px={10} aria-label={`${verb} ${idOf(pool.name)}`} {...action}>{verb}</ActionButton>
+        <ActionButton key={verb} size="xs" px={10} aria-label={`${verb} ${idOf(pool.name)}`} {...action}>
+          {verb}
+        </ActionButton>
       ))}
     </Group>
   );

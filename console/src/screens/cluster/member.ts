@@ -18,17 +18,24 @@ export function needTo(verb: "operate" | "update" | "delete" | "connect" | "admi
 
 /** Returns a change dialog's `base`. */
 export function baseOf(resource: Member): { resource: Member; read: () => Promise<Member> } {
-  return { resource, read: () => (isPool(resource) ? client.getNodePool(resource.name) : client.getCluster(resource.name)) };
+  return {
+    resource,
+    read: () => (isPool(resource) ? client.getNodePool(resource.name) : client.getCluster(resource.name)),
+  };
 }
 
 export function update(member: Member, fields: object, options: Write & { updateMask: string }): Promise<Operation> {
   const body = { etag: member.etag, ...fields };
-  return isPool(member) ? client.updateNodePool(member.name, body, options) : client.updateCluster(member.name, body, options);
+  return isPool(member)
+    ? client.updateNodePool(member.name, body, options)
+    : client.updateCluster(member.name, body, options);
 }
 
 export function reconcile(member: Member, mode: ReconcileMode, { reason, ...write }: Write): Promise<Operation> {
   const body = { ...write, mode, etag: member.etag };
-  return isPool(member) ? client.reconcileNodePool(member.name, body, { reason }) : client.reconcileCluster(member.name, body, { reason });
+  return isPool(member)
+    ? client.reconcileNodePool(member.name, body, { reason })
+    : client.reconcileCluster(member.name, body, { reason });
 }
 
 /** Says why the spec cannot be changed now, if it cannot. */

@@ -27,7 +27,9 @@ const columns: Column<Cluster>[] = [
     cell: ({ name, kind, status }) => (
       <>
         <ResourceLink name={name}>{idOf(name)}</ResourceLink>
-        <Text hiddenFrom="sm" c="dimmed" fz="xs">{[idOf(projectOf(name)), platformName(kind), status?.version].filter(Boolean).join(" · ")}</Text>
+        <Text hiddenFrom="sm" c="dimmed" fz="xs">
+          {[idOf(projectOf(name)), platformName(kind), status?.version].filter(Boolean).join(" · ")}
+        </Text>
       </>
     ),
   },
@@ -37,7 +39,16 @@ const columns: Column<Cluster>[] = [
   { header: "Location", from: "lg", cell: ({ location }) => location },
   { header: "Version", from: "sm", cell: ({ status }) => status?.version ?? "–" },
   { header: "Nodes", from: "sm", align: "right", cell: ({ status }) => status?.nodeCount ?? "–" },
-  { header: "Created", from: "lg", align: "right", cell: ({ createTime }) => <Text span c="dimmed"><Time value={createTime} /></Text> },
+  {
+    header: "Created",
+    from: "lg",
+    align: "right",
+    cell: ({ createTime }) => (
+      <Text span c="dimmed">
+        <Time value={createTime} />
+      </Text>
+    ),
+  },
 ];
 
 export default function ClusterList() {
@@ -56,11 +67,21 @@ export default function ClusterList() {
   return (
     <Page
       title="Clusters"
-      description={summary ? `${count(total(summary.groups), "cluster")} with ${count(total(summary.groups, "nodes"), "node")}` : "\u00a0"}
+      description={
+        summary
+          ? `${count(total(summary.groups), "cluster")} with ${count(total(summary.groups, "nodes"), "node")}`
+          : "\u00a0"
+      }
       actions={
         <>
-          {narrowed && <ActionButton icon={Milestone} to={withSearch("/new-rollout", { filter: rolloutFilter })}>Roll out to these</ActionButton>}
-          <ActionButton variant="filled" icon={Plus} to={withSearch("/new-cluster", { project: search.project })}>New cluster</ActionButton>
+          {narrowed && (
+            <ActionButton icon={Milestone} to={withSearch("/new-rollout", { filter: rolloutFilter })}>
+              Roll out to these
+            </ActionButton>
+          )}
+          <ActionButton variant="filled" icon={Plus} to={withSearch("/new-cluster", { project: search.project })}>
+            New cluster
+          </ActionButton>
         </>
       }
     >
@@ -72,9 +93,19 @@ export default function ClusterList() {
           columns={columns}
           empty={
             narrowed ? (
-              <Empty icon={SearchX} title="No cluster matches" action={<Button variant="default" onClick={clear}>Clear the filters</Button>} />
+              <Empty
+                icon={SearchX}
+                title="No cluster matches"
+                action={
+                  <Button variant="default" onClick={clear}>
+                    Clear the filters
+                  </Button>
+                }
+              />
             ) : (
-              <Empty icon={Boxes} title="No clusters yet">Those that you may see are listed here. Create one, or import running ones from a provider.</Empty>
+              <Empty icon={Boxes} title="No clusters yet">
+                Those that you may see are listed here. Create one, or import running ones from a provider.
+              </Empty>
             )
           }
         />

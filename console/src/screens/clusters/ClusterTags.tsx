@@ -16,7 +16,13 @@ export function ClusterTags({ resource }: { resource: Cluster | NodePool }) {
       {violations && <Tag tone="warn">{count(violations.length, "violation")}</Tag>}
       {management?.mode === "OBSERVE" && <Tag>Observed only</Tag>}
       {management?.mode === "PAUSED" && <Tag>Paused</Tag>}
-      {"expireTime" in resource && <Tag><span>Expires <Time value={resource.expireTime} /></span></Tag>}
+      {"expireTime" in resource && (
+        <Tag>
+          <span>
+            Expires <Time value={resource.expireTime} />
+          </span>
+        </Tag>
+      )}
     </Group>
   );
 }

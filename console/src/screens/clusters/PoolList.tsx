@@ -19,7 +19,10 @@ export function PoolList({ search }: { search: Search }) {
   );
   return (
     <Panel flush title="Node pools">
-      <PagedTable label="Node pools" paging={paging} empty={<Empty title="No node pool matches" />}
+      <PagedTable
+        label="Node pools"
+        paging={paging}
+        empty={<Empty title="No node pool matches" />}
         columns={[
           { header: "Name", cell: ({ name }) => <ResourceLink name={name} /> },
           { header: "State", cell: (pool) => <ClusterTags resource={pool} /> },

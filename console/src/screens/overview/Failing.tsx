@@ -14,7 +14,11 @@ export function Failing() {
     client.listClusters("projects/-", { ...options, filter: views.failing.filter(), pageSize: 5 }),
   );
   return (
-    <Panel flush title="Failing now" actions={failing.data?.nextPageToken && <More to={listPath({ show: "failing" })}>Show all</More>}>
+    <Panel
+      flush
+      title="Failing now"
+      actions={failing.data?.nextPageToken && <More to={listPath({ show: "failing" })}>Show all</More>}
+    >
       <Loaded query={failing}>
         {({ clusters = [], nextPageToken }) => (
           <Rows none={nextPageToken ? "None among the first clusters." : "No cluster is failing."}>

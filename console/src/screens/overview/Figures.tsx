@@ -39,15 +39,34 @@ function Figure({ view, icon: Icon, tone, hint }: FigureProps) {
   const clusters = total(data?.groups);
   const pools = useApi(
     ["listNodePools", view],
-    (options) => client.listNodePools("projects/-/clusters/-", { ...options, filter: views[view].filter(), pageSize: poolsCounted }),
+    (options) =>
+      client.listNodePools("projects/-/clusters/-", {
+        ...options,
+        filter: views[view].filter(),
+        pageSize: poolsCounted,
+      }),
     { enabled: coversPools({ show: view }) },
   ).data;
   const pending = isError ? "?" : <Skeleton h={26} w={40} my={7} />;
   return (
-    <Link to={listPath({ show: view })} className={classes.figure} data-tone={clusters > 0 || pools?.nodePools ? tone : "neutral"}>
-      <div className={classes.figureLabel}>{views[view].label}<Icon size={16} /></div>
-      <div className={classes.figureValue}>{data ? clusters.toLocaleString("en") : pending}
-{pools?.nodePools && <span>and {pools.nextPageToken && "over "}{count(pools.nodePools.length, "pool")}</span>}</div>
+    <Link
+      to={listPath({ show: view })}
+      className={classes.figure}
+      data-tone={clusters > 0 || pools?.nodePools ? tone : "neutral"}
+    >
+      <div className={classes.figureLabel}>
+        {views[view].label}
+        <Icon size={16} />
+      </div>
+      <div className={classes.figureValue}>
+        {data ? clusters.toLocaleString("en") : pending}
+        {pools?.nodePools && (
+          <span>
+            and {pools.nextPageToken && "over "}
+            {count(pools.nodePools.length, "pool")}
+          </span>
+        )}
+      </div>
       <div className={classes.figureHint}>{hint}</div>
     </Link>
   );

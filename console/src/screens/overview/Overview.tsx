@@ -23,10 +23,18 @@ export default function Overview() {
       title="Overview"
       description={
         fleet ? (
-          <Anchor component={Link} to="/clusters" c="dimmed">{count(total(fleet.groups), "cluster")} with {count(total(fleet.groups, "nodes"), "node")}</Anchor>
-        ) : "\u00a0"
+          <Anchor component={Link} to="/clusters" c="dimmed">
+            {count(total(fleet.groups), "cluster")} with {count(total(fleet.groups, "nodes"), "node")}
+          </Anchor>
+        ) : (
+          "\u00a0"
+        )
       }
-      actions={<ActionButton variant="filled" icon={Plus} to="/new-cluster">New cluster</ActionButton>}
+      actions={
+        <ActionButton variant="filled" icon={Plus} to="/new-cluster">
+          New cluster
+        </ActionButton>
+      }
     >
       <Figures />
       <div className={classes.columns}>
@@ -34,9 +42,15 @@ export default function Overview() {
           <Panel title="Versions by platform">
             <Loaded query={releases}>
               {({ groups, truncated }) =>
-                groups ? <Versions groups={groups} truncated={truncated} /> : (
+                groups ? (
+                  <Versions groups={groups} truncated={truncated} />
+                ) : (
                   <Empty icon={Boxes} title="No clusters yet">
-                    Create one, or import running ones from <Anchor component={Link} to="/providers" underline="always">a provider</Anchor>.
+                    Create one, or import running ones from{" "}
+                    <Anchor component={Link} to="/providers" underline="always">
+                      a provider
+                    </Anchor>
+                    .
                   </Empty>
                 )
               }

@@ -21,7 +21,9 @@ export function Projects() {
           {groups.slice(0, shown).map(({ values, clusters = 0, nodes = 0 }) => (
             <Link key={values?.project} to={listPath({ project: idOf(values?.project) })}>
               <b>{idOf(values?.project)}</b>
-              <span>{count(clusters, "cluster")}, {count(nodes, "node")}</span>
+              <span>
+                {count(clusters, "cluster")}, {count(nodes, "node")}
+              </span>
             </Link>
           ))}
         </div>

@@ -9,7 +9,10 @@ import classes from "./Overview.module.css";
 export function Rows({ none, children }: { none: string; children: ReactNode[] }) {
   if (children.length === 0) {
     return (
-      <Group gap="xs" p="md" c="dimmed"><CircleCheck size={16} color="var(--good)" />{none}</Group>
+      <Group gap="xs" p="md" c="dimmed">
+        <CircleCheck size={16} color="var(--good)" />
+        {none}
+      </Group>
     );
   }
   return <ul className={classes.rows}>{children}</ul>;
@@ -18,12 +21,21 @@ export function Rows({ none, children }: { none: string; children: ReactNode[] }
 export function Row({ title, badge, children }: { title: ReactNode; badge: ReactNode; children?: ReactNode }) {
   return (
     <li>
-      <Group justify="space-between" gap="0 8px">{title}{badge}</Group>
-      <Text component="div" c="dimmed" fz={13} lineClamp={3}>{children}</Text>
+      <Group justify="space-between" gap="0 8px">
+        {title}
+        {badge}
+      </Group>
+      <Text component="div" c="dimmed" fz={13} lineClamp={3}>
+        {children}
+      </Text>
     </li>
   );
 }
 
 export function More({ to, children }: { to: string; children: ReactNode }) {
-  return <Anchor component={Link} to={to} fz={13}>{children}</Anchor>;
+  return (
+    <Anchor component={Link} to={to} fz={13}>
+      {children}
+    </Anchor>
+  );
 }

@@ -20,7 +20,9 @@ const unfinished = "done = false";
 /** UnderWay shows the rollouts and the operations that have not ended. */
 export function UnderWay() {
   const rollouts = useApi(["listRollouts", "under way"], async (options) => {
-    const places = await Promise.all(["", "projects/-"].map((parent) => collect(client.allRollouts(parent, options)).catch(noneIfDenied)));
+    const places = await Promise.all(
+      ["", "projects/-"].map((parent) => collect(client.allRollouts(parent, options)).catch(noneIfDenied)),
+    );
     return places.flat().filter((rollout) => !rolloutEnded(rollout));
   });
   const operations = useApi(["listOperations", "under way"], (options) =>
@@ -32,18 +34,31 @@ export function UnderWay() {
         <Loaded query={rollouts}>
           {(all) => (
             <Rows none="No rollout is under way.">
-              {all.slice(0, shown).map((rollout) => <RolloutRow key={rollout.name} rollout={rollout} />)}
+              {all.slice(0, shown).map((rollout) => (
+                <RolloutRow key={rollout.name} rollout={rollout} />
+              ))}
             </Rows>
           )}
         </Loaded>
       </Panel>
-      <Panel flush title="Running operations" actions={<More to={withSearch("/operations", { filter: unfinished })}>All running</More>}>
+      <Panel
+        flush
+        title="Running operations"
+        actions={<More to={withSearch("/operations", { filter: unfinished })}>All running</More>}
+      >
         <Loaded query={operations}>
           {(page) => (
             <Rows none="Nothing is running.">
               {(page.operations ?? []).map((operation) => (
-                <Row key={operation.name} badge={<StateBadge state={operationState(operation)} />}
-                  title={<ResourceLink name={operation.name}>{sentence(operation.metadata?.verb)} {shortName(operation.metadata?.target)}</ResourceLink>}>
+                <Row
+                  key={operation.name}
+                  badge={<StateBadge state={operationState(operation)} />}
+                  title={
+                    <ResourceLink name={operation.name}>
+                      {sentence(operation.metadata?.verb)} {shortName(operation.metadata?.target)}
+                    </ResourceLink>
+                  }
+                >
                   {operation.metadata?.statusMessage}
                 </Row>
               ))}
@@ -67,9 +82,27 @@ function RolloutRow({ rollout: { name, state, status: { counts = {}, reason, mes
   const targets = Object.values(counts).reduce((sum, each) => sum + each, 0);
   const done = (counts.SUCCEEDED ?? 0) + (counts.SKIPPED ?? 0);
   return (
-    <Row title={<ResourceLink name={name} />} badge={reason === "AWAITING_APPROVAL" ? <Tag tone="warn" dot>Needs approval</Tag> : <StateBadge state={state} />}>
+    <Row
+      title={<ResourceLink name={name} />}
+      badge={
+        reason === "AWAITING_APPROVAL" ? (
+          <Tag tone="warn" dot>
+            Needs approval
+          </Tag>
+        ) : (
+          <StateBadge state={state} />
+        )
+      }
+    >
       {message}
-      {targets > 0 && <Progress mt={6} size="sm" value={(100 * done) / targets} aria-label={`${done} of ${targets} clusters are done`} />}
+      {targets > 0 && (
+        <Progress
+          mt={6}
+          size="sm"
+          value={(100 * done) / targets}
+          aria-label={`${done} of ${targets} clusters are done`}
+        />
+      )}
     </Row>
   );
 }

@@ -12,7 +12,8 @@ import classes from "./Overview.module.css";
 const oldestShade = 4;
 
 const minorIn = ({ values }: ClusterGroup) => minorOf(values?.["status.version"]) || noVersion;
-const newestFirst = (a: string, b: string) => Number(a === noVersion) - Number(b === noVersion) || compareVersions(b, a);
+const newestFirst = (a: string, b: string) =>
+  Number(a === noVersion) - Number(b === noVersion) || compareVersions(b, a);
 
 /** Versions has a bar for each platform, divided by minor version. A version has the same colour in every bar. */
 export function Versions({ groups, truncated }: { groups: ClusterGroup[]; truncated?: boolean }) {
@@ -26,7 +27,13 @@ export function Versions({ groups, truncated }: { groups: ClusterGroup[]; trunca
     <Stack gap="md">
       <Group gap="4px 16px">
         {minors.map((version) => (
-          <Link key={version} to={listPath({ version })} className={classes.legend} data-shade={shade(version)} aria-label={`${version}: ${count(total(byMinor.get(version)), "cluster")}`}>
+          <Link
+            key={version}
+            to={listPath({ version })}
+            className={classes.legend}
+            data-shade={shade(version)}
+            aria-label={`${version}: ${count(total(byMinor.get(version)), "cluster")}`}
+          >
             <b>{version}</b> {total(byMinor.get(version)).toLocaleString("en")}
           </Link>
         ))}
@@ -38,17 +45,28 @@ export function Versions({ groups, truncated }: { groups: ClusterGroup[]; trunca
               {platformName(kind)} <span>{total(own).toLocaleString("en")}</span>
             </Link>
             <div className={classes.bar}>
-              {[...Map.groupBy(own, minorIn)].toSorted(([a], [b]) => newestFirst(a, b)).map(([version, same]) => (
-                <Link key={version} to={listPath({ kind, version })} data-shade={shade(version)} style={{ flexGrow: total(same) }}
-                  aria-label={`${platformName(kind)} ${version}: ${count(total(same), "cluster")}`}>
-                  <b>{version}</b> {total(same).toLocaleString("en")}
-                </Link>
-              ))}
+              {[...Map.groupBy(own, minorIn)]
+                .toSorted(([a], [b]) => newestFirst(a, b))
+                .map(([version, same]) => (
+                  <Link
+                    key={version}
+                    to={listPath({ kind, version })}
+                    data-shade={shade(version)}
+                    style={{ flexGrow: total(same) }}
+                    aria-label={`${platformName(kind)} ${version}: ${count(total(same), "cluster")}`}
+                  >
+                    <b>{version}</b> {total(same).toLocaleString("en")}
+                  </Link>
+                ))}
             </div>
           </li>
         ))}
       </ul>
-      {truncated && <Text c="dimmed" fz="xs">Only the 1,000 most common releases are counted.</Text>}
+      {truncated && (
+        <Text c="dimmed" fz="xs">
+          Only the 1,000 most common releases are counted.
+        </Text>
+      )}
     </Stack>
   );
 }

@@ -33,9 +33,6 @@ func conditionsOf(m proto.Message) []*v1.Condition {
 	return nil
 }
 
-// ownerOf returns the owner that `apply --owner` recorded, or "".
-func ownerOf(doc resource.Doc) string { return doc.GetAnnotations()[resource.OwnerAnnotation] }
-
 // fieldName spells a path of the resource with the given name as manifests do.
 func fieldName(name, path string) string {
 	if c := resource.CollectionOf(resource.Name(name)); c != nil {

@@ -74,7 +74,7 @@ func showRecord(t *terminal, doc resource.Doc) {
 		{"endpoint", resource.StringField(status, "endpoint")},
 		{"created", timeAndAge(doc.GetCreateTime())},
 		{"last read", timeAndAge(status.(interface{ GetObserveTime() *timestamppb.Timestamp }).GetObserveTime())},
-		{"owner", ownerOf(doc)},
+		{"owner", resource.OwnerOf(doc)},
 	} {
 		if fact[1] != "" {
 			t.line(plain, "  %s: %s", fact[0], fact[1])

@@ -175,7 +175,7 @@ func (r *reversal) warnings() (warnings []string) {
 	if len(removed) > 0 {
 		warnings = append(warnings, "the spec had no earlier value for "+strings.Join(removed, ", ")+", so this removes it, even if the platform had one")
 	}
-	if owner := ownerOf(r.current); owner != "" {
+	if owner := resource.OwnerOf(r.current); owner != "" {
 		warnings = append(warnings, "the files of the owner "+owner+" may set these fields again at their next apply")
 	}
 	return warnings

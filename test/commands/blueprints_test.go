@@ -81,7 +81,7 @@ func TestBlueprintCommands(t *testing.T) {
 	assert.Contains(t, shown, "override: labels.env")
 
 	const update = "clusters update web -p demo "
-	assert.Contains(t, w.run(update+"--set size=3 --dry-run").ok(), "~ nodePools.general.node_count: 2 -> 3")
+	assert.Contains(t, w.run(update+"--set size=3 --dry-run").ok(), "~ nodePools.general.nodeCount: 2 -> 3")
 	smaller := w.file("name: " + web + "\nblueprint: {parameters: {size: 1}}\n")
 	assert.Contains(t, w.run("plan -f", smaller).exits(2), "it may remove nodes from general")
 	w.run("apply -f", smaller).fails() // It would have to ask.

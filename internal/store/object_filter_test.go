@@ -158,6 +158,9 @@ func TestFiltersCanUseAnIndex(t *testing.T) {
 	for filter, index := range map[string]string{
 		`project = demo`:                    "resources_name|resources_by_age",
 		`blueprint.name = blueprints/small`: "resources_by_blueprint",
+		`drifted = true`:                    "resources_drifted",
+		`management.mode = PAUSED`:          "resources_by_mode",
+		`expire_time:*`:                     "resources_expiring",
 		`violations:*`:                      "resources_violating|resources_by_violation",
 		`violations:guardrails/team`:        "resources_violating|resources_by_violation",
 	} {

@@ -73,9 +73,16 @@ func TestEveryExampleRuns(t *testing.T) {
 				checkVersions(t, g.Client, got)
 				query = "?force=true"
 			}
+			cluster := resource.Name(made).Root()
+			if resource.Clusters.Contains(cluster) {
+				checkNodeCount(t, g, string(cluster))
+			}
 			g.Patch(made, `{"deletionProtection": false}`).Succeeds()
 			g.Delete(made + query).Succeeds()
 			g.Get(made).Refused("NOT_FOUND")
+			if string(cluster) != made {
+				checkNodeCount(t, g, string(cluster))
+			}
 		})
 	}
 }

@@ -32,6 +32,7 @@ var parts = []part{
 	{"workers", workers},
 	{"waiting", waiting},
 	{"growth", growth},
+	{"portal", portal},
 	{"guardrails", guardrails},
 	{"rollouts", rollouts},
 	{"plan", planUnchanged},

@@ -69,7 +69,8 @@ func callClusters(c *client) {
 	c.completes("updateCluster", args{"updateMask": "version"})
 	c.completes("reconcileCluster", nil)
 	assert.True(c.t, c.ok("getCluster", nil).Has("status.observed.gke"))
-	c.ok("listClusters", args{"project": "-", "view": "FULL", "filter": "kind = GKE"})
+	c.ok("listClusters", args{"project": "-", "view": "FULL", "filter": "kind = GKE", "orderBy": "create_time desc"})
+	assert.Len(c.t, c.ok("summarizeClusters", args{"project": "-", "groupBy": "kind,status.version"}).Objects("groups"), 1)
 	c.ok("generateKubeconfig", nil)
 
 	c.completes("createNodePool", nil)

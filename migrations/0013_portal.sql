@@ -105,6 +105,9 @@ CREATE OR REPLACE FUNCTION is_failure(outcome bytea) RETURNS boolean LANGUAGE sq
 
 DROP INDEX CONCURRENTLY IF EXISTS operations_failed;
 CREATE INDEX CONCURRENTLY operations_failed ON operations (seq) WHERE is_failure(outcome);
+-- An operation enters it only once, as it ends. operations_unfinished has the others.
+DROP INDEX CONCURRENTLY IF EXISTS operations_by_create_time;
+CREATE INDEX CONCURRENTLY operations_by_create_time ON operations (create_time, seq) WHERE end_time IS NOT NULL;
 
 -- Events
 

@@ -17,22 +17,10 @@ import (
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
 	"github.com/fleetgate/fleetgate/internal/record"
 	"github.com/fleetgate/fleetgate/internal/resource"
-	"github.com/fleetgate/fleetgate/internal/store/filter"
 )
 
 const selectOperation = `SELECT uid::text, seq, target_uid::text, root_uid::text, provider, due_time, epoch, lease_time,
 	CASE WHEN holder_epoch = epoch THEN holder ELSE 0 END AS holder, ` + operationLabels + ` AS labels, metadata, work, outcome FROM operations`
-
-var operationFilter = filter.Fields{
-	"target":      filter.Name("target"),
-	"verb":        filter.AnyCase("verb"),
-	"done":        filter.Bool("end_time IS NOT NULL"),
-	"failed":      filter.Bool("is_failure(outcome)"),
-	"phase":       filter.Enum("phase", v1.OperationMetadata_Phase(0).Descriptor()),
-	"create_time": filter.Time("create_time"),
-	// The first release has it only in the metadata.
-	"requester": filter.Text("coalesce(requester, convert_from(proto_field(metadata, 3), 'UTF8'))"),
-}
 
 // Operation returns the operation with the given name.
 func (s *Store) Operation(ctx context.Context, name resource.Name) (*resource.Operation, error) {

@@ -145,8 +145,10 @@ func TestAPortalFindsSortsAndCounts(t *testing.T) {
 		`failed = true`:                    "bad",
 		`failed = false AND verb = create`: "api db web",
 		`phase = queued`:                   "api",
-		`requester = "user:ci@*"`:         "api",
+		`requester = "user:ci@*"`:          "api",
 		`verb = create AND create_time >= "` + failed.Text("metadata.createTime") + `"`: "api bad",
+		`create_time < "` + failed.Text("metadata.createTime") + `"`:                    "db web",
+		`NOT create_time > 2099-01-01T00:00:00Z AND done = false`:                       "api",
 	} {
 		assert.Equal(t, want, ids(column(g.Get(filtered("projects/-/operations", filter)), "operations", "metadata.target")), filter)
 	}

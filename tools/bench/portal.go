@@ -40,6 +40,7 @@ var portalPages = []struct{ list, filter, order string }{
 	{"operations", `phase = WAITING`, ""},
 	{"operations", `requester = "user:7"`, ""},
 	{"operations", `create_time < "2020-01-01T01:00:00Z"`, ""},
+	{"operations", `create_time >= "2020-01-05T03:00:00Z"`, ""},
 	{"events", `failed = true`, ""},
 }
 

@@ -37,6 +37,12 @@ credentials:
   # Each key is a file that a provider's credentials.file can name.
   secretName: ""
 
+webhooks:
+  # Has the key webhook.key, of 32 bytes or more. Without it, no webhook can be created.
+  secretName: ""
+  # Ranges that webhooks may post to besides public addresses, such as 10.20.0.0/16.
+  allow: []
+
 tls:
   # Has tls.crt and tls.key. Without it, end TLS in a proxy.
   secretName: ""

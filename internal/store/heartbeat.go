@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // HeartbeatTimeout is how long a replica may be silent before others take its leases.
@@ -55,13 +55,12 @@ func (s *Store) StartHeartbeat(ctx context.Context, timeout time.Duration) {
 	h.mu.Lock()
 	h.replica, h.timeout = 1+rand.Int64N(math.MaxInt64), timeout
 	h.mu.Unlock()
-	s.LogFailure(ctx, "starting the heartbeat", s.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
-		if err := h.beat(ctx, conn.Conn().PgConn()); err != nil {
-			return err
-		}
-		_, err := conn.Exec(ctx, pruneHeartbeats)
-		return err
-	}))
+	conn, err := pgconn.ConnectConfig(ctx, s.watchdog.config)
+	if err == nil {
+		defer conn.Close(ctx)
+		err = cmp.Or(h.beat(ctx, conn), conn.Exec(ctx, pruneHeartbeats).Close())
+	}
+	s.LogFailure(ctx, "starting the heartbeat", err)
 }
 
 // beat sends a heartbeat, or only a ping if it has not been started.

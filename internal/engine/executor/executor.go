@@ -26,9 +26,6 @@ import (
 const (
 	// drainGrace is how long an upstream call may go on once the workers are told to stop.
 	drainGrace = 3 * time.Second
-	// newerReleasePause is how long an operation that needs a newer release is passed over.
-	// With a short pause, many of them would fill their provider's turn, and its other operations would never start.
-	newerReleasePause = time.Minute
 	// pollInterval is how soon a replica notices the end of a backoff or a lease, and
 	// what other replicas accepted. A NOTIFY in every accepting transaction would slow all writes.
 	pollInterval = 40 * time.Millisecond
@@ -119,7 +116,8 @@ func (e *Executor) work(ctx context.Context, limiter *limiter, due store.Due) {
 	// After a failed claim the operation is still first in line, and would be tried again without a pause.
 	switch {
 	case errors.Is(err, resource.ErrNeedsNewerRelease):
-		time.AfterFunc(jitter(newerReleasePause), func() { limiter.claimEnded(due) })
+		// With a short pause, many of these would fill their provider's turn, and its other operations would never start.
+		time.AfterFunc(jitter(2*e.txns.Timing.MaxPause), func() { limiter.claimEnded(due) })
 	case err != nil && !errors.Is(err, errRunEnded):
 		time.AfterFunc(jitter(2*e.txns.Timing.MinPause), func() { limiter.claimEnded(due) })
 	default:

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/fleetgate/fleetgate/internal/fieldpath"
 	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
@@ -36,33 +36,56 @@ func HasUnknown(m proto.Message) bool {
 	if m == nil {
 		return false
 	}
-	found := hasUnknownField(m.ProtoReflect())
-	fieldpath.Walk(m.ProtoReflect(), func(_ protoreflect.Message, field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		if found || field.Message() == nil && field.Enum() == nil || OutputOnly(field) {
-			return false
-		}
-		switch {
-		case field.IsMap():
-			for _, entry := range value.Map().Range {
-				found = found || isUnknown(field.MapValue(), entry)
-			}
-		case field.IsList():
-			for i := range value.List().Len() {
-				found = found || isUnknown(field, value.List().Get(i))
-			}
-		default:
-			found = isUnknown(field, value)
-		}
-		return true
-	})
-	return found
+	// Reflection would visit every field that a spec's types have, and the encoding holds only those that are set.
+	encoded, err := proto.Marshal(m)
+	return err != nil || encodesUnknown(m.ProtoReflect().Descriptor(), encoded)
 }
 
-func isUnknown(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-	if enum := field.Enum(); enum != nil {
-		return enum.Values().ByNumber(value.Enum()) == nil
+func encodesUnknown(message protoreflect.MessageDescriptor, encoded []byte) bool {
+	for len(encoded) > 0 {
+		number, wireType, size := protowire.ConsumeField(encoded)
+		field := message.Fields().ByNumber(number)
+		if size < 0 || field == nil || wireType != wireTypeOf(field) {
+			return true
+		}
+		value := encoded[protowire.SizeTag(number):size]
+		if encoded = encoded[size:]; field.Message() == nil && field.Enum() == nil || OutputOnly(field) {
+			continue
+		}
+		if wireType == protowire.BytesType {
+			value, _ = protowire.ConsumeBytes(value)
+		}
+		if field.Enum() != nil && encodesUnknownValue(field.Enum(), value) || field.Message() != nil && encodesUnknown(field.Message(), value) {
+			return true
+		}
 	}
-	return field.Message() != nil && hasUnknownField(value.Message())
+	return false
 }
 
-func hasUnknownField(m protoreflect.Message) bool { return len(m.GetUnknown()) > 0 }
+func encodesUnknownValue(enum protoreflect.EnumDescriptor, varints []byte) bool {
+	for len(varints) > 0 {
+		number, size := protowire.ConsumeVarint(varints)
+		if size < 0 || enum.Values().ByNumber(protoreflect.EnumNumber(number)) == nil {
+			return true
+		}
+		varints = varints[size:]
+	}
+	return false
+}
+
+// wireTypeOf returns how this release encodes a field. It keeps a value of any other type as an unknown field.
+func wireTypeOf(field protoreflect.FieldDescriptor) protowire.Type {
+	if field.IsPacked() {
+		return protowire.BytesType
+	}
+	switch field.Kind() {
+	case protoreflect.MessageKind, protoreflect.StringKind, protoreflect.BytesKind:
+		return protowire.BytesType
+	case protoreflect.DoubleKind, protoreflect.Fixed64Kind, protoreflect.Sfixed64Kind:
+		return protowire.Fixed64Type
+	case protoreflect.FloatKind, protoreflect.Fixed32Kind, protoreflect.Sfixed32Kind:
+		return protowire.Fixed32Type
+	default:
+		return protowire.VarintType
+	}
+}

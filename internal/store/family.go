@@ -41,6 +41,9 @@ var selectContext = `SELECT clock_timestamp(), root.provider IS NOT NULL,
 //
 // A caller who may create the root names its provider, which is read in place of the root's if there is none.
 func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, error) {
+	if tx.preloaded != nil && tx.preloaded.Objects[0].Name == root {
+		return tx.preloaded, nil
+	}
 	if resource.Operations.Contains(root) {
 		return tx.lockOperation(ctx, root)
 	}

@@ -83,15 +83,24 @@ func (g *groupCommitter) send(group []*groupMember) error {
 	}
 	defer release(ctx, conn)
 
-	batch := pgx.Batch{QueuedQueries: []*pgx.QueuedQuery{{SQL: beginSQL}, {SQL: groupSettings}}}
+	batch := beginGroup()
 	for _, member := range group {
 		for _, write := range member.writes {
 			// A copy, because pgx ties a query to the first connection that it is sent on.
 			batch.QueuedQueries = append(batch.QueuedQueries, new(*write))
 		}
 	}
+	return commitGroup(ctx, conn, batch)
+}
+
+func beginGroup() *pgx.Batch {
+	return &pgx.Batch{QueuedQueries: []*pgx.QueuedQuery{{SQL: beginSQL}, {SQL: groupSettings}}}
+}
+
+// commitGroup sends a batch, and commits.
+func commitGroup(ctx context.Context, conn *pgxpool.Conn, batch *pgx.Batch) error {
 	batch.Queue(`COMMIT`)
-	switch err := conn.SendBatch(ctx, &batch).Close(); {
+	switch err := conn.SendBatch(ctx, batch).Close(); {
 	case err == nil, ctx.Err() != nil, isOutage(err):
 		return explain(err) // After an outage it may have committed, so it must not be tried again.
 	default:

@@ -26,6 +26,7 @@ type Store struct {
 	pool         *pgxpool.Pool
 	writers      *writers
 	groups       groupCommitter
+	updates      groupUpdater
 	logger       *slog.Logger
 	watchdog     *watchdog
 	stopWatching func()
@@ -54,6 +55,7 @@ func Open(ctx context.Context, url string, logger *slog.Logger) (*Store, error) 
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
 	s.groups.pool = s.pool
+	s.updates.waiting = map[lane][]*update{}
 	return s, nil
 }
 

@@ -37,6 +37,8 @@ type Tx struct {
 	afterCommit   []func()
 	afterRollback []func(*Tx)
 	now           time.Time
+	// preloaded, if set, is what Lock returns. Such a Tx never gets a connection, and only collects writes.
+	preloaded *Family
 	// newRoot says that Lock found nothing to lock.
 	newRoot bool
 
@@ -54,6 +56,11 @@ func (s *Store) Write(ctx context.Context, lock resource.Name, fn func(*Tx) erro
 			err = s.writers.inTurn(ctx, lock, func() error { defer tx.end(ctx); return tx.commit(ctx) })
 		}
 	}
+	return s.finish(ctx, lock, tx, err)
+}
+
+// finish runs what was to follow a transaction that ended with err, and returns err.
+func (s *Store) finish(ctx context.Context, lock resource.Name, tx *Tx, err error) error {
 	switch {
 	case tx.DryRun:
 	case err != nil:
@@ -119,6 +126,10 @@ func inTransaction(conn *pgxpool.Conn) bool { return conn.Conn().PgConn().TxStat
 
 // send runs a batch in one round trip.
 func (tx *Tx) send(ctx context.Context, batch *pgx.Batch) (err error) {
+	if tx.preloaded != nil {
+		tx.err = errNotPreloaded
+		return tx.err
+	}
 	if tx.conn == nil {
 		if tx.conn, err = tx.store.pool.Acquire(ctx); err != nil {
 			return explain(err)
@@ -139,8 +150,10 @@ func (tx *Tx) read(ctx context.Context, scan func(pgx.Rows) error, sql string, a
 
 // readUnlocked reads one row without beginning the transaction. At READ COMMITTED that sees the same.
 func (tx *Tx) readUnlocked(ctx context.Context, scan func(pgx.Row) error, sql string, args ...any) error {
-	if tx.conn != nil {
-		return explain(scan(tx.conn.QueryRow(ctx, sql, args...)))
+	if tx.conn != nil || tx.preloaded != nil {
+		var batch pgx.Batch
+		batch.Queue(sql, args...).QueryRow(scan)
+		return tx.send(ctx, &batch)
 	}
 	return explain(scan(tx.store.pool.QueryRow(ctx, sql, args...)))
 }

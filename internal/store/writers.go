@@ -33,7 +33,12 @@ func newWriters(connections int) *writers {
 
 // inTurn calls write once a transaction may lock the named resource.
 func (w *writers) inTurn(ctx context.Context, lock resource.Name, write func() error) error {
-	done, err := w.wait(ctx, lock)
+	return w.inTurnFor(ctx, lock, lock.Project(), write)
+}
+
+// inTurnFor is inTurn for a transaction that counts against a project's share, even if lock is resource.Root.
+func (w *writers) inTurnFor(ctx context.Context, lock, project resource.Name, write func() error) error {
+	done, err := w.wait(ctx, lock, project)
 	if err != nil {
 		return err
 	}
@@ -42,7 +47,7 @@ func (w *writers) inTurn(ctx context.Context, lock resource.Name, write func() e
 }
 
 // wait returns once a transaction may lock the named resource. The caller then calls done.
-func (w *writers) wait(ctx context.Context, lock resource.Name) (done func(), err error) {
+func (w *writers) wait(ctx context.Context, lock, project resource.Name) (done func(), err error) {
 	var held []func()
 	done = func() {
 		for _, release := range held {
@@ -55,7 +60,7 @@ func (w *writers) wait(ctx context.Context, lock resource.Name) (done func(), er
 		held = append(held, release)
 		return ok
 	}
-	if (lock == resource.Root || acquire(&w.perResource, lock)) && acquire(&w.perProject, lock.Project()) && acquire(&w.all, "") {
+	if (lock == resource.Root || acquire(&w.perResource, lock)) && acquire(&w.perProject, project) && acquire(&w.all, "") {
 		return done, nil
 	}
 	done()

@@ -15,13 +15,13 @@ func TestAWriterGivesUpAtItsShareAndOthersGoOn(t *testing.T) {
 	w := newWriters(4)
 	admitted := func(lock resource.Name) (done func()) {
 		w.maxWait = time.Minute
-		done, err := w.wait(t.Context(), lock)
+		done, err := w.wait(t.Context(), lock, lock.Project())
 		require.NoError(t, err, lock)
 		return done
 	}
 	givesUp := func(lock resource.Name) {
 		w.maxWait = time.Millisecond
-		_, err := w.wait(t.Context(), lock)
+		_, err := w.wait(t.Context(), lock, lock.Project())
 		var refusal *problem.Error
 		require.ErrorAs(t, err, &refusal, lock)
 		assert.Equal(t, problem.Unavailable, refusal.Reason)

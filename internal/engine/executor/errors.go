@@ -82,6 +82,7 @@ func (r *run) fail(ctx context.Context, cause *problem.Error, stepFailed bool) e
 		}
 	}
 	return r.commitFamily(ctx, func(f *family.Family, op *resource.Operation) {
+		cause := cause
 		if step, _ := op.InFlight(); step != nil && stepFailed {
 			f.FailStep(op)
 			if op.Work.GetCancelSent() {

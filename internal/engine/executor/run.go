@@ -123,6 +123,7 @@ func (r *run) commitFamily(ctx context.Context, change func(*family.Family, *res
 }
 
 // commitUnfenced runs one transaction on the operation's family, and keeps the result as the run's copy.
+// change may be called twice, and then the first call stores nothing.
 func (r *run) commitUnfenced(ctx context.Context, change func(*txn.Txn, *resource.Operation) error) error {
 	var (
 		began    = time.Now()
@@ -130,7 +131,7 @@ func (r *run) commitUnfenced(ctx context.Context, change func(*txn.Txn, *resourc
 		f        *family.Family
 		op       *resource.Operation
 	)
-	err := r.txns.Update(ctx, r.due.Root, txn.SystemActor, func(t *txn.Txn) error {
+	err := r.txns.UpdateInGroup(ctx, r.due.Root, r.due.Provider, func(t *txn.Txn) error {
 		if f, op = t.Family, t.Operation(r.due.Operation); op == nil {
 			return errRunEnded
 		}

@@ -49,7 +49,16 @@ type Txn struct {
 
 // Update locks the family of root, lets change modify it, and commits. The family is empty if root does not exist.
 func (m *Manager) Update(ctx context.Context, root resource.Name, actor string, change func(*Txn) error) error {
-	return m.Store.Write(ctx, root, func(tx *store.Tx) error {
+	return m.Store.Write(ctx, root, m.updating(ctx, root, actor, change))
+}
+
+// UpdateInGroup is Update for the workers, whose changes share transactions. change may be called twice, as store.Store.WriteFamily says.
+func (m *Manager) UpdateInGroup(ctx context.Context, root, provider resource.Name, change func(*Txn) error) error {
+	return m.Store.WriteFamily(ctx, root, provider, m.updating(ctx, root, SystemActor, change))
+}
+
+func (m *Manager) updating(ctx context.Context, root resource.Name, actor string, change func(*Txn) error) func(*store.Tx) error {
+	return func(tx *store.Tx) error {
 		t, err := m.Lock(ctx, tx, root, "", actor)
 		if err != nil {
 			return err
@@ -58,7 +67,7 @@ func (m *Manager) Update(ctx context.Context, root resource.Name, actor string, 
 			return err
 		}
 		return t.Save(ctx)
-	})
+	}
 }
 
 // ReadLocked returns a resource and its family as they are now. Changing them stores nothing.

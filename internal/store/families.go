@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+// This file reads several families with the statements that Lock needs for one.
+
+const (
+	isAmongRoots = ` WHERE type = $1 AND name = ANY ($2)`
+	rootUIDs     = `ANY (ARRAY(SELECT uid FROM resources` + isAmongRoots + `))`
+)
+
+// errNotPreloaded is the answer to any read of a transaction that has only its preloaded family.
+var errNotPreloaded = errors.New("the transaction needs more than its family")
+
+// familyReader collects the rows of some of a provider's clusters.
+type familyReader struct {
+	provider     resource.Name
+	roots, pools []*resource.Object
+	operations   []*resource.Operation
+	// contexts has a Family without objects for each project.
+	contexts map[resource.Name]*Family
+}
+
+// queue adds the statements to a batch. locking ends the one that reads the roots.
+func (r *familyReader) queue(batch *pgx.Batch, roots []resource.Name, locking string) {
+	kind, names := resource.Clusters.Segment, make([]string, len(roots))
+	r.contexts = map[resource.Name]*Family{}
+	for i, root := range roots {
+		names[i], r.contexts[root.Project()] = string(root), &Family{}
+	}
+	batch.Queue(selectObject+isAmongRoots+locking, kind, names).Query(into(&r.roots, scanObject))
+	batch.Queue(selectObject+` WHERE cluster_uid = `+rootUIDs+` ORDER BY name`, kind, names).Query(into(&r.pools, scanObject))
+	batch.Queue(selectOperation+` WHERE root_uid = `+rootUIDs+` AND end_time IS NULL ORDER BY seq`, kind, names).Query(into(&r.operations, scanOperation))
+	for project, f := range r.contexts {
+		batch.Queue(selectContext, kind, "", string(r.provider), string(project)).QueryRow(func(row pgx.Row) error { return f.scanContext(row, new(bool)) })
+	}
+}
+
+// families returns what was read, by root. It leaves out a cluster that has another provider.
+func (r *familyReader) families() map[resource.Name]*Family {
+	byName, byUID := map[resource.Name]*Family{}, map[string]*Family{}
+	for _, root := range r.roots {
+		if root.Provider == r.provider {
+			f := *r.contexts[root.Name.Project()]
+			f.Objects = []*resource.Object{root}
+			byName[root.Name], byUID[root.UID] = &f, &f
+		}
+	}
+	for _, pool := range r.pools {
+		if f := byUID[pool.RootUID]; f != nil {
+			f.Objects = append(f.Objects, pool)
+		}
+	}
+	for _, op := range r.operations {
+		if f := byUID[op.RootUID]; f != nil {
+			f.Queue = append(f.Queue, op)
+		}
+	}
+	return byName
+}
+
+// ReadFamilies returns the families of those of roots that are a provider's clusters. They are as of one moment, and not locked.
+func (s *Store) ReadFamilies(ctx context.Context, provider resource.Name, roots []resource.Name) (map[resource.Name]*Family, error) {
+	var batch pgx.Batch
+	reader := familyReader{provider: provider}
+	batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ`)
+	batch.Queue(`SELECT ` + byIndex)
+	reader.queue(&batch, roots, "")
+	batch.Queue(`ROLLBACK`)
+	if err := s.pool.SendBatch(ctx, &batch).Close(); err != nil {
+		return nil, explain(err)
+	}
+	return reader.families(), nil
+}
+
+// ChangesNothing reports whether fn succeeds and writes nothing when its Lock returns f. It does not use the database.
+func ChangesNothing(f *Family, fn func(*Tx) error) bool {
+	tx := &Tx{preloaded: f}
+	return fn(tx) == nil && tx.err == nil && !tx.HasWrites()
+}

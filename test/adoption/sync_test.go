@@ -144,6 +144,17 @@ func TestObserveTimeFollowsASyncThatRewritesNothing(t *testing.T) {
 	assert.Equal(t, rows, rowVersions(t, w.Gateway))
 }
 
+func TestASyncLocksNoClusterThatIsUnchanged(t *testing.T) {
+	w := start(t)
+	w.adopted("web")
+	w.Sync()
+	// Postgres notes in xmax the last transaction that locked a row.
+	const lockers = `SELECT xmax::text FROM resources ORDER BY name`
+	before := sql(t, w.Gateway, lockers)
+	w.Sync()
+	assert.Equal(t, before, sql(t, w.Gateway, lockers))
+}
+
 func TestOneReplicaTakesEachTurn(t *testing.T) {
 	w := start(t)
 	w.adopted("web")

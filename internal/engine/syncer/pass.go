@@ -17,8 +17,18 @@ import (
 	"github.com/fleetgate/fleetgate/internal/store"
 )
 
-// maxFailedReads is how many direct reads may fail before a pass leaves the platform alone.
-const maxFailedReads = 5
+const (
+	// maxFailedReads is how many direct reads may fail before a pass leaves the platform alone.
+	maxFailedReads = 5
+	// batchSize is how many listed objects are compared with their records at a time.
+	batchSize = 16
+)
+
+// match is a listed object and the name of its record.
+type match struct {
+	name  resource.Name
+	found platform.Listed
+}
 
 // pass syncs a provider's clusters, or its templates, of one kind. It lists them, and
 // then reads directly each one that the list left out, since only that proves it to be gone.
@@ -35,8 +45,10 @@ type pass struct {
 	// duplicates are the objects that carry a root's marker, and had no record when the sync began.
 	duplicates map[resource.Name][]*platform.Observation
 	unrecorded []unrecorded
-	began      time.Time
-	complete   bool
+	// batch has what has been listed and not yet recorded.
+	batch    []match
+	began    time.Time
+	complete bool
 	// rateLimit is the error of a list that was rate limited while it read a cluster's pools.
 	rateLimit error
 }
@@ -69,8 +81,10 @@ func (p *pass) run(ctx context.Context) bool {
 		return false
 	}
 	query := platform.Query{Type: p.kind.Type, Kind: p.kind.Kind, Locations: p.locations, Full: true, RecordedSpec: p.recordedSpec}
+	answered := p.session.List(ctx, p.kind, query, func(found platform.Listed) error { p.syncListed(ctx, found); return ctx.Err() })
+	p.recordBatch(ctx)
 	// After a failed list, reading every record would only add to the platform's trouble.
-	if !p.session.List(ctx, p.kind, query, func(found platform.Listed) error { p.syncListed(ctx, found); return ctx.Err() }) {
+	if !answered {
 		return false
 	}
 	if p.rateLimit != nil {
@@ -86,7 +100,7 @@ func (p *pass) run(ctx context.Context) bool {
 		}
 	}
 	for name, marked := range p.duplicates {
-		p.failed(name, p.record(ctx, name, func(f *family.Family) { recordDuplicates(f, marked) }))
+		p.failed(name, p.record(ctx, name, nil, func(f *family.Family) { recordDuplicates(f, marked) }))
 	}
 	return p.complete
 }
@@ -127,7 +141,7 @@ func (p *pass) failed(name resource.Name, err error) bool {
 	return true
 }
 
-// syncListed records one listed object, if it has a record.
+// syncListed adds a listed object to the batch, if it has a record.
 func (p *pass) syncListed(ctx context.Context, found platform.Listed) {
 	if platform.Is(found.PoolsErr, platform.RateLimited) {
 		p.rateLimit = found.PoolsErr
@@ -149,14 +163,36 @@ func (p *pass) syncListed(ctx context.Context, found platform.Listed) {
 		return
 	}
 	p.failed(name, found.PoolsErr)
-	p.failed(name, p.record(ctx, name, func(f *family.Family) {
-		if recordListed(f, found, p.began) {
-			delete(p.unconfirmed, name)
+	if p.batch = append(p.batch, match{name, found}); len(p.batch) == batchSize {
+		p.recordBatch(ctx)
+	}
+}
+
+// recordBatch records the listed objects in the batch, and empties it.
+func (p *pass) recordBatch(ctx context.Context) {
+	batch := p.batch
+	if p.batch = nil; len(batch) == 0 || ctx.Err() != nil {
+		return
+	}
+	names := make([]resource.Name, len(batch))
+	for i, each := range batch {
+		names[i] = each.name
+	}
+	// If this fails, each family is locked, and only those that cannot be read report it.
+	unlocked, _ := p.txns.Store.ReadFamilies(ctx, resource.Name(p.provider.GetName()), names)
+	for _, each := range batch {
+		var confirmed bool
+		p.failed(each.name, p.record(ctx, each.name, unlocked[each.name], func(f *family.Family) {
+			confirmed = recordListed(f, each.found, p.began)
+			if _, noted := p.duplicates[each.name]; !noted && hasDuplicates(f) {
+				p.duplicates[each.name] = nil // This clears the condition, unless the rest of the list has a duplicate.
+			}
+		}))
+		delete(unlocked, each.name) // It has been changed in memory, and a list may repeat an object.
+		if confirmed {
+			delete(p.unconfirmed, each.name)
 		}
-		if _, noted := p.duplicates[name]; !noted && hasDuplicates(f) {
-			p.duplicates[name] = nil // This clears the condition, unless the rest of the list has a duplicate.
-		}
-	}))
+	}
 }
 
 // readDirectly reads a root and its pools one by one.
@@ -170,7 +206,7 @@ func (p *pass) readDirectly(ctx context.Context, name resource.Name) error {
 	if err != nil {
 		return err
 	}
-	return p.record(ctx, name, func(f *family.Family) {
+	return p.record(ctx, name, nil, func(f *family.Family) {
 		if f.Root().UID == root.UID {
 			adoption.RecordClusterObservation(f, observed, f.IdleSince)
 		}

@@ -17,9 +17,12 @@ import (
 
 // record lets change record observations in a family, and then corrects its drift.
 // An object that differs only in the time of its observation is not rewritten.
-func (s *Syncer) record(ctx context.Context, root resource.Name, change func(*family.Family)) error {
+//
+// unlocked, unless nil, is a recent read of the family. change is tried on that first, and if it finds nothing new, no lock is taken.
+func (s *Syncer) record(ctx context.Context, root resource.Name, unlocked *store.Family, change func(*family.Family)) error {
 	var drifted []resource.Name
-	err := s.txns.Store.Write(ctx, root, func(tx *store.Tx) error {
+	write := func(tx *store.Tx) error {
+		drifted = nil
 		t, err := s.txns.Lock(ctx, tx, root, "", txn.SystemActor)
 		if err != nil || len(t.Objects) == 0 {
 			return err
@@ -40,7 +43,11 @@ func (s *Syncer) record(ctx context.Context, root resource.Name, change func(*fa
 		}
 		tx.DryRun = !tx.HasWrites() // A rollback spares the disk a commit that holds only the lock.
 		return nil
-	})
+	}
+	if unlocked != nil && store.ChangesNothing(unlocked, write) && len(drifted) == 0 {
+		return nil
+	}
+	err := s.txns.Store.Write(ctx, root, write)
 	for _, name := range drifted {
 		if err == nil {
 			err = s.correct(ctx, name)

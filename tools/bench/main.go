@@ -30,6 +30,7 @@ var parts = []part{
 	{"compare", compare},
 	{"floor", floor},
 	{"workers", workers},
+	{"replicas", replicas},
 	{"waiting", waiting},
 	{"growth", growth},
 	{"portal", portal},

@@ -50,6 +50,12 @@ func (p pid) cpu() (used time.Duration) {
 	return used
 }
 
+// ownCPU is the processor time of the benchmark itself, which runs the clients and the simulator.
+func ownCPU() time.Duration {
+	n := stat("/proc/self")
+	return time.Duration(n[11]+n[12]) * tick
+}
+
 // memory is the proportional set size in MiB, which counts a shared page once.
 func (p pid) memory() (size float64) {
 	for _, dir := range p.family() {

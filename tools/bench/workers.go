@@ -21,25 +21,15 @@ func workers(ctx context.Context, b *bench) error {
 		return err
 	}
 
-	a, n := restAPI(g.user), b.size(fleetSize)
+	costs, err := measureOperations(ctx, b.size(fleetSize), g)
+	if err != nil {
+		return err
+	}
 	var rows [][]string
-	for _, phase := range []struct {
-		name string
-		call func(context.Context, int) error
-	}{
-		{"Creates finished", func(ctx context.Context, i int) error { return a.create(ctx, clusterID(i)) }},
-		{"Updates finished", func(ctx context.Context, i int) error { return getAndUpdate(ctx, a, clusterID(i)) }},
-	} {
-		began, server, database := time.Now(), g.pid.cpu(), g.db.pid.cpu()
-		if _, err := drive(ctx, n, phase.call); err != nil {
-			return err
-		}
-		if err := g.awaitIdle(ctx, 100*time.Millisecond); err != nil {
-			return err
-		}
-		rate := float64(n) / time.Since(began).Seconds()
-		rows = append(rows, row(phase.name, perSecond(rate), b.verdict("200/s", rate >= 200), fmt.Sprintf("CPU each: server %s, database %s",
-			millis((g.pid.cpu()-server)/time.Duration(n)), millis((g.db.pid.cpu()-database)/time.Duration(n)))))
+	for _, cost := range costs {
+		rows = append(rows, row(cost.name+" finished", perSecond(cost.rate), b.verdict("300/s", cost.rate >= 300),
+			fmt.Sprintf("Each: %.1f transactions; CPU: server %s, database %s, simulator and clients %s",
+				cost.transactions, millis(cost.server), millis(cost.database), millis(cost.bench))))
 	}
 
 	front, err := b.startReplica(ctx, s, g.db, "--workers=0")

@@ -87,10 +87,11 @@ func (d *demo) createTeams(ctx context.Context) error {
 	if err := d.grant(ctx, "root", rootBindings); err != nil {
 		return err
 	}
-	if err := d.createFrom(as(ctx, platformLead, ""), "projects.yaml", "blueprints.yaml"); err != nil {
+	ctx = as(ctx, platformLead, "")
+	if err := d.createFrom(ctx, "projects.yaml", "blueprints.yaml"); err != nil {
 		return err
 	}
-	return forEach(as(ctx, platformLead, ""), teams, func(ctx context.Context, team string) error {
+	return forEach(ctx, teams, func(ctx context.Context, team string) error {
 		return d.grant(ctx, "projects/"+team, teamBindings(team))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/genproto/googleapis/type/expr"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/fleetgate/fleetgate/api/client"
 	"github.com/fleetgate/fleetgate/internal/iam"
 )
 
@@ -57,11 +58,7 @@ func (d *demo) grant(ctx context.Context, resource string, bindings []*iampb.Bin
 
 // as makes the calls under ctx with a token, and gives the audit log their reason, if there is one.
 func as(ctx context.Context, token, reason string) context.Context {
-	headers := metadata.Pairs("authorization", "Bearer "+token)
-	if reason != "" {
-		headers.Set("x-goog-request-reason", reason)
-	}
-	return metadata.NewOutgoingContext(ctx, headers)
+	return client.ContextWithReason(metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+token), reason)
 }
 
 // Tokens accepts the tokens of the demo's people, and leaves any other to Others.

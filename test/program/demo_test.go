@@ -35,6 +35,8 @@ func TestTheDemoHasAWholeFleetAndLeavesNothingBehind(t *testing.T) {
 	api.Until("projects/data/clusters/etl-legacy", func(a *gatewaytest.Answer) bool { return a.Has("status.violations") })
 	api.Post("projects/data/clusters:import", `{"provider": "providers/sim-gcp", "kind": "GKE", "location": "europe-west1-b", "upstreamId": "build-farm"}`).Succeeds()
 
+	assert.Equal(t, "Catch up with staging", api.Get("projects/data/operations?filter=failed=true").OK().Objects("operations")[0].Text("metadata.reason"))
+
 	const rollout = "rollouts/upgrade-1-34"
 	assert.Equal(t, "AWAITING_APPROVAL", api.Get(rollout).OK().Text("status.reason"))
 	api.With("Authorization", "Bearer demo-viewer").Post(rollout+":approve", `{"stage": "staging"}`).Refused("PERMISSION_DENIED")

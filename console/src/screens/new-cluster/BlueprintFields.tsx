@@ -93,7 +93,7 @@ interface ParameterProps {
 }
 
 function Parameter({ parameter, text: typed, onChange, ...field }: ParameterProps) {
-  const { type, description, defaultValue, allowedValues, min, max } = parameter;
+  const { type, description, defaultValue, allowedValues, min } = parameter;
   const [fallback, required] = [textOf(defaultValue), defaultValue === undefined];
   const text = typed ?? fallback;
   if (allowedValues) {
@@ -121,15 +121,12 @@ function Parameter({ parameter, text: typed, onChange, ...field }: ParameterProp
       />
     );
   }
-  const range = [min !== undefined && `at least ${min}`, max !== undefined && `at most ${max}`]
-    .filter(Boolean)
-    .join(", ");
   return (
     <TextInput
       {...layout}
       {...field}
       required={required}
-      description={[description, range && `${sentence(range)}.`].filter(Boolean).join(" ")}
+      description={[description, rangeOf(parameter)].filter(Boolean).join(" ")}
       inputMode={type === "INT" && min !== undefined && min >= 0 ? "numeric" : undefined}
       placeholder={type === "INT" ? fallback : undefined}
       autoCapitalize="off"
@@ -138,4 +135,11 @@ function Parameter({ parameter, text: typed, onChange, ...field }: ParameterProp
       onChange={(event) => onChange(event.currentTarget.value)}
     />
   );
+}
+
+function rangeOf({ min, max }: BlueprintParameter): string | false {
+  if (min === undefined) {
+    return max !== undefined && `At most ${max}.`;
+  }
+  return max === undefined ? `At least ${min}.` : `From ${min} to ${max}.`;
 }

@@ -56,14 +56,14 @@ function describe(manifest: string, { field, description }: Violation): string {
   return [line && `Line ${line}`, path, description].filter(Boolean).join(": ");
 }
 
-const plain = (key: unknown) => String(key).replaceAll(/[_`]/g, "").toLowerCase();
+const plain = (key: unknown) => String(key).replaceAll(/[_`"]/g, "").toLowerCase();
 
 /** Returns the line of a field, or of the nearest thing around it. The path may be in either case. */
 function lineOf(manifest: string, path: string): number | undefined {
   const lineCounter = new LineCounter();
   let node: unknown = path ? parseDocument(manifest, { lineCounter }).contents : undefined;
   let offset: number | undefined;
-  for (const segment of path.match(/`[^`]*`|[^.[\]]+/g) ?? []) {
+  for (const segment of path.match(/`[^`]*`|"[^"]*"|[^.[\]]+/g) ?? []) {
     if (isSeq(node)) {
       node = node.items[Number(segment)];
       offset = (isMap(node) || isScalar(node) ? node.range?.[0] : undefined) ?? offset;

@@ -9,7 +9,7 @@ import { Facts } from "@/components/Page";
 import { Loaded } from "@/components/states";
 import { formatDuration, parseDuration } from "@/lib/duration";
 import { idOf, projectOf } from "@/lib/names";
-import { count } from "@/lib/words";
+import { count, sentence } from "@/lib/words";
 
 import { type Draft, parametersOf } from "./draft";
 
@@ -28,7 +28,8 @@ export function Preview({ blueprint, draft }: { blueprint: Stored<Blueprint>; dr
     { live: false, keepPrevious: true },
   );
   if (rendering.error instanceof FleetgateError && rendering.error.status === "INVALID_ARGUMENT") {
-    return <Text c="dimmed">A preview shows here once the settings are complete and valid.</Text>;
+    const fields = rendering.error.violations.map(({ field }) => sentence(field.split(".").at(-1)));
+    return <Text c="dimmed">Fill in or correct these to see a preview: {fields.join(", ")}.</Text>;
   }
   const given = { ttl: parseDuration(draft.ttl), provider: draft.provider, location: draft.location };
   return (

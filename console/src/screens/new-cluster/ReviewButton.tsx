@@ -1,5 +1,6 @@
 import type { Body, Cluster, Operation } from "@fleetgate/client";
 import { Stack, Text } from "@mantine/core";
+import { useRef } from "react";
 import { useNavigate } from "react-router";
 
 import { client } from "@/api/client";
@@ -30,9 +31,17 @@ export function ReviewButton({ project, read, report }: Props) {
   const navigate = useNavigate();
   const need = project ? { permission: "clusters.create", on: project } : undefined;
   const { reason } = usePermission(need);
+  const planned = useRef<Request>(undefined);
   const send = (write: Write) => {
-    const { id, cluster } = read();
-    return blameTakenId("clusterId", client.createCluster(project, cluster as Body<"createCluster">, { ...write, clusterId: id }));
+    // The watch may bring a new revision during the review, and only what was planned may be created.
+    if (write.validateOnly || !planned.current) {
+      planned.current = read();
+    }
+    const { id, cluster } = planned.current;
+    return blameTakenId(
+      "clusterId",
+      client.createCluster(project, cluster as Body<"createCluster">, { ...write, clusterId: id }),
+    );
   };
   const dialog = (close: () => void) => (
     <ChangeDialog

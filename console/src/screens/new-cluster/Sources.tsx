@@ -25,7 +25,14 @@ export function Sources({ blueprints, value, onChange }: Props) {
       <div className={classes.cards}>
         {choices.map(({ name, label, description }) => (
           <label key={name} htmlFor={`source-${name}`} className={classes.card}>
-            <Radio id={`source-${name}`} value={name} aria-label={label} aria-description={description} size="xs" mt={2} />
+            <Radio
+              id={`source-${name}`}
+              value={name}
+              aria-label={label}
+              aria-description={description}
+              size="xs"
+              mt={2}
+            />
             <span>
               <Text span display="block" fw={600}>
                 {label}

@@ -28,7 +28,7 @@ import { StageFields } from "./StageFields";
 /** NewRollout starts from nothing, from `filter` and `project` in the URL, or as a copy of the rollout `from`. */
 export default function NewRollout() {
   const [{ from, filter, project }] = useUrlState("from", "filter", "project");
-  const original = useApi(["getRollout", from], (options) => getRollout(from, options), {
+  const original = useApi(["getRollout", from, "to copy"], (options) => getRollout(from, options), {
     enabled: Boolean(from),
     live: false,
   });
@@ -78,7 +78,7 @@ function Basics({ draft, edit, errorOf }: DraftProps & { errorOf: FieldError }) 
           <TextInput
             label="Name"
             required
-            placeholder="spring-upgrade"
+            placeholder="Such as spring-upgrade"
             autoCapitalize="off"
             autoComplete="off"
             value={draft.id}

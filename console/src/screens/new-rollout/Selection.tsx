@@ -36,6 +36,8 @@ export function Selection({ draft, children }: { draft: Draft; children: ReactNo
                   <Anchor
                     component={Link}
                     target="_blank"
+                    // Without it, the new tab would not inherit the token.
+                    rel="opener"
                     to={withSearch("/clusters", { filter, project: idOf(parent) })}
                   >
                     List them

@@ -104,7 +104,7 @@ function Stage({ draft, edit, errorOf, index }: Props & { index: number }) {
       </Group>
       <Grid gap="sm">
         <Grid.Col span={{ base: 12, xs: 4 }}>
-          <TextInput label="Stage name" required placeholder="canary" {...input("id")} />
+          <TextInput label="Stage name" required placeholder="Such as canary" {...input("id")} />
         </Grid.Col>
         <Grid.Col span={{ base: 12, xs: 8 }}>
           <FilterInput

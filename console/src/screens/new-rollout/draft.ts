@@ -90,7 +90,7 @@ export function rolloutOf(draft: Draft): Rollout {
       maxConcurrent: readInteger(`stages[${index}].maxConcurrent`, stage.maxConcurrent),
       maxFailures: readInteger(`stages[${index}].maxFailures`, stage.maxFailures),
       soak: readDuration(`stages[${index}].soak`, stage.soak),
-      // A member's name may have spaces, and even a comma.
+      // A group's name may have spaces, so the text is split only before what starts a member.
       approvers: stage.approvers
         .replace(/[\s,]+$/, "")
         .split(/[,\s]+(?=(?:user|group|domain|serviceAccount):|allAuthenticatedUsers|[^\s,]+@)/)

@@ -3,6 +3,7 @@ import { Ban, Copy, Pause, Play } from "lucide-react";
 
 import { DeleteButton } from "@/change/DeleteButton";
 import { ActionButton } from "@/components/ActionButton";
+import { HistoryButton } from "@/components/HistoryButton";
 import { idOf, parentOf } from "@/lib/names";
 import { withSearch } from "@/lib/url";
 
@@ -16,6 +17,7 @@ export function Actions({ rollout }: { rollout: Stored<Rollout> }) {
   const update = { permission: "rollouts.update", on: parent };
   return (
     <>
+      <HistoryButton name={name} />
       <ActionButton
         icon={Copy}
         need={{ permission: "rollouts.create", on: parent }}

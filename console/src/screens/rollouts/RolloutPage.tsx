@@ -1,4 +1,4 @@
-import type { Rollout, Stored } from "@fleetgate/client";
+import { FleetgateError, type Rollout, type Stored } from "@fleetgate/client";
 import { Anchor, Stack } from "@mantine/core";
 import { Link, useParams } from "react-router";
 
@@ -26,8 +26,9 @@ export default function RolloutPage() {
   const { project, rollout: id = "" } = useParams();
   const name = `${project ? `projects/${project}/` : ""}rollouts/${id}`;
   const query = useApi(["getRollout", name], (options) => getRollout(name, options));
-  usePolling(query, query.data && isMoving(query.data));
-  const shown = query.data;
+  const gone = query.error instanceof FleetgateError && query.error.status === "NOT_FOUND";
+  const shown = gone ? undefined : query.data;
+  usePolling(query, shown && isMoving(shown));
   return (
     <Page
       key={name}
@@ -96,12 +97,9 @@ function About({ rollout }: { rollout: Stored<Rollout> }) {
             ),
             "Node pools": patch?.nodePoolFilter && <Value value={patch.nodePoolFilter} />,
             "Update mask": patch?.updateMask && <Value value={patch.updateMask} />,
-            "Maintenance windows": ignoreMaintenance ? "Ignored" : "Respected",
-            Created: (
-              <>
-                <Time value={createTime} />, by {personName(status?.creator)}
-              </>
-            ),
+            "Maintenance windows": ignoreMaintenance && "Ignored",
+            Created: <Time value={createTime} />,
+            "Created by": personName(status?.creator),
             "Acts as": personName(status?.actor),
           }}
         </Facts>

@@ -2,7 +2,7 @@ import type { Rollout, RolloutStatusReason, RolloutTargetState, RolloutUpgradeSc
 
 import { idOf } from "@/lib/names";
 
-export const targetStates: RolloutTargetState[] = ["SUCCEEDED", "FAILED", "RUNNING", "WAITING", "PENDING", "SKIPPED"];
+export const targetStates: RolloutTargetState[] = ["SUCCEEDED", "SKIPPED", "FAILED", "RUNNING", "WAITING", "PENDING"];
 
 /** The number of targets in each state. */
 export type Counts = Record<string, number>;

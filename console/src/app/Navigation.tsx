@@ -41,7 +41,7 @@ const watchWords = { connecting: "Connecting", live: "Live", lost: "Not live" };
 /** A resource's page has its name as its path, so `projects/shop/clusters/web` belongs under `clusters`. */
 function collectionOf(pathname: string): string {
   const [, first = "", , third] = pathname.split("/");
-  return first === "new-cluster" ? "clusters" : (first === "projects" && third) || first;
+  return first.startsWith("new-") ? `${first.slice("new-".length)}s` : (first === "projects" && third) || first;
 }
 
 export function Navigation({ watch, onNavigate }: { watch: WatchState; onNavigate?: () => void }) {

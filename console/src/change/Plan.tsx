@@ -27,12 +27,12 @@ export function Plan({ answer, base = {} }: { answer: unknown; base?: object }) 
   );
 }
 
-function OperationPlan({ plan: { changes, steps = [], warnings = [], quotaUse } }: { plan: OperationMetadata }) {
+function OperationPlan({ plan: { verb, changes, steps = [], warnings = [], quotaUse } }: { plan: OperationMetadata }) {
   const felt = Object.entries(impacts).filter(([impact]) => steps.some((step) => step.impact === impact));
   return (
     <Stack gap="md">
       {felt
-        .filter(([impact]) => impact !== "IN_PLACE" || felt.length === 1)
+        .filter(([impact]) => impact !== "IN_PLACE" || (felt.length === 1 && verb !== "create"))
         .map(([impact, { tone, label, meaning }]) => (
           <Notice key={impact} tone={tone} title={label}>
             {meaning}

@@ -1,6 +1,9 @@
 import { Code, Textarea, type TextareaProps } from "@mantine/core";
+import { useState } from "react";
 
 import { toYaml } from "@/lib/manifest";
+
+import classes from "./Yaml.module.css";
 
 interface EditorProps extends Omit<TextareaProps, "value" | "onChange"> {
   value: string;
@@ -9,18 +12,27 @@ interface EditorProps extends Omit<TextareaProps, "value" | "onChange"> {
 
 /** YamlEditor edits text for `parseManifest`. Tab leaves it, as it does any field. */
 export function YamlEditor({ value, onChange, ...textarea }: EditorProps) {
+  const [scrolled, setScrolled] = useState(0);
+  const lines = value.split("\n");
   return (
     <Textarea
-      rows={Math.min(Math.max(value.split("\n").length + 1, 8), 22)}
+      rows={Math.min(Math.max(lines.length + 1, 8), 22)}
       resize="vertical"
       wrap="off"
       spellCheck={false}
       autoCapitalize="off"
       autoCorrect="off"
-      styles={{
-        input: { fontFamily: "var(--mantine-font-family-monospace)", fontSize: 13, whiteSpace: "pre" },
-        error: { whiteSpace: "pre-line" },
-      }}
+      classNames={{ input: classes.input, section: classes.gutter, error: classes.error }}
+      leftSectionWidth={44}
+      leftSection={
+        <div
+          aria-hidden
+          className={classes.numbers}
+          style={{ marginTop: -scrolled }}
+          data-numbers={lines.map((_, index) => index + 1).join("\n")}
+        />
+      }
+      onScroll={({ currentTarget }) => setScrolled(currentTarget.scrollTop)}
       {...textarea}
       value={value}
       onChange={({ currentTarget }) => onChange(currentTarget.value)}

@@ -90,7 +90,7 @@ function CreatePlan({ plan }: { plan: Operation<Cluster> }) {
           Name: idOf(name),
           Platform: `${platformName(kind)}, in ${location}`,
           Version: version ?? "The platform's default",
-          Deleted: expireTime && <Time value={expireTime} />,
+          Expires: expireTime && <Time value={expireTime} />,
         }}
       </Facts>
       <Plan answer={plan} />

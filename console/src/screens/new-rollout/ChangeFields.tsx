@@ -94,7 +94,7 @@ function PatchFields({ draft, edit, errorOf }: Props) {
         description="Spec fields, labels and annotations, in YAML or JSON. Write null to unset one."
         placeholder={patchExamples[draft.patchOf]}
         value={draft.patch}
-        error={errorOf(`patch.${draft.patchOf}`)}
+        error={errorOf(`patch.${draft.patchOf}`)?.replaceAll(/^rollout\.patch\.\w+\./gm, "")}
         onChange={(patch) => edit({ patch })}
       />
       <TextInput

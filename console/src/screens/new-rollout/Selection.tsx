@@ -12,7 +12,7 @@ import { compareVersions, minorOf } from "@/lib/versions";
 import { count, platformName } from "@/lib/words";
 
 import type { Draft } from "./draft";
-import { useMatches, useStageSize } from "./matches";
+import { clustersIn, useMatches, useStageSize } from "./matches";
 
 /** Selection shows which clusters a draft would cover now. */
 export function Selection({ draft, children }: { draft: Draft; children: ReactNode }) {
@@ -60,16 +60,17 @@ export function Selection({ draft, children }: { draft: Draft; children: ReactNo
 }
 
 function Platforms({ groups }: { groups: ClusterGroup[] }) {
-  const kinds = [...new Set(groups.map(({ values }) => values?.kind))];
+  const platforms = [...new Set(groups.map(({ values }) => values?.kind))].map((kind) => {
+    const own = groups.filter(({ values }) => values?.kind === kind);
+    const minors = [...new Set(own.flatMap(({ values }) => minorOf(values?.["status.version"]) || []))];
+    return { kind, size: clustersIn(own), minors: minors.toSorted(compareVersions) };
+  });
   return (
-    kinds.length > 0 && (
+    platforms.length > 0 && (
       <Stack gap={6} fz={13}>
-        {kinds.map((kind) => {
-          const own = groups.filter(({ values }) => values?.kind === kind);
-          const minors = [...new Set(own.flatMap(({ values }) => minorOf(values?.["status.version"]) || []))].toSorted(
-            compareVersions,
-          );
-          return (
+        {platforms
+          .toSorted((a, b) => b.size - a.size)
+          .map(({ kind, size, minors }) => (
             <Group key={kind} gap="xs" wrap="nowrap">
               <Text inherit flex={1}>
                 {platformName(kind)}
@@ -78,11 +79,10 @@ function Platforms({ groups }: { groups: ClusterGroup[] }) {
                 {minors.length > 1 ? `${minors[0]} to ${minors.at(-1)}` : minors}
               </Text>
               <Text inherit fw={600} miw={32} ta="right">
-                {own.reduce((sum, { clusters = 0 }) => sum + clusters, 0)}
+                {size}
               </Text>
             </Group>
-          );
-        })}
+          ))}
       </Stack>
     )
   );

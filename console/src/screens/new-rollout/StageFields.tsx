@@ -122,7 +122,7 @@ function Stage({ draft, edit, errorOf, index }: Props & { index: number }) {
           <TextInput label="May fail" inputMode="numeric" {...input("maxFailures")} />
         </Grid.Col>
         <Grid.Col span={{ base: 4, xs: 2 }}>
-          <TextInput label="Soak" placeholder="Such as 4h" {...input("soak")} />
+          <TextInput label="Soak" placeholder="As in 4h" {...input("soak")} />
         </Grid.Col>
         <Grid.Col span={{ base: 12, xs: 6 }}>
           <TextInput

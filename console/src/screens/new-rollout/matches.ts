@@ -1,4 +1,4 @@
-import { FleetgateError } from "@fleetgate/client";
+import { type ClusterGroup, FleetgateError } from "@fleetgate/client";
 import { useDebouncedValue } from "@mantine/hooks";
 
 import { client } from "@/api/client";
@@ -8,6 +8,10 @@ import { allOf } from "@/lib/filter";
 import type { Draft } from "./draft";
 
 const typingPauseMs = 300;
+
+export function clustersIn(groups: ClusterGroup[] = []): number {
+  return groups.reduce((sum, { clusters = 0 }) => sum + clusters, 0);
+}
 
 /** Counts the clusters that a filter matches, as it is typed. `mistake` says what is wrong with the filter. */
 export function useMatches(parent: string, typed: string, groupBy?: string) {
@@ -21,12 +25,15 @@ export function useMatches(parent: string, typed: string, groupBy?: string) {
   const violations = error instanceof FleetgateError ? error.violations : [];
   return {
     query,
-    clusters: data && !error ? (data.groups ?? []).reduce((sum, { clusters = 0 }) => sum + clusters, 0) : undefined,
+    clusters: data && !error ? clustersIn(data.groups) : undefined,
     mistake: violations.find(({ field }) => field === "filter")?.description,
   };
 }
 
-/** Counts the clusters that a stage takes: those that it matches, and no earlier stage does. One past the last stage, it counts those left over. */
+/**
+ * Counts the clusters that a stage takes: those that it matches, and no earlier stage does.
+ * For the index after the last stage, it counts those that are left over.
+ */
 export function useStageSize({ parent, filter, stages }: Draft, index: number): number | undefined {
   const earlier = stages.slice(0, index).map((stage) => stage.filter.trim());
   const own = allOf(filter.trim(), stages[index]?.filter.trim(), ...earlier.map((each) => each && `NOT (${each})`));

@@ -45,11 +45,26 @@ export function Targets({ rollout }: { rollout: Stored<Rollout> }) {
       ),
     },
     { header: "Stage", cell: (target) => target.stage ?? "None", from: "md" },
-    { header: "State", cell: (target) => <StateBadge state={target.state} /> },
+    {
+      header: "State",
+      cell: (target) => (
+        <>
+          <StateBadge state={target.state} />
+          <Box hiddenFrom="sm" mt={8}>
+            <Skip rollout={rollout} target={target} />
+          </Box>
+        </>
+      ),
+    },
     { header: "Plan and progress", cell: (target) => <Details target={target} />, from: "sm", width: "52%" },
   ];
   if (!rolloutEnded(rollout)) {
-    columns.push({ header: "", align: "right", cell: (target) => <Skip rollout={rollout} target={target} /> });
+    columns.push({
+      header: "",
+      from: "sm",
+      align: "right",
+      cell: (target) => <Skip rollout={rollout} target={target} />,
+    });
   }
   return (
     <Panel
@@ -129,7 +144,7 @@ function Skip({ rollout, target }: { rollout: Stored<Rollout>; target: RolloutTa
   const { cluster = "", state, stage } = target;
   const { reason } = usePermission({ permission: "rollouts.update", on: parentOf(rollout.name) });
   const passed = rollout.status?.stages?.find(({ id }) => id === stage)?.endTime;
-  if (passed || state === "SKIPPED" || state === "SUCCEEDED" || rollout.state === "PLANNING") {
+  if (passed || rolloutEnded(rollout) || state === "SKIPPED" || state === "SUCCEEDED" || rollout.state === "PLANNING") {
     return null;
   }
   return (

@@ -11,7 +11,7 @@ import { useUrlState } from "@/lib/url";
 const anyOf = (...types: string[]) => types.map((type) => `type = ${type}`).join(" OR ");
 
 const views: Record<string, { label: string; filter?: string }> = {
-  people: { label: "What people did", filter: "actor != fleetgate" },
+  people: { label: "By people", filter: "actor != fleetgate" },
   all: { label: "Everything" },
   failures: { label: "Failures", filter: "failed = true" },
   refusals: { label: "Refusals", filter: anyOf("REFUSED", "GUARDRAIL_DENIED") },

@@ -13,7 +13,7 @@ import { Panel } from "@/components/Page";
 import { ResourceLink } from "@/components/ResourceLink";
 import { Empty } from "@/components/states";
 import { quote } from "@/lib/filter";
-import { parentOf } from "@/lib/names";
+import { idOf, parentOf } from "@/lib/names";
 import { withSearch } from "@/lib/url";
 
 /** Users lists the clusters that were made from a blueprint. */
@@ -56,7 +56,11 @@ export function Users({ blueprint }: { blueprint: Stored<Blueprint> }) {
       flush
       actions={
         Boolean(paging.query.data?.items.length) && (
-          <ActionButton size="xs" icon={Milestone} to={withSearch("/new-rollout", { filter })}>
+          <ActionButton
+            size="xs"
+            icon={Milestone}
+            to={withSearch("/new-rollout", { filter, project: idOf(parentOf(blueprint.name)) })}
+          >
             New rollout
           </ActionButton>
         )

@@ -27,7 +27,7 @@ export function Meter({ project, what }: { project: Project; what: Counted }) {
   const { used, limit } = usageOf(project, what);
   if (limit === undefined) {
     return (
-      <span>
+      <span style={{ whiteSpace: "nowrap" }}>
         {used.toLocaleString("en")} <Faint>(no limit)</Faint>
       </span>
     );
@@ -35,7 +35,7 @@ export function Meter({ project, what }: { project: Project; what: Counted }) {
   const share = used >= limit ? 1 : used / limit;
   return (
     <Stack gap={4} data-tone={share === 1 ? "bad" : share >= 0.8 ? "warn" : "good"}>
-      <span>
+      <span style={{ whiteSpace: "nowrap" }}>
         {used.toLocaleString("en")} <Faint>of {limit.toLocaleString("en")}</Faint>
       </span>
       <Progress value={Math.round(share * 100)} size="sm" color="var(--tone)" aria-label={`Quota of ${what} used`} />

@@ -11,7 +11,7 @@ import { shortName } from "@/lib/names";
 
 const modes = {
   OBSERVE: { label: "Only observe it", meaning: "fleetgate shows it, and never changes or deletes it." },
-  MANAGE: { label: "Manage it", meaning: "From then on, changes made here are sent to the platform." },
+  MANAGE: { label: "Manage it", meaning: "From then on, changes and deletes made here are sent to the platform." },
 } satisfies Partial<Record<ManagementMode, object>>;
 
 interface Props {

@@ -53,7 +53,7 @@ func checkPlanners(t *testing.T, g *gatewaytest.Gateway, method protoreflect.Met
 	}
 }
 
-// contents returns a digest of each table, and the number of events, which may be published meanwhile.
+// contents returns a digest of each table that only requests change. Events may be published meanwhile, so they are counted.
 func contents(t *testing.T, g *gatewaytest.Gateway) []string {
 	t.Helper()
 	db, err := pgx.Connect(t.Context(), g.DatabaseURL)
@@ -61,7 +61,7 @@ func contents(t *testing.T, g *gatewaytest.Gateway) []string {
 	defer db.Close(t.Context())
 	rows, _ := db.Query(t.Context(), `
 		SELECT tablename || ' ' || md5(query_to_xml(format('SELECT t::text FROM %I t ORDER BY 1', tablename), false, false, '')::text)
-		FROM pg_tables WHERE schemaname = current_schema() AND tablename NOT IN ('events', 'new_events', 'event_log')
+		FROM pg_tables WHERE schemaname = current_schema() AND tablename NOT IN ('events', 'new_events', 'event_log', 'heartbeats')
 		UNION ALL SELECT 'events ' || (SELECT count(*) FROM events) + (SELECT count(*) FROM new_events) ORDER BY 1`)
 	digests, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	require.NoError(t, err)

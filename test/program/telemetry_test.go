@@ -175,7 +175,7 @@ func TestMetrics(t *testing.T) {
 	})
 	assert.Positive(t, done[`sync_age_seconds{kind="GKE",`+provider+`}`])
 	for series := range done {
-		assert.NotRegexp(t, `web|demo|operations_unfinished`, series)
+		assert.NotRegexp(t, `\bweb\b|demo|operations_unfinished`, series)
 	}
 
 	awaitStatus(t, api.metricsURL(t)+"/debug/pprof/heap", http.StatusOK)

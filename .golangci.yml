@@ -128,6 +128,7 @@ linters:
             - github.com/fleetgate/fleetgate/internal/fieldpath
             - github.com/fleetgate/fleetgate/internal/problem
             - github.com/fleetgate/fleetgate/internal/record
+            - github.com/fleetgate/fleetgate/internal/mutant
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: a feature imports only the layers below it
@@ -144,6 +145,7 @@ linters:
             - github.com/fleetgate/fleetgate/internal/fieldpath
             - github.com/fleetgate/fleetgate/internal/problem
             - github.com/fleetgate/fleetgate/internal/record
+            - github.com/fleetgate/fleetgate/internal/mutant
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: a feature imports only the layers below it
@@ -158,6 +160,7 @@ linters:
             - github.com/fleetgate/fleetgate/internal/fieldpath
             - github.com/fleetgate/fleetgate/internal/problem
             - github.com/fleetgate/fleetgate/internal/record
+            - github.com/fleetgate/fleetgate/internal/mutant
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: a feature imports only the layers below it
@@ -179,6 +182,7 @@ linters:
             - github.com/fleetgate/fleetgate/internal/celcheck
             - github.com/fleetgate/fleetgate/internal/problem
             - github.com/fleetgate/fleetgate/internal/record
+            - github.com/fleetgate/fleetgate/internal/mutant
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: a feature imports only the layers below it
@@ -201,6 +205,7 @@ linters:
             - github.com/fleetgate/fleetgate/internal/fieldpath
             - github.com/fleetgate/fleetgate/internal/problem
             - github.com/fleetgate/fleetgate/internal/record
+            - github.com/fleetgate/fleetgate/internal/mutant
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: a feature imports only the layers below it
@@ -217,6 +222,7 @@ linters:
             - github.com/fleetgate/fleetgate/internal/resource
             - github.com/fleetgate/fleetgate/internal/fieldpath
             - github.com/fleetgate/fleetgate/internal/problem
+            - github.com/fleetgate/fleetgate/internal/mutant
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: a feature imports only the layers below it
@@ -229,6 +235,7 @@ linters:
             - github.com/fleetgate/fleetgate/internal/resource
             - github.com/fleetgate/fleetgate/internal/problem
             - github.com/fleetgate/fleetgate/internal/record
+            - github.com/fleetgate/fleetgate/internal/mutant
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: the state machine is pure

@@ -13,6 +13,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/engine/admission"
 	"github.com/fleetgate/fleetgate/internal/engine/family"
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/mutant"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
@@ -127,7 +128,7 @@ func (r *rendering) brokenByChange(name resource.Name, before, after resource.Do
 // CheckLocks is the admission check that keeps a blueprint's locked fields, and the pools that its locks name.
 // Creates are checked earlier too, by Expand, which still sees the fields that count only at creation.
 func CheckLocks(_ context.Context, w *admission.Write) error {
-	if len(w.Objects) == 0 || w.OnlyRemovesFinalizers() {
+	if len(w.Objects) == 0 || w.OnlyRemovesFinalizers() || mutant.Is(mutant.NoLocks) {
 		return nil
 	}
 	r, err := governing(w.Family)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/engine/family"
 	"github.com/fleetgate/fleetgate/internal/engine/txn"
+	"github.com/fleetgate/fleetgate/internal/mutant"
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
@@ -52,7 +53,7 @@ type ruleSet struct {
 // rulesOf returns the rules that cover a locked family. The lock has read their
 // revisions, so this needs the database only once after each change of them.
 func (e *Enforcer) rulesOf(ctx context.Context, t *txn.Txn) ([]*rule, error) {
-	if len(t.Objects) == 0 || t.Root().Type != resource.Cluster {
+	if len(t.Objects) == 0 || t.Root().Type != resource.Cluster || mutant.Is(mutant.NoGuardrails) {
 		return nil, nil
 	}
 	return e.rulesCovering(ctx, t.Tx, t.Root().Name.Project(), t.GuardrailRevisions)

@@ -11,15 +11,15 @@ import (
 func TestOnlyATestCanBeAMutant(t *testing.T) {
 	t.Parallel()
 	run := func(tag string) (string, error) {
-		output, err := exec.CommandContext(t.Context(), "go", "run", "-tags="+tag, "./testdata/program").CombinedOutput()
+		cmd := exec.CommandContext(t.Context(), "go", "run", "-tags="+tag, "./testdata/program")
+		cmd.Env = append(cmd.Environ(), "FLEETGATE_MUTANT="+string(NoFence))
+		output, err := cmd.CombinedOutput()
 		return string(output), err
 	}
 	output, err := run("")
 	require.NoError(t, err, output)
-	assert.Equal(t, "false false\n", output)
-	for _, tag := range []string{"mutant_fence", "mutant_ownership"} {
-		output, err := run(tag)
-		require.Error(t, err)
-		assert.Contains(t, output, "built with the tag "+tag)
-	}
+	assert.Equal(t, "false\n", output)
+	output, err = run("mutant")
+	require.Error(t, err)
+	assert.Contains(t, output, "built with the tag mutant")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/engine/admission"
 	"github.com/fleetgate/fleetgate/internal/engine/family"
 	"github.com/fleetgate/fleetgate/internal/engine/txn"
+	"github.com/fleetgate/fleetgate/internal/mutant"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
@@ -62,7 +63,7 @@ func Check(ctx context.Context, w *admission.Write) error {
 			excesses = append(excesses, fmt.Sprintf("quota.max_%s is %d, %d are in use, and this needs %d more", each.noun, *each.limit, each.total-each.added, each.added))
 		}
 	}
-	if len(excesses) > 0 {
+	if len(excesses) > 0 && !mutant.Is(mutant.NoQuota) {
 		return problem.New(problem.QuotaExceeded, "%s has no room: %s", name, strings.Join(excesses, "; "))
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/engine/txn"
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/mutant"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
@@ -125,6 +126,9 @@ func (r *run) read(ctx context.Context) (b batch, err error) {
 
 // sendBatch sends events one after the other, until one fails or the round's time is over.
 func (r *run) sendBatch(ctx context.Context, b batch) (p progress) {
+	if mutant.Is(mutant.SwappedEvents) && len(b.events) > 1 {
+		b.events[0], b.events[1] = b.events[1], b.events[0]
+	}
 	began := time.Now()
 	for i, event := range b.events {
 		p.cursor = store.Cursor{Epoch: b.Cursor.Epoch, Position: event.Cursor.Position - 1}
@@ -135,7 +139,7 @@ func (r *run) sendBatch(ctx context.Context, b batch) (p progress) {
 		if !wants(b.Webhook, event.Message) {
 			continue
 		}
-		if p.result = r.send(ctx, b.Webhook, messageID(b.Webhook, event.Cursor), event.Message); !p.result.delivered() {
+		if p.result = r.send(ctx, b.Webhook, messageID(b.Webhook, event.Cursor), event.Message); !p.result.delivered() && !mutant.Is(mutant.NoRedelivery) {
 			if ctx.Err() == nil {
 				p.failed = &event
 			}

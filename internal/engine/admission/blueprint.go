@@ -13,6 +13,7 @@ import (
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/engine/family"
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/mutant"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/record"
 	"github.com/fleetgate/fleetgate/internal/resource"
@@ -170,7 +171,7 @@ func (w *Write) beginUpdateBlueprint(ctx context.Context, cluster *resource.Obje
 // updateAsChild begins a child that gives o its merged fields, if it needs one.
 func (w *Write) updateAsChild(o *resource.Object, merge *Merge) error {
 	merged, follows := merge.Updates[o.Name]
-	if !follows {
+	if !follows || o.Type == resource.NodePool && mutant.Is(mutant.PoolsLeftBehind) {
 		return nil
 	}
 	paths := append(fieldpath.Diff(o.Fields, merged.Fields), merged.Resent...)

@@ -11,6 +11,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/engine/family/planner"
 	"github.com/fleetgate/fleetgate/internal/engine/txn"
 	"github.com/fleetgate/fleetgate/internal/engine/upstream"
+	"github.com/fleetgate/fleetgate/internal/mutant"
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
@@ -86,6 +87,9 @@ func (r *run) awaitActive(ctx context.Context) error {
 // checkSuccessor reads a replacement's new pool, and fails the run's operation unless that can take the old one's place.
 // It runs at the end of the soak, and again before each step of the delete, which may have waited for days since.
 func (r *run) checkSuccessor(ctx context.Context, parent *resource.Operation, old family.Observation) error {
+	if mutant.Is(mutant.BlindReplacement) {
+		return nil
+	}
 	successor := r.family.Successor(parent)
 	if successor == nil {
 		return problem.New(problem.Cancelled, "the new pool has been deleted")

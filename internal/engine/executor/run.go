@@ -102,7 +102,7 @@ func (r *run) commit(ctx context.Context, change func(*txn.Txn, *resource.Operat
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.txns.Timing.Lease)
 	defer cancel()
 	return r.commitUnfenced(ctx, func(t *txn.Txn, op *resource.Operation) error {
-		if op.Epoch != r.epoch && !mutant.NoFence {
+		if op.Epoch != r.epoch && !mutant.Is(mutant.NoFence) {
 			return errRunEnded // This is the fence.
 		}
 		op.LeaseExpiry = t.Now.Add(t.Timing.Lease)

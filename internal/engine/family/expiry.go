@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/fieldpath"
+	"github.com/fleetgate/fleetgate/internal/mutant"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/record"
 	"github.com/fleetgate/fleetgate/internal/resource"
@@ -42,6 +43,8 @@ func NextExpiryTime(o *resource.Object) time.Time {
 		return time.Time{}
 	case earliest.After(at):
 		return earliest
+	case mutant.Is(mutant.EarlyExpiry):
+		return at.Add(-time.Hour)
 	}
 	return at
 }
@@ -96,7 +99,7 @@ func (f *Family) cancelExpiry(op *resource.Operation) {
 
 func (f *Family) hasExpired() bool {
 	at := resource.ExpireTime(f.Root().Fields)
-	return at != nil && !at.AsTime().After(f.Now)
+	return at != nil && (!at.AsTime().After(f.Now) || mutant.Is(mutant.EarlyExpiry))
 }
 
 // advanceExpiry does what a change of the family, or the time, means for its expiry, short of deleting.

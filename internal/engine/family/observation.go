@@ -34,7 +34,7 @@ func (o Observation) HasHealth(healths ...platform.Health) bool {
 
 // CheckOwnership turns what the platform has under o's name, which may be nil, into an Observation.
 func (f *Family) CheckOwnership(o *resource.Object, found *platform.Observation, at time.Time) Observation {
-	if found == nil || f.IsBuiltIn(o) || Owns(o, found) || mutant.NoOwnership {
+	if found == nil || f.IsBuiltIn(o) || Owns(o, found) || mutant.Is(mutant.NoOwnership) {
 		return Observation{Time: at, Own: found}
 	}
 	return Observation{Time: at, Foreign: true}

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/mutant"
 	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
@@ -84,7 +85,7 @@ func (r *Rollout) Advance(now time.Time) {
 func (r *Rollout) begin(s stage, now time.Time) bool {
 	announced := r.Status.GetStage() == s.GetId() && r.Status.GetReason() == v1.RolloutStatus_AWAITING_APPROVAL
 	r.Status.Stage = s.GetId()
-	if len(s.GetApprovers()) > 0 && s.status.GetApprover() == "" {
+	if len(s.GetApprovers()) > 0 && s.status.GetApprover() == "" && !mutant.Is(mutant.NoApproval) {
 		r.say(v1.RolloutStatus_AWAITING_APPROVAL, "the stage %s waits for the approval of %s", s.GetId(), strings.Join(s.GetApprovers(), " or "))
 		if !announced {
 			r.emit(v1.Event_APPROVAL_NEEDED, "%s", r.Status.GetMessage())
@@ -123,7 +124,7 @@ func (r *Rollout) work(s stage, now time.Time) bool {
 
 // soak reports whether the stage has soaked, and its clusters have been read again.
 func (r *Rollout) soak(s stage, now time.Time) bool {
-	if s.allSkipped() || s.GetSoak().AsDuration() == 0 {
+	if s.allSkipped() || s.GetSoak().AsDuration() == 0 || mutant.Is(mutant.NoSoak) {
 		return true
 	}
 	if s.status.GetSoakEndTime() == nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/mutant"
 	"github.com/fleetgate/fleetgate/internal/record"
 )
 
@@ -98,6 +99,9 @@ func (r *Rollout) Due(now time.Time, limit int) (due []*Target) {
 		}
 	}
 	free := max(1, int(s.GetMaxConcurrent())) - s.count(v1.RolloutTarget_RUNNING)
+	if mutant.Is(mutant.ExtraSlot) {
+		free++
+	}
 	// A cluster that is half changed goes before one that is untouched.
 	for _, begun := range []bool{true, false} {
 		for _, t := range s.targets {

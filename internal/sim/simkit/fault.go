@@ -210,6 +210,9 @@ var ErrNoAnswer = errors.New("the answer was lost")
 // The transport must keep serve's answer back until Intercept returns, and send it only
 // if the result is nil. Otherwise the result is ErrNoAnswer, or an *Error or *RawAnswer to send instead.
 func (k *Kit) Intercept(ctx context.Context, r Request, serve func(context.Context)) error {
+	if k.onRequest != nil {
+		k.onRequest(r)
+	}
 	ctx = context.WithValue(ctx, requestKey{}, r)
 	in := k.faults.take(r, onWire)
 	if in == nil {

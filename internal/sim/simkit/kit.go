@@ -16,6 +16,8 @@ type Options struct {
 	StateDir string
 	// LogRequests keeps every request for Requests and WaitFor. The log grows without bound.
 	LogRequests bool
+	// OnRequest, if set, sees each request as it arrives, before any fault or effect. It may use the platforms' controls.
+	OnRequest func(Request)
 }
 
 // Kit holds what the simulated platforms share. Platforms touch their state, Schedule
@@ -24,9 +26,10 @@ type Kit struct {
 	// Store persists the platforms' state.
 	Store *Store
 
-	delay  atomic.Int64 // a time.Duration
-	faults faultList
-	log    requestLog
+	delay     atomic.Int64 // a time.Duration
+	faults    faultList
+	log       requestLog
+	onRequest func(Request)
 
 	closed    chan struct{}
 	closeOnce sync.Once
@@ -42,9 +45,10 @@ type Kit struct {
 // New returns a Kit.
 func New(opts Options) *Kit {
 	k := &Kit{
-		Store:  &Store{dir: opts.StateDir, lag: readLag{replicas: map[string]follower{}}},
-		log:    requestLog{enabled: opts.LogRequests, grown: make(chan struct{})},
-		closed: make(chan struct{}),
+		Store:     &Store{dir: opts.StateDir, lag: readLag{replicas: map[string]follower{}}},
+		log:       requestLog{enabled: opts.LogRequests, grown: make(chan struct{})},
+		onRequest: opts.OnRequest,
+		closed:    make(chan struct{}),
 	}
 	k.SetDelay(opts.Delay)
 	return k

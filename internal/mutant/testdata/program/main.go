@@ -1,4 +1,4 @@
-// Command program prints which checks its build has switched off.
+// Command program prints whether it runs without the fence.
 package main
 
 import (
@@ -7,4 +7,4 @@ import (
 	"github.com/fleetgate/fleetgate/internal/mutant"
 )
 
-func main() { fmt.Println(mutant.NoFence, mutant.NoOwnership) }
+func main() { fmt.Println(mutant.Is(mutant.NoFence)) }

@@ -1,5 +1,0 @@
-//go:build mutant_fence
-
-package mutant
-
-const active = "fence"

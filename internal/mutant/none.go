@@ -1,5 +1,0 @@
-//go:build !mutant_fence && !mutant_ownership
-
-package mutant
-
-const active = ""

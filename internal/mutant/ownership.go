@@ -1,5 +1,0 @@
-//go:build mutant_ownership
-
-package mutant
-
-const active = "ownership"

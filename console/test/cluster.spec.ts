@@ -1,22 +1,13 @@
 import { readFile } from "node:fs/promises";
 
-import type { Page } from "@playwright/test";
-
 import { createCluster, expect, expectAccessible, test } from "./harness";
-import { rehearse, resizeOnPlatform } from "./harness/simulator";
-
-const click = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).last().click();
-
-async function confirm(page: Page, name: string) {
-  await page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
-  await expect(page.getByRole("dialog")).toBeHidden();
-}
+import { button, confirm, expectDenied, open, simulate } from "./harness/steps";
 
 test("an upgrade shows its plan, and is one operation however it is clicked", async ({ page, api, project }) => {
   const cluster = await createCluster(api, project, "web");
   const dialog = page.getByRole("dialog");
   await page.goto(cluster.name);
-  await click(page, "Upgrade");
+  await open(page, "Upgrade");
   await expect(dialog.getByLabel("Version")).toHaveValue(/^1\.34\./);
   await dialog.getByRole("button", { name: "Review" }).dblclick();
   await expect(dialog).toContainText("Kubernetes API may be unavailable");
@@ -24,17 +15,17 @@ test("an upgrade shows its plan, and is one operation however it is clicked", as
   await expectAccessible(page);
 
   // The server accepts the write, and its answer is lost each time that the SDK tries.
-  await rehearse(cluster, "hold");
+  await simulate(page, `rehearsal/clusters/${cluster.upstreamId}:hold`);
   const write = (url: URL) => url.searchParams.has("requestId");
   await page.route(write, (route) => route.fetch().then(() => route.abort()));
   await dialog.getByRole("button", { name: "Upgrade" }).dblclick();
   await expect(dialog).toContainText("There was no answer");
   await page.unroute(write);
-  await confirm(page, "Upgrade");
+  await confirm(dialog, "Upgrade");
   await expect(page.getByRole("button", { name: "Upgrade", exact: true })).toBeFocused();
 
   await expect(page.getByRole("region", { name: "Running operations" })).toContainText("Restarts the control plane");
-  await rehearse(cluster, "release");
+  await simulate(page, `rehearsal/clusters/${cluster.upstreamId}:release`);
   await expect(page.getByRole("region", { name: "Details" })).toContainText("1.34.");
   expect((await api.listOperations(project, { filter: "verb = update" })).operations).toHaveLength(1);
 
@@ -52,17 +43,17 @@ test("a resize meets the quota and a guardrail, and drift is settled both ways",
   );
   const dialog = page.getByRole("dialog");
   await page.goto(`${cluster.name}/nodePools/general`);
-  await click(page, "Resize general");
+  await open(page, "Resize general");
   for (const [nodes, answer] of [
     ["11", "exceed the project's quota"],
     ["7", "Seven is unlucky."],
     ["3", "3 of 10 nodes"],
   ] as const) {
     await dialog.getByLabel("Nodes").fill(nodes);
-    await click(page, "Review");
+    await button(page, "Review").click();
     await expect(dialog).toContainText(answer);
   }
-  await confirm(page, "Resize");
+  await confirm(dialog, "Resize");
   const size = page.getByRole("table", { name: "Node pools" }).getByRole("cell").nth(3);
   await expect(size).toHaveText("3");
 
@@ -72,13 +63,13 @@ test("a resize meets the quota and a guardrail, and drift is settled both ways",
     ["Keep the platform's values", 5],
   ] as const) {
     await expect(page.getByRole("region", { name: "Running operations" })).toBeHidden();
-    await resizeOnPlatform(cluster, 5);
+    await simulate(page, `v1/${cluster.status?.upstreamName}/nodePools/general:setSize`, { nodeCount: 5 });
     await expect(async () => {
-      await click(page, "Read now");
-      await expect(drift).toContainText("nodeCount35", { timeout: 3000 });
+      await button(page, "Read now").click();
+      await expect(drift).toContainText("node_count35", { timeout: 3000 });
     }).toPass();
-    await click(page, action);
-    await confirm(page, action);
+    await open(page, action);
+    await confirm(dialog, action);
     await expect(drift).toBeHidden();
     await expect(size).toHaveText(String(settled));
     expect((await api.getNodePool(`${cluster.name}/nodePools/general`)).nodeCount).toBe(settled);
@@ -90,22 +81,22 @@ test("an edit that meets another shows what changed, and both are kept", async (
   const dialog = page.getByRole("dialog");
   const manifest = dialog.getByLabel("Manifest");
   await page.goto(name);
-  await click(page, "Edit");
+  await open(page, "Edit");
   const original = await manifest.inputValue();
   await manifest.fill(`${original}labels: {"not a key": x}`);
-  await click(page, "Review");
+  await button(page, "Review").click();
   await expect(manifest).toHaveAccessibleDescription(/not a key/);
 
   const edited = `${original}description: <img src=x onerror=alert(1)>\nlabels: {example.com/tier: 1.30}`;
   await manifest.fill(edited);
-  await click(page, "Review");
+  await button(page, "Review").click();
   await expect(dialog).toContainText("Nothing changes on the platform");
   await api.updateCluster(name, { labels: { team: "shop" } });
-  await click(page, "Save");
+  await button(page, "Save").click();
   await expect(dialog.getByRole("status")).toContainText("labels.team");
   await expect(manifest).toHaveValue(edited);
-  await click(page, "Review");
-  await confirm(page, "Save");
+  await button(page, "Review").click();
+  await confirm(dialog, "Save");
 
   await expect(page.getByText("<img src=x onerror=alert(1)>")).toBeVisible();
   expect((await api.getCluster(name)).labels).toEqual({ team: "shop", "example.com/tier": "1.30" });
@@ -115,21 +106,20 @@ test("on a phone, an expiry is extended, and a delete takes the cluster's name",
   const { name, expireTime = "" } = await createCluster(api, project, "trial", { ttl: "7200s" });
   await page.setViewportSize({ width: 390, height: 844 });
   await page.goto(name);
-  await click(page, "Extend expiry");
-  await click(page, "A day longer");
-  await click(page, "Review");
-  await confirm(page, "Save");
+  const dialog = await open(page, "Extend expiry");
+  await button(page, "A day longer").click();
+  await button(page, "Review").click();
+  await confirm(dialog, "Save");
   const hours = (Date.parse((await api.getCluster(name)).expireTime ?? "") - Date.parse(expireTime)) / 3_600_000;
   expect(hours).toBeCloseTo(24, 1);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
 
-  const dialog = page.getByRole("dialog");
-  await click(page, "Delete");
+  await open(page, "Delete");
   await expect(dialog).toContainText("This cannot be undone");
   await dialog.getByLabel("Type trial to confirm").fill("tria");
   await expect(dialog.getByRole("button", { name: "Delete" })).toBeDisabled();
   await dialog.getByLabel("Type trial to confirm").fill("trial");
-  await confirm(page, "Delete");
+  await confirm(dialog, "Delete");
   await expect(page.getByText("does not exist, or no longer does")).toBeVisible();
   await expect(api.getCluster(name)).rejects.toMatchObject({ status: "NOT_FOUND" });
 });
@@ -151,16 +141,14 @@ test.describe("a viewer", () => {
       Delete: "editor",
       "Set expiry": "editor",
     })) {
-      const button = page.getByRole("button", { name: action, exact: true });
-      await expect(button).toHaveAccessibleDescription(new RegExp(`You need the ${role} role`));
-      await expect(button).toBeDisabled();
-      await button.press("Enter");
+      await expectDenied(page, action, role);
+      await button(page, action).press("Enter");
     }
     await expect(page.getByRole("dialog")).toBeHidden();
     await expectAccessible(page);
 
-    await click(page, "Kubeconfig");
-    const [download] = await Promise.all([page.waitForEvent("download"), click(page, "Download")]);
+    await open(page, "Kubeconfig");
+    const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download").click()]);
     expect(await readFile(await download.path(), "utf8")).toContain("gke-gcloud-auth-plugin");
 
     await page.getByRole("tab", { name: "Spec" }).click();

@@ -1,5 +1,5 @@
 import { createCluster, expect, expectAccessible, test } from "./harness";
-import { rehearse } from "./harness/simulator";
+import { simulate } from "./harness/steps";
 
 // The overview counts all that a person can see, so no other test may give the tenant a role.
 test.use({ person: "tenant" });
@@ -17,7 +17,7 @@ test("the overview follows the fleet, and each figure leads to its list", async 
   await expect(page.getByRole("link", { name: "3 clusters with 6 nodes" })).toBeVisible();
   await expect(page.getByRole("link", { name: /^Failing 0/ })).toBeVisible();
 
-  await rehearse(web, "degrade");
+  await simulate(page, `rehearsal/clusters/${web.upstreamId}:degrade`);
   await api.reconcileCluster(web.name, { mode: "REFRESH" });
   await api.createGuardrail(
     project,

@@ -4,7 +4,7 @@ import { expect, expectAccessible, test } from "./harness";
 import { startServe, tokenFlag } from "./harness/server";
 
 test.describe.configure({ mode: "default" });
-test.use({ person: undefined });
+test.use({ person: null });
 
 const issuer = new OAuth2Server();
 let server: Awaited<ReturnType<typeof startServe>>;

@@ -23,7 +23,8 @@ async function nextDescription(events: AsyncGenerator<Event, void>): Promise<unk
 test("a watch misses and repeats nothing across a dropped connection", async (t) => {
   const { project, describe, options } = await watched();
   const proxy = await startProxy(t);
-  const events = proxy.client.watch(project, options);
+  const connections: boolean[] = [];
+  const events = proxy.client.watch(project, { ...options, onConnection: (up) => void connections.push(up) });
   await describe("before");
   assert.equal(await nextDescription(events), "before");
 
@@ -34,6 +35,7 @@ test("a watch misses and repeats nothing across a dropped connection", async (t)
   await describe("after");
   assert.equal(await nextDescription(events), "after");
   assert.equal(proxy.seen.length, 5);
+  assert.deepEqual(connections, [true, false, false, false, false, true]);
 
   const closed = new Promise((resolve) => proxy.seen[4]?.socket.on("close", resolve));
   await events.return();

@@ -1,6 +1,6 @@
 import { FleetgateError } from "@fleetgate/client";
 import { Button, Group, Modal, Stack, TextInput } from "@mantine/core";
-import { useFocusReturn, useMediaQuery } from "@mantine/hooks";
+import { useMediaQuery } from "@mantine/hooks";
 import { notifications } from "@mantine/notifications";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 
@@ -8,6 +8,7 @@ import { refresh } from "@/api/queries";
 import { Changes } from "@/components/Changes";
 import { Notice } from "@/components/Notice";
 import { Loading } from "@/components/states";
+import { useReturnFocus } from "@/lib/focus";
 import { idOf } from "@/lib/names";
 
 import { type FieldError, fieldErrors } from "./fieldErrors";
@@ -48,9 +49,7 @@ export function ChangeDialog<Answer, Base extends object | undefined = undefined
 
   const start = useEffectEvent(() => form ?? void change.plan());
   useEffect(() => void start(), []);
-  // Mantine returns the focus when a dialog closes, but this one is unmounted.
-  const returnFocus = useEffectEvent(useFocusReturn({ opened: true }));
-  useEffect(() => () => returnFocus(), []);
+  useReturnFocus();
   const handOver = useEffectEvent(() => {
     if (props.onInvalid && error instanceof FleetgateError && error.violations.length > 0) {
       props.onInvalid(error);

@@ -1,15 +1,10 @@
 import { FleetgateError, type Violation } from "@fleetgate/client";
 
+import { comparablePath } from "@/lib/diff";
 import { InputError } from "@/lib/InputError";
 
 /** Returns what is wrong with a field, or with anything under it. `""` is the whole input, as in a manifest. */
 export type FieldError = (path: string) => string | undefined;
-
-const plain = (path: string) =>
-  `.${path
-    .replaceAll(/[_`"\]]/g, "")
-    .replaceAll("[", ".")
-    .toLowerCase()}.`;
 
 /**
  * Shares an error out among a form's fields. A path is in either case, and may leave out its start, as `nodeCount`
@@ -23,10 +18,10 @@ export function fieldErrors(error: unknown): { of: FieldError; placed: () => boo
   const left = new Set(violations);
   return {
     of(path) {
-      const own = violations.filter(({ field }) => !path || plain(field).includes(plain(path)));
+      const own = violations.filter(({ field }) => !path || comparablePath(field).includes(comparablePath(path)));
       own.forEach((violation) => left.delete(violation));
       const lines = own.map(({ field, description }) =>
-        !field || plain(field).endsWith(plain(path)) ? description : `${field}: ${description}`,
+        !field || comparablePath(field).endsWith(comparablePath(path)) ? description : `${field}: ${description}`,
       );
       return lines.join("\n") || undefined;
     },

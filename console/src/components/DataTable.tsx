@@ -13,6 +13,8 @@ export interface Column<Row> {
   /** Hides the column on screens narrower than this. */
   from?: MantineBreakpoint;
   align?: "right";
+  /** Keeps names and versions from breaking at their hyphens. */
+  oneLine?: boolean;
   width?: number | string;
 }
 
@@ -54,7 +56,12 @@ export function DataTable<Row extends object>({
           {rows.map((row, index) => (
             <Table.Tr key={keyOf(row, index)}>
               {columns.map((column) => (
-                <Table.Td key={column.header} className={shown(column)} ta={column.align}>
+                <Table.Td
+                  key={column.header}
+                  className={shown(column)}
+                  ta={column.align}
+                  style={{ whiteSpace: column.oneLine ? "nowrap" : undefined }}
+                >
                   {column.cell(row)}
                 </Table.Td>
               ))}

@@ -47,3 +47,11 @@ export function maskOf(before: Fields, after: Fields, whole: string[] = []): str
   const paths = diff(before, after).map(({ field = "" }) => whole.find((top) => field.startsWith(`${top}.`)) ?? field);
   return [...new Set(paths)].join(",");
 }
+
+/** Spells a path so that the server's `node_count` and JSON's `nodeCount` are the same, with a dot at each end. */
+export function comparablePath(path: string): string {
+  return `.${path
+    .replaceAll(/[_`"\]]/g, "")
+    .replaceAll("[", ".")
+    .toLowerCase()}.`;
+}

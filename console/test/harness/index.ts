@@ -8,7 +8,7 @@ export { expect };
 
 interface Fixtures {
   /** Who is signed in. An admin and a viewer have that role on the root, and the others have none. */
-  person: "admin" | "viewer" | "member" | "tenant" | undefined;
+  person: "admin" | "viewer" | "member" | "tenant" | null;
   /** The SDK, as an administrator. */
   api: Client;
   /** The name of a project that no other test uses. */

@@ -4,10 +4,13 @@ import { useParams } from "react-router";
 
 import { client } from "@/api/client";
 import { collect, useApi } from "@/api/queries";
+import { EventLog } from "@/components/EventLog";
 import { Page, Panel } from "@/components/Page";
 import { Loaded } from "@/components/states";
+import { allOf } from "@/lib/filter";
 import { useUrlState } from "@/lib/url";
 
+import { PolicyPanel } from "../access/PolicyPanel";
 import { ClusterTags } from "../clusters/ClusterTags";
 import { listPath } from "../clusters/search";
 import { ClusterActions } from "./actions";
@@ -17,6 +20,9 @@ import { Findings } from "./Findings";
 import { Pools } from "./Pools";
 import { Running, familyFilter } from "./Running";
 import { Spec } from "./Spec";
+
+/** An operation's own page has its steps. */
+const withoutProgress = "failed = true OR NOT (type = PHASE_CHANGED OR type = STEP_CHANGED)";
 
 interface Family {
   cluster: Stored<Cluster>;
@@ -54,7 +60,7 @@ export default function ClusterPage() {
       actions={found && <ClusterActions {...found} />}
     >
       <Tabs
-        value={["spec", "history"].includes(tab) ? tab : "summary"}
+        value={["spec", "history", "access"].includes(tab) ? tab : "summary"}
         onChange={(value) => setUrl({ tab: value === "summary" ? null : value })}
         keepMounted={false}
       >
@@ -62,6 +68,7 @@ export default function ClusterPage() {
           <Tabs.Tab value="summary">Summary</Tabs.Tab>
           <Tabs.Tab value="spec">Spec</Tabs.Tab>
           <Tabs.Tab value="history">History</Tabs.Tab>
+          <Tabs.Tab value="access">Access</Tabs.Tab>
         </Tabs.List>
         <Tabs.Panel value="summary">
           <Loaded query={family}>{(loaded) => <Summary {...loaded} />}</Loaded>
@@ -71,7 +78,12 @@ export default function ClusterPage() {
         </Tabs.Panel>
         {/* The history outlives the cluster. */}
         <Tabs.Panel value="history">
-          <Panel flush>{familyFilter(name)}</Panel>
+          <Panel flush>
+            <EventLog parent={`projects/${project}`} filter={allOf(familyFilter(name), withoutProgress)} />
+          </Panel>
+        </Tabs.Panel>
+        <Tabs.Panel value="access">
+          <PolicyPanel resource={name} />
         </Tabs.Panel>
       </Tabs>
     </Page>

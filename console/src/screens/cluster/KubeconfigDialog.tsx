@@ -6,6 +6,7 @@ import { useState } from "react";
 import { client } from "@/api/client";
 import { usePermission } from "@/api/permissions";
 import { Refusal } from "@/change/Refusal";
+import { useReturnFocus } from "@/lib/focus";
 import { idOf } from "@/lib/names";
 
 import { needTo } from "./member";
@@ -17,6 +18,7 @@ function download(file: string, content: string): void {
 }
 
 export function KubeconfigDialog({ cluster, onClose }: { cluster: Stored<Cluster>; onClose: () => void }) {
+  useReturnFocus();
   const [admin, setAdmin] = useState(false);
   const administer = usePermission(needTo("administer", cluster));
   const file = `${idOf(cluster.name)}.kubeconfig.yaml`;

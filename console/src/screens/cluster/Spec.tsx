@@ -5,7 +5,7 @@ import { Value } from "@/components/Changes";
 import { DataTable } from "@/components/DataTable";
 import { Panel } from "@/components/Page";
 import { Empty } from "@/components/states";
-import { diff } from "@/lib/diff";
+import { comparablePath, diff } from "@/lib/diff";
 import { idOf } from "@/lib/names";
 import { useUrlState } from "@/lib/url";
 
@@ -36,7 +36,7 @@ function fieldsOf(member: Member): Field[] {
     name,
     spec: wanted.get(name),
     observed: got.get(name),
-    drifted: drift.some(({ field }) => `${name}.`.startsWith(`${field}.`)),
+    drifted: drift.some(({ field = "" }) => comparablePath(name).startsWith(comparablePath(field))),
   }));
 }
 

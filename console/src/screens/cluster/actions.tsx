@@ -24,7 +24,12 @@ const upgrading = (member: Member, cluster: Stored<Cluster>): Action => ({
 const editing = (member: Member): Action => ({
   need: needTo("update", member),
   dialog: (close) => (
-    <EditDialog {...baseOf(member)} update={(body, options) => update(member, body, options)} onClose={close} />
+    <EditDialog
+      {...baseOf(member)}
+      whole={["blueprint"]}
+      update={(body, options) => update(member, body, options)}
+      onClose={close}
+    />
   ),
 });
 

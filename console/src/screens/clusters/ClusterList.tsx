@@ -15,6 +15,7 @@ import { idOf, projectOf } from "@/lib/names";
 import { useUrlState, withSearch } from "@/lib/url";
 import { count, platformName } from "@/lib/words";
 
+import classes from "./clusters.module.css";
 import { ClusterTags } from "./ClusterTags";
 import { Filters } from "./Filters";
 import { PoolList } from "./PoolList";
@@ -26,22 +27,24 @@ const columns: Column<Cluster>[] = [
     header: "Name",
     cell: ({ name, kind, status }) => (
       <>
-        <ResourceLink name={name}>{idOf(name)}</ResourceLink>
+        <ResourceLink name={name} className={classes.name}>
+          {idOf(name)}
+        </ResourceLink>
         <Text hiddenFrom="sm" c="dimmed" fz="xs">
           {[idOf(projectOf(name)), platformName(kind), status?.version].filter(Boolean).join(" · ")}
         </Text>
       </>
     ),
   },
-  { header: "Project", from: "sm", cell: ({ name }) => idOf(projectOf(name)) },
+  { header: "Project", from: "sm", oneLine: true, cell: ({ name }) => idOf(projectOf(name)) },
   { header: "State", cell: (cluster) => <ClusterTags resource={cluster} /> },
-  { header: "Platform", from: "sm", cell: ({ kind }) => platformName(kind) },
-  { header: "Location", from: "lg", cell: ({ location }) => location },
-  { header: "Version", from: "sm", cell: ({ status }) => status?.version ?? "–" },
+  { header: "Platform", from: "sm", oneLine: true, cell: ({ kind }) => platformName(kind) },
+  { header: "Location", from: "lg", oneLine: true, cell: ({ location }) => location },
+  { header: "Version", from: "sm", oneLine: true, cell: ({ status }) => status?.version ?? "–" },
   { header: "Nodes", from: "sm", align: "right", cell: ({ status }) => status?.nodeCount ?? "–" },
   {
     header: "Created",
-    from: "lg",
+    from: "xl",
     align: "right",
     cell: ({ createTime }) => (
       <Text span c="dimmed">

@@ -6,7 +6,7 @@ import { idOf } from "@/lib/names";
 import { compareVersions, minorOf } from "@/lib/versions";
 import { platformName } from "@/lib/words";
 
-import classes from "./Filters.module.css";
+import classes from "./clusters.module.css";
 import { type Search, noVersion, views } from "./search";
 import { useSummary } from "./summary";
 

@@ -1,3 +1,4 @@
+import { failing } from "@/components/ClusterHealth";
 import { allOf, quote } from "@/lib/filter";
 import { withSearch } from "@/lib/url";
 
@@ -5,7 +6,7 @@ const weekMs = 7 * 86_400_000;
 
 /** The parts of the fleet that the overview counts, and that the list can show. */
 export const views = {
-  failing: { label: "Failing", filter: () => "state = DEGRADED OR state = MISSING OR state = FAILED" },
+  failing: { label: "Failing", filter: () => failing },
   drifted: { label: "Drifted", filter: () => "drifted = true" },
   violating: { label: "In violation", filter: () => "violations:*" },
   expiring: { label: "Expiring", filter: () => `expire_time < ${quote(new Date(Date.now() + weekMs).toISOString())}` },

@@ -10,9 +10,10 @@ import { count } from "@/lib/words";
 import { total, useSummary } from "../clusters/summary";
 import { Failing } from "./Failing";
 import { Figures } from "./Figures";
+import { Operations } from "./Operations";
 import classes from "./Overview.module.css";
 import { Projects } from "./Projects";
-import { UnderWay } from "./UnderWay";
+import { Rollouts } from "./Rollouts";
 import { Versions } from "./Versions";
 
 export default function Overview() {
@@ -60,7 +61,9 @@ export default function Overview() {
         </Stack>
         <Stack miw={0}>
           <Failing />
-          <UnderWay />
+          <Rollouts />
+          <Operations that="running" />
+          <Operations that="failed" />
         </Stack>
       </div>
     </Page>

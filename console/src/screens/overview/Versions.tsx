@@ -34,7 +34,7 @@ export function Versions({ groups, truncated }: { groups: ClusterGroup[]; trunca
             data-shade={shade(version)}
             aria-label={`${version}: ${count(total(byMinor.get(version)), "cluster")}`}
           >
-            <b>{version}</b> {total(byMinor.get(version)).toLocaleString("en")}
+            <b>{version}</b> ×{total(byMinor.get(version)).toLocaleString("en")}
           </Link>
         ))}
       </Group>
@@ -55,7 +55,7 @@ export function Versions({ groups, truncated }: { groups: ClusterGroup[]; trunca
                     style={{ flexGrow: total(same) }}
                     aria-label={`${platformName(kind)} ${version}: ${count(total(same), "cluster")}`}
                   >
-                    <b>{version}</b> {total(same).toLocaleString("en")}
+                    <b>{version}</b> ×{total(same).toLocaleString("en")}
                   </Link>
                 ))}
             </div>

@@ -4,69 +4,34 @@ import { Progress } from "@mantine/core";
 import { client } from "@/api/client";
 import { collect, useApi } from "@/api/queries";
 import { StateBadge, Tag } from "@/components/badges";
-import { operationState } from "@/components/operations";
 import { Panel } from "@/components/Page";
 import { ResourceLink } from "@/components/ResourceLink";
 import { Loaded } from "@/components/states";
-import { shortName } from "@/lib/names";
-import { withSearch } from "@/lib/url";
-import { sentence } from "@/lib/words";
 
 import { More, Row, Rows } from "./Rows";
 
 const shown = 5;
-const unfinished = "done = false";
 
-/** UnderWay shows the rollouts and the operations that have not ended. */
-export function UnderWay() {
+/** Rollouts shows those that have not ended. */
+export function Rollouts() {
   const rollouts = useApi(["listRollouts", "under way"], async (options) => {
     const places = await Promise.all(
       ["", "projects/-"].map((parent) => collect(client.allRollouts(parent, options)).catch(noneIfDenied)),
     );
     return places.flat().filter((rollout) => !rolloutEnded(rollout));
   });
-  const operations = useApi(["listOperations", "under way"], (options) =>
-    client.listOperations("projects/-", { ...options, filter: unfinished, pageSize: shown }),
-  );
   return (
-    <>
-      <Panel flush title="Rollouts" actions={<More to="/rollouts">All rollouts</More>}>
-        <Loaded query={rollouts}>
-          {(all) => (
-            <Rows none="No rollout is under way.">
-              {all.slice(0, shown).map((rollout) => (
-                <RolloutRow key={rollout.name} rollout={rollout} />
-              ))}
-            </Rows>
-          )}
-        </Loaded>
-      </Panel>
-      <Panel
-        flush
-        title="Running operations"
-        actions={<More to={withSearch("/operations", { filter: unfinished })}>All running</More>}
-      >
-        <Loaded query={operations}>
-          {(page) => (
-            <Rows none="Nothing is running.">
-              {(page.operations ?? []).map((operation) => (
-                <Row
-                  key={operation.name}
-                  badge={<StateBadge state={operationState(operation)} />}
-                  title={
-                    <ResourceLink name={operation.name}>
-                      {sentence(operation.metadata?.verb)} {shortName(operation.metadata?.target)}
-                    </ResourceLink>
-                  }
-                >
-                  {operation.metadata?.statusMessage}
-                </Row>
-              ))}
-            </Rows>
-          )}
-        </Loaded>
-      </Panel>
-    </>
+    <Panel flush title="Rollouts" actions={<More to="/rollouts">All rollouts</More>}>
+      <Loaded query={rollouts}>
+        {(all) => (
+          <Rows none="No rollout is under way.">
+            {all.slice(0, shown).map((rollout) => (
+              <RolloutRow key={rollout.name} rollout={rollout} />
+            ))}
+          </Rows>
+        )}
+      </Loaded>
+    </Panel>
   );
 }
 

@@ -33,7 +33,7 @@ test("an upgrade shows its plan, and is one operation however it is clicked", as
   await expect(page.getByText("Für CVE-1 <b>now</b>").first()).toBeVisible();
 });
 
-test("a resize meets the quota and a guardrail, and drift is settled both ways", async ({ page, api, project }) => {
+test("drift is settled both ways, and a resize meets the quota and a guardrail", async ({ page, api, project }) => {
   const cluster = await createCluster(api, project, "web");
   await api.updateProject(project, { quota: { maxNodes: 10 } });
   await api.createGuardrail(
@@ -43,6 +43,24 @@ test("a resize meets the quota and a guardrail, and drift is settled both ways",
   );
   const dialog = page.getByRole("dialog");
   await page.goto(`${cluster.name}/nodePools/general`);
+  const size = page.getByRole("table", { name: "Node pools" }).getByRole("cell").nth(3);
+
+  // Drift comes first: just after a write of its own, fleetgate takes a differing read for a stale one.
+  const drift = page.getByRole("region", { name: "Drift of the node pool general" });
+  for (const [action, onPlatform] of [["Keep the platform's values", 5], ["Restore the spec", 6]] as const) {
+    await expect(page.getByRole("region", { name: "Running operations" })).toBeHidden();
+    await simulate(page, `v1/${cluster.status?.upstreamName}/nodePools/general:setSize`, { nodeCount: onPlatform });
+    await expect(async () => {
+      await button(page, "Read now").click();
+      await expect(drift).toContainText(new RegExp(`node_count\\d${onPlatform}`), { timeout: 3000 });
+    }).toPass();
+    await open(page, action);
+    await confirm(dialog, action);
+    await expect(drift).toBeHidden();
+    await expect(size).toHaveText("5");
+    expect((await api.getNodePool(`${cluster.name}/nodePools/general`)).nodeCount).toBe(5);
+  }
+
   await open(page, "Resize general");
   for (const [nodes, answer] of [
     ["11", "exceed the project's quota"],
@@ -54,26 +72,7 @@ test("a resize meets the quota and a guardrail, and drift is settled both ways",
     await expect(dialog).toContainText(answer);
   }
   await confirm(dialog, "Resize");
-  const size = page.getByRole("table", { name: "Node pools" }).getByRole("cell").nth(3);
   await expect(size).toHaveText("3");
-
-  const drift = page.getByRole("region", { name: "Drift of the node pool general" });
-  for (const [action, settled] of [
-    ["Restore the spec", 3],
-    ["Keep the platform's values", 5],
-  ] as const) {
-    await expect(page.getByRole("region", { name: "Running operations" })).toBeHidden();
-    await simulate(page, `v1/${cluster.status?.upstreamName}/nodePools/general:setSize`, { nodeCount: 5 });
-    await expect(async () => {
-      await button(page, "Read now").click();
-      await expect(drift).toContainText("node_count35", { timeout: 3000 });
-    }).toPass();
-    await open(page, action);
-    await confirm(dialog, action);
-    await expect(drift).toBeHidden();
-    await expect(size).toHaveText(String(settled));
-    expect((await api.getNodePool(`${cluster.name}/nodePools/general`)).nodeCount).toBe(settled);
-  }
 });
 
 test("an edit that meets another shows what changed, and both are kept", async ({ page, api, project }) => {

@@ -32,7 +32,7 @@ func (f *devFlags) useDemoFolder() (err error) {
 }
 
 // configureForDemo lets the demo's people in, and shows drift without the usual half minute's wait.
-// That is safe since the simulator's reads do not lag.
+// A settling time below the lease is safe only because the simulator answers at once, and its reads do not lag.
 func (g *gateway) configureForDemo() {
 	g.config.Authenticator = demo.Tokens{Others: g.config.Authenticator}
 	g.timing = engine.Timing{Settle: 3 * time.Second, MinPause: 200 * time.Millisecond, MaxPause: 2 * time.Second}

@@ -86,7 +86,7 @@ type Gateway struct {
 // Start runs a gateway with the project demo and a provider for each simulated cloud, as dev has them.
 func Start(tb testing.TB, options Options) *Gateway {
 	tb.Helper()
-	shared := &Gateway{Client: Client{tb: tb}, Sim: simtest.Start(tb), DatabaseURL: migrated.Database(tb), CredentialsDir: tb.TempDir(), clock: &rolloutClock{}}
+	shared := &Gateway{Client: Client{tb: tb}, Sim: simtest.Start(tb), DatabaseURL: migrated.Database(tb), CredentialsDir: tb.TempDir()}
 	g := shared.Replica(options)
 	g.Post("projects?projectId=demo", `{}`).OK()
 	g.Post("providers?providerId=sim-gcp", `{"gcp": {"project": "sim-project", "endpoint": "`+g.Sim.URL+`"}, "allowedProjects": ["*"]}`).OK()
@@ -128,6 +128,7 @@ func (g *Gateway) Replica(options Options) *Gateway {
 	timing.MinPause = cmp.Or(timing.MinPause, 20*time.Millisecond)
 	timing.MaxPause = cmp.Or(timing.MaxPause, 200*time.Millisecond)
 
+	g.clock = cmp.Or(g.clock, &rolloutClock{})
 	r := *g
 	r.store, r.logger, r.retention = s, logger, eventlog.Retention{Events: options.EventRetention, Operations: options.OperationRetention}
 	r.workers = cmp.Or(options.Workers, 16)

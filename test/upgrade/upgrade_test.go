@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -22,6 +23,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/engine"
 	"github.com/fleetgate/fleetgate/internal/engine/txn"
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
+	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/sim"
 	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
@@ -48,6 +50,17 @@ type answers struct {
 	Unfinished []string `json:"unfinished"`
 	// Request is a POST with a request id, and the operation that it began.
 	Request request `json:"request"`
+	// Later are calls to make, in order, once the operations have finished.
+	Later []call `json:"later"`
+}
+
+// call is a request, and its refusal or part of its answer. A GET is repeated until it has that answer.
+type call struct {
+	Method  string        `json:"method"`
+	Path    string        `json:"path"`
+	Body    string        `json:"body,omitempty"`
+	Refusal string        `json:"refusal,omitempty"`
+	Answer  simkit.Object `json:"answer,omitempty"`
 }
 
 type request struct {
@@ -78,9 +91,15 @@ func TestEveryDumpOpensWhole(t *testing.T) {
 			checkEtags(t, g, want)
 
 			// The dump names the port that the simulator had then.
-			require.NoError(t, catalog.MoveEndpoint(t.Context(), s, cli.Drivers(), txn.Request{Caller: "user:ops@example.com"}, "providers/sim-gcp", g.Sim.URL))
+			for _, provider := range g.Get("providers").Objects("providers") {
+				name := resource.Name(provider.Text("name"))
+				require.NoError(t, catalog.MoveEndpoint(t.Context(), s, cli.Drivers(), txn.Request{Caller: "user:ops@example.com"}, name, g.Sim.URL))
+			}
 			g.Work()
 			checkFinishes(t, g, want)
+			for _, each := range want.Later {
+				each.check(t, g)
+			}
 		})
 	}
 }
@@ -109,11 +128,27 @@ func checkFinishes(t *testing.T, g *gatewaytest.Gateway, want answers) {
 		switch got := g.Get(name); {
 		case deleted[name]:
 			got.Refused("NOT_FOUND")
-		case got.OK().Has("state"):
+		case resource.TypeOf(resource.Name(name)) != nil:
 			assert.Equal(t, "ACTIVE", got.Text("state"), name)
 			assert.Empty(t, got.Objects("status.drift"), name)
 			assert.Equal(t, want.Reads[name].Text("etag"), got.Text("etag"), name)
+		default:
+			got.OK()
 		}
+	}
+}
+
+func (c call) check(t *testing.T, g *gatewaytest.Gateway) {
+	losses := func(got *gatewaytest.Answer) []string {
+		return lost(c.Path, map[string]any(c.Answer), map[string]any(got.OK().Object))
+	}
+	switch {
+	case c.Refusal != "":
+		g.Do(c.Method, c.Path, c.Body).Refused(c.Refusal)
+	case c.Method == http.MethodGet:
+		g.Until(c.Path, func(got *gatewaytest.Answer) bool { return len(losses(got)) == 0 })
+	default:
+		assert.Empty(t, losses(g.Do(c.Method, c.Path, c.Body)))
 	}
 }
 

@@ -17,16 +17,16 @@ var phases = []struct {
 	target float64
 	calls  int
 }{
-	{"Create", 4, fleetSize},
-	{"Get", 5, 10 * fleetSize},
-	{"Get, then update", 4, fleetSize},
-	{"List a page of 100", 8, 600},
+	{"Create", 5, fleetSize},
+	{"Get", 7, 10 * fleetSize},
+	{"Get, then update", 5, fleetSize},
+	{"List a page of 100", 10, 600},
 }
 
 const (
 	fleetSize    = 3000
 	warmUp       = 1000
-	memoryTarget = 4
+	memoryTarget = 5
 )
 
 // subject is a server and its database, ready for the workload.

@@ -10,17 +10,34 @@ import (
 	"strings"
 )
 
-const (
-	// teams each have every hundredth cluster, and a binding.
-	teams = 100
+// teams each have every hundredth cluster, and a binding.
+const teams = 100
 
-	eventsPerCluster = 10
-	// copyEvents fills the log up with copies of its own events, through the outbox that all events pass.
-	copyEvents = `
-		INSERT INTO new_events (time, project, target, type, actor, operation, labels, body)
-		SELECT time, project, target, type, actor, operation, labels, body FROM events, generate_series(1, %[2]d)
-		LIMIT greatest(0, %[1]d - (SELECT count(*) FROM events))`
-)
+// copyClusters multiplies the first %[1]d clusters, with their operations and events, until there are %[2]d.
+// Ids and labels have a fixed width, so they can be replaced inside the encoded messages.
+const copyClusters = `
+	CREATE FUNCTION pg_temp.swap(message bytea, old text, new text) RETURNS bytea
+		RETURN overlay(message PLACING new::bytea FROM position(old::bytea IN message));
+	CREATE TEMPORARY TABLE copies AS SELECT gen_random_uuid() AS copy_uid, gen_random_uuid() AS operation_uid,
+		'c-' || to_char(i %% %[1]d, 'FM000000') AS old_id, 'c-' || to_char(i, 'FM000000') AS id, 'tenant-' || to_char(i / 3, 'FM000000') AS tenant
+	FROM generate_series(%[1]d, %[2]d - 1) i;
+
+	INSERT INTO resources (type, project, provider, location, kind, standing, deleting, reconciling, drifted, etag, generation,
+		create_time, update_time, status, mode, version, max_nodes, name, uid, upstream_key, labels, fields)
+	SELECT type, project, provider, location, kind, standing, deleting, reconciling, drifted, etag, generation,
+		create_time, update_time, status, mode, version, max_nodes, replace(name, old_id, id), copy_uid, replace(upstream_key, old_id, id),
+		labels || jsonb_build_object('tenant', tenant), pg_temp.swap(pg_temp.swap(fields, old_id, id), labels->>'tenant', tenant)
+	FROM copies JOIN resources ON type = 'clusters' AND name = '` + project + `/clusters/' || old_id ORDER BY id;
+
+	INSERT INTO operations (project, provider, verb, labels, phase, create_time, due_time, epoch, lease_time, work, requester,
+		uid, target, target_uid, root_uid, metadata)
+	SELECT project, provider, verb, labels, phase, create_time, due_time, epoch, lease_time, work, requester,
+		operation_uid, replace(target, old_id, id), copy_uid, copy_uid, pg_temp.swap(metadata, old_id, id)
+	FROM copies JOIN operations ON target = '` + project + `/clusters/' || old_id ORDER BY id;
+
+	INSERT INTO new_events (time, project, type, actor, labels, body, target, operation)
+	SELECT time, project, type, actor, labels, body, replace(target, old_id, id), project || '/operations/' || operation_uid
+	FROM copies JOIN events ON target = '` + project + `/clusters/' || old_id ORDER BY id`
 
 // fleet is a gateway with one large project.
 type fleet struct {
@@ -36,16 +53,17 @@ type caller struct {
 	jsonAPI
 }
 
-// growth measures the same calls on a fleet, and on another ten times its size.
+// growth measures the same calls on a fleet, and on another a hundred times its size.
 func growth(ctx context.Context, b *bench) error {
 	var fleets []*fleet
-	for _, size := range []int{b.size(10_000), 10 * b.size(10_000)} {
+	originals := max(teams, b.size(10_000)/teams*teams)
+	for _, size := range []int{originals, 100 * originals} {
 		s, err := newSite()
 		if err != nil {
 			return err
 		}
 		defer s.close()
-		f, err := b.startFleet(ctx, s, size)
+		f, err := b.startFleet(ctx, s, originals, size)
 		if err != nil {
 			return err
 		}
@@ -58,7 +76,7 @@ func growth(ctx context.Context, b *bench) error {
 		return err
 	}
 	before, after := small.pid.memory(), large.pid.memory()
-	b.table(fmt.Sprintf("Growth, with %d events a cluster", eventsPerCluster), slices.Concat(
+	b.table("Growth, with an operation and an event for each cluster", slices.Concat(
 		[][]string{row("", strconv.Itoa(small.size), strconv.Itoa(large.size), "Slower by", "")}, rows,
 		[][]string{row("Server's memory", mebibytes(before), mebibytes(after), "", b.verdict("within a tenth", after < 1.1*before))})...)
 	stored, err := large.db.sql(ctx, `SELECT string_agg(name || ' ' || pg_size_pretty(pg_total_relation_size(name)), ', ')
@@ -75,9 +93,9 @@ func growth(ctx context.Context, b *bench) error {
 	return nil
 }
 
-// startFleet adds clusters through the API, and events.
-func (b *bench) startFleet(ctx context.Context, s *site, size int) (*fleet, error) {
-	g, err := b.startGateway(ctx, s, nowhere, "--workers=0", "--project-queue-limit=1000000")
+// startFleet adds the originals through the API, and copies them until there are size clusters.
+func (b *bench) startFleet(ctx context.Context, s *site, originals, size int) (*fleet, error) {
+	g, err := b.startGateway(ctx, s, nowhere, "--workers=0", "--project-queue-limit=10000000")
 	if err != nil {
 		return nil, err
 	}
@@ -89,16 +107,19 @@ func (b *bench) startFleet(ctx context.Context, s *site, size int) (*fleet, erro
 		return nil, err
 	}
 	a := restAPI(g.user)
-	if _, err := drive(ctx, size, func(ctx context.Context, i int) error {
-		labels := fmt.Sprintf(`"team":"team-%d","tenant":"tenant-%d"`, i%teams, i/3)
+	if _, err := drive(ctx, originals, func(ctx context.Context, i int) error {
+		labels := fmt.Sprintf(`"team":"team-%d","tenant":"tenant-%06d"`, i%teams, i/3)
 		return a.call(ctx, "POST", collection+"?clusterId="+clusterID(i), strings.Replace(cluster, `"team":"payments"`, labels, 1), nil)
 	}); err != nil {
 		return nil, err
 	}
-	if _, err := g.db.sql(ctx, fmt.Sprintf(copyEvents, size*eventsPerCluster, eventsPerCluster)); err != nil {
+	if _, err := pageTokens(ctx, a, originals); err != nil { // A list also publishes the events.
 		return nil, err
 	}
-	tokens, err := pageTokens(ctx, a, size) // A list also publishes the events.
+	if _, err := g.db.sql(ctx, fmt.Sprintf(copyClusters, originals, size)); err != nil {
+		return nil, err
+	}
+	tokens, err := pageTokens(ctx, a, size)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +150,7 @@ var probes = []struct {
 	}},
 	{"A page of a label that 3 have", 2000, func(ctx context.Context, c caller, i int) error {
 		tenant := c.fleet.scattered(i) / 3
-		return c.page(ctx, fmt.Sprint("labels.tenant=tenant-", tenant), "", min(3, c.fleet.size-3*tenant))
+		return c.page(ctx, fmt.Sprintf("labels.tenant=tenant-%06d", tenant), "", min(3, c.fleet.size-3*tenant))
 	}},
 	{"The last page", 600, func(ctx context.Context, c caller, _ int) error {
 		return c.page(ctx, "", c.fleet.lastPage, (c.fleet.size-1)%pageSize+1)

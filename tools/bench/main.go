@@ -71,7 +71,7 @@ func main() {
 	flag.Float64Var(&b.scale, "scale", 1, "`factor` for every count and duration")
 	flag.IntVar(&b.rounds, "rounds", 3, "`number` of times that each comparison is made; the median counts")
 	only := flag.String("only", "", "`parts` to run, with commas between them: "+strings.Join(partNames(), ", "))
-	limit := flag.Duration("timeout", 45*time.Minute, "bound on the whole run")
+	limit := flag.Duration("timeout", 90*time.Minute, "bound on the whole run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

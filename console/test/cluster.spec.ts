@@ -47,7 +47,10 @@ test("drift is settled both ways, and a resize meets the quota and a guardrail",
 
   // Drift comes first: just after a write of its own, fleetgate takes a differing read for a stale one.
   const drift = page.getByRole("region", { name: "Drift of the node pool general" });
-  for (const [action, onPlatform] of [["Keep the platform's values", 5], ["Restore the spec", 6]] as const) {
+  for (const [action, onPlatform] of [
+    ["Keep the platform's values", 5],
+    ["Restore the spec", 6],
+  ] as const) {
     await expect(page.getByRole("region", { name: "Running operations" })).toBeHidden();
     await simulate(page, `v1/${cluster.status?.upstreamName}/nodePools/general:setSize`, { nodeCount: onPlatform });
     await expect(async () => {

@@ -91,7 +91,8 @@ export default function ClusterPage() {
 }
 
 function Summary({ cluster, pools }: Family) {
-  const members = [cluster, ...pools];
+  // The pools of a cluster that was never made, or is gone, would only repeat that.
+  const members = cluster.state === "FAILED" || cluster.state === "MISSING" ? [cluster] : [cluster, ...pools];
   return (
     <Stack>
       {members.map((member) => (

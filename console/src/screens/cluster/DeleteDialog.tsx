@@ -3,7 +3,7 @@ import { useState } from "react";
 
 import { client } from "@/api/client";
 import { ChangeDialog } from "@/change/ChangeDialog";
-import { idOf } from "@/lib/names";
+import { describeName, idOf, parentOf } from "@/lib/names";
 import { count } from "@/lib/words";
 
 import { type Member, baseOf, isPool } from "./member";
@@ -20,6 +20,7 @@ export function DeleteDialog({
   const { name, management: { mode, deletionPolicy } = {} } = member;
   // A cluster that had no pool when this opened is refused if it has one by the end.
   const [force] = useState(pools.length > 0);
+  const what = `${describeName(name)} of ${describeName(parentOf(name))}`;
   const stays = mode === "OBSERVE" || deletionPolicy === "ORPHAN" || deletionPolicy === "UNENROLL";
   const withPools = force
     ? `, with ${count(pools.length, "node pool")}: ${pools.map((pool) => idOf(pool.name)).join(", ")}`
@@ -33,8 +34,8 @@ export function DeleteDialog({
       onClose={onClose}
       summary={
         stays
-          ? `This removes fleetgate's record of ${idOf(name)}. It keeps running on the platform.`
-          : `This deletes ${idOf(name)}${withPools}.`
+          ? `This removes fleetgate's record of ${what}. It keeps running on the platform.`
+          : `This deletes ${what}${withPools}.`
       }
       send={(write, { etag }) =>
         isPool(member)

@@ -35,7 +35,8 @@ function fieldsOf(member: Member): Field[] {
   return [...new Set([...wanted.keys(), ...got.keys()])].map((name) => ({
     name,
     spec: wanted.get(name),
-    observed: got.get(name),
+    // Some platforms leave out a false.
+    observed: got.get(name) ?? drift.find(({ field = "" }) => comparablePath(field) === comparablePath(name))?.got,
     drifted: drift.some(({ field = "" }) => comparablePath(name).startsWith(comparablePath(field))),
   }));
 }

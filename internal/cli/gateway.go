@@ -127,9 +127,6 @@ func (g *gateway) connect(ctx context.Context, url string) (err error) {
 		return err
 	}
 	g.store.WatchForOutages(ctx)
-	if g.flags.workers > 0 {
-		g.store.StartHeartbeat(ctx, store.HeartbeatTimeout)
-	}
 	g.backend = service.NewBackend(engine.Config{
 		Store: g.store, Drivers: Drivers(), Logger: g.logger, Timing: g.timing,
 		CredentialsDir: g.flags.credentialsDir, ProjectQueueLimit: g.flags.projectQueueLimit,
@@ -161,6 +158,7 @@ func (g *gateway) run(ctx context.Context) error {
 		group.Go(func() error { return g.serveMetrics(ctx) })
 	}
 	if g.flags.workers > 0 {
+		g.store.StartHeartbeat(ctx, store.HeartbeatTimeout)
 		group.Go(func() error {
 			g.backend.Engine.Executor.Run(ctx, g.flags.workers)
 			return nil

@@ -68,14 +68,14 @@ test("drift is settled both ways, and a resize meets the quota and a guardrail",
   for (const [nodes, answer] of [
     ["11", "exceed the project's quota"],
     ["7", "Seven is unlucky."],
-    ["3", "3 of 10 nodes"],
+    ["8", "8 of 10 nodes"],
   ] as const) {
     await dialog.getByLabel("Nodes").fill(nodes);
     await button(page, "Review").click();
     await expect(dialog).toContainText(answer);
   }
   await confirm(dialog, "Resize");
-  await expect(size).toHaveText("3");
+  await expect(size).toHaveText("8");
 });
 
 test("an edit that meets another shows what changed, and both are kept", async ({ page, api, project }) => {

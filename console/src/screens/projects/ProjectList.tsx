@@ -11,15 +11,14 @@ import { ChangeDialog } from "@/change/ChangeDialog";
 import { IdInput } from "@/change/CreateDialog";
 import { ActionButton } from "@/components/ActionButton";
 import { Cell, CountLink } from "@/components/Cell";
-import { failing } from "@/components/ClusterHealth";
 import { type Column, PagedTable } from "@/components/DataTable";
 import { Page, Panel } from "@/components/Page";
 import { ResourceLink } from "@/components/ResourceLink";
 import { Empty } from "@/components/states";
 import { idOf, pathOf } from "@/lib/names";
-import { withSearch } from "@/lib/url";
 import { count } from "@/lib/words";
 
+import { listPath, views } from "../clusters/search";
 import { Meter } from "./Quota";
 
 export default function ProjectList() {
@@ -28,7 +27,7 @@ export default function ProjectList() {
     (page) => client.listProjects(page),
     (answer) => answer.projects,
   );
-  const failingIn = useClusterCounts("project", failing);
+  const failingIn = useClusterCounts("project", views.failing.filter());
   const columns: Column<Project>[] = [
     {
       header: "Project",
@@ -47,7 +46,7 @@ export default function ProjectList() {
         <CountLink
           value={failingIn(name)}
           words={(n) => count(n, "cluster")}
-          to={withSearch("/clusters", { project: idOf(name), filter: failing })}
+          to={listPath({ project: idOf(name), show: "failing" })}
           tone="bad"
         />
       ),

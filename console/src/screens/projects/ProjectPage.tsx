@@ -10,17 +10,16 @@ import { EditDialog } from "@/change/EditDialog";
 import { ActionButton } from "@/components/ActionButton";
 import { Labels } from "@/components/badges";
 import { Faint } from "@/components/Cell";
-import { ClusterHealth } from "@/components/ClusterHealth";
 import { Facts, Page, Panel } from "@/components/Page";
 import { ResourceLink } from "@/components/ResourceLink";
 import { Loaded } from "@/components/states";
 import { Time } from "@/components/Time";
-import { quote } from "@/lib/filter";
 import { idOf } from "@/lib/names";
 import { withSearch } from "@/lib/url";
 import { count, sentence } from "@/lib/words";
 
 import { PolicyPanel } from "../access/PolicyPanel";
+import { ClusterHealth } from "../clusters/ClusterHealth";
 import { QuotaPanel } from "./Quota";
 
 const lists = { operations: "Operations", audit: "Audit log", guardrails: "Guardrails", blueprints: "Blueprints" };
@@ -41,7 +40,7 @@ export default function ProjectPage() {
           <>
             <Settings project={project} />
             <SimpleGrid cols={{ md: 2 }}>
-              <ClusterHealth filter={`project = ${quote(id)}`} />
+              <ClusterHealth within={{ project: id }} />
               <QuotaPanel project={project} />
             </SimpleGrid>
             <PolicyPanel resource={name} />

@@ -10,7 +10,6 @@ import { DeleteButton } from "@/change/DeleteButton";
 import { EditDialog } from "@/change/EditDialog";
 import { ActionButton } from "@/components/ActionButton";
 import { Labels } from "@/components/badges";
-import { ClusterHealth } from "@/components/ClusterHealth";
 import { HistoryButton } from "@/components/HistoryButton";
 import { Notice } from "@/components/Notice";
 import { Facts, Page, Panel } from "@/components/Page";
@@ -20,6 +19,7 @@ import { quote } from "@/lib/filter";
 import { count, sentence } from "@/lib/words";
 
 import { PolicyPanel } from "../access/PolicyPanel";
+import { ClusterHealth } from "../clusters/ClusterHealth";
 import { AllowedProjects, Health, accountOf, toneOfCondition } from "./account";
 import { Discovery } from "./Discovery";
 
@@ -48,7 +48,7 @@ export default function ProviderPage() {
             ))}
             <SimpleGrid cols={{ md: 2 }}>
               <Account provider={provider} />
-              <ClusterHealth filter={`provider = ${quote(name)}`} />
+              <ClusterHealth within={{ filter: `provider = ${quote(name)}` }} />
             </SimpleGrid>
             <Discovery provider={provider} />
             <PolicyPanel resource={name} />

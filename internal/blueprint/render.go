@@ -68,6 +68,7 @@ func (r *renderer) cluster(ps parameters, template *structpb.Struct) (*v1.Cluste
 	if object := r.message(at, resource.Cluster.Descriptor(), structpb.NewStructValue(template)); len(r.violations) == 0 {
 		r.note(at, decode(object.GetStructValue(), cluster))
 	}
+	resource.ClearOwnership(cluster)
 	return resource.Writable(cluster), r.violations
 }
 

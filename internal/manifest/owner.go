@@ -48,20 +48,9 @@ func (m *Manifest) OwnedBy(owner string, current resource.Message) Owned {
 	return o
 }
 
-// ignoreOwnership removes the two annotations from what a file sets. A copy of `get -o yaml` under
-// a new name would otherwise belong to an owner whose files lack it, and be pruned.
+// ignoreOwnership keeps a file from setting or unsetting the two annotations.
 func (m *Manifest) ignoreOwnership() {
-	all := []resource.Message{m.Resource}
-	if cluster, ok := m.Resource.(*v1.Cluster); ok {
-		for _, pool := range cluster.GetInitialNodePools() {
-			all = append(all, pool)
-		}
-	}
-	for _, each := range all {
-		for _, path := range resource.OwnershipPaths(each) {
-			path.Clear(each)
-		}
-	}
+	resource.ClearOwnership(m.Resource)
 	m.Unset = slices.DeleteFunc(m.Unset, resource.IsOwnership)
 }
 

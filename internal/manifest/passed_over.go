@@ -2,11 +2,15 @@ package manifest
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/resource"
@@ -34,6 +38,8 @@ func passOver(file yamlfile.File) *PassedOver {
 	switch {
 	case file.Unread && strings.HasPrefix(filepath.Base(file.Name), "."):
 		passed.Why = "is hidden"
+	case file.Unread && yamlfile.IsEmptyFolder(file.Name): // Git leaves one for a submodule that was not checked out.
+		passed.Why, passed.MayHideManifests = "is an empty folder", true
 	case file.Unread && (err != nil || info.IsDir()):
 		passed.Why, passed.MayHideManifests = "is a link that is not followed", true
 	case file.Unread:
@@ -110,17 +116,36 @@ const maxSearchedBytes = 32 << 20
 
 var nameLine = regexp.MustCompile(`name["']?\s*:\s*["']?([a-z]+/[a-zA-Z0-9/-]+)`)
 
-// Names returns the resources whose manifests seem to be in a file that was not read, such as web.yaml.txt.
+// Names returns the resources whose manifests seem to be in a file that was not read, such as web.yaml.txt, or in a hidden folder.
 func (p PassedOver) Names() (names []resource.Name, _ error) {
-	if info, err := os.Stat(p.File); !p.unread || err != nil || !info.Mode().IsRegular() || strings.EqualFold(filepath.Ext(p.File), ".md") {
+	if !p.unread {
 		return nil, nil
 	}
-	file, err := os.Open(p.File)
+	err := filepath.WalkDir(p.File, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		found, err := namesIn(path)
+		names = append(names, found...)
+		return err
+	})
+	return names, err
+}
+
+func namesIn(path string) (names []resource.Name, _ error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || strings.EqualFold(filepath.Ext(path), ".md") {
+		return nil, nil
+	}
+	file, err := os.Open(path) //nolint:gosec // It is in a folder that the user names.
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxSearchedBytes))
+	// Notepad both adds .txt to a name and offers UTF-16.
+	content, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxSearchedBytes), unicode.BOMOverride(transform.Nop)))
 	for _, match := range nameLine.FindAllSubmatch(content, -1) {
 		names = append(names, resource.Name(match[1]))
 	}

@@ -1,6 +1,9 @@
 package resource
 
-import "github.com/fleetgate/fleetgate/internal/fieldpath"
+import (
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/fieldpath"
+)
 
 // The annotations that `apply --owner` writes.
 const (
@@ -32,4 +35,16 @@ func OwnershipPaths(m Message) []fieldpath.Path {
 // IsOwnership reports whether path is one of OwnershipPaths.
 func IsOwnership(path fieldpath.Path) bool {
 	return path.In("annotations") && (path[0].Key == OwnerAnnotation || path[0].Key == FieldsAnnotation)
+}
+
+// ClearOwnership removes the two annotations from a resource, and from a cluster's initial pools. What is
+// made from a copy of `get -o yaml` would otherwise belong to an owner whose files lack it, and be pruned.
+func ClearOwnership(m Message) {
+	for _, path := range OwnershipPaths(m) {
+		path.Clear(m)
+	}
+	cluster, _ := m.(*v1.Cluster)
+	for _, pool := range cluster.GetInitialNodePools() {
+		ClearOwnership(pool)
+	}
 }

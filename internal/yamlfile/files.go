@@ -19,7 +19,7 @@ type File struct {
 	Name     string
 	InFolder bool
 	// Unread says that it is in a folder, and is hidden or not named as JSON or YAML.
-	// It may be a hidden folder, or a link to a folder.
+	// It may be a hidden folder, an empty one, or a link to a folder.
 	Unread    bool
 	Documents []Node
 }
@@ -97,10 +97,10 @@ func filesIn(path string) (files []File, err error) {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
-		if entry.IsDir() && !hidden {
+		if entry.IsDir() && !hidden && (name == "." || !IsEmptyFolder(filepath.Join(path, name))) {
 			return nil
 		}
-		known := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+		known := !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 		files = append(files, File{Name: filepath.Join(path, name), InFolder: true, Unread: hidden || !known})
 		if entry.IsDir() {
 			return fs.SkipDir
@@ -108,4 +108,10 @@ func filesIn(path string) (files []File, err error) {
 		return nil
 	})
 	return files, err
+}
+
+// IsEmptyFolder reports whether path is a folder with nothing in it.
+func IsEmptyFolder(path string) bool {
+	entries, err := os.ReadDir(path)
+	return err == nil && len(entries) == 0
 }

@@ -92,3 +92,9 @@ func TestAPlanShowsOnlyTheHostOfAWebhook(t *testing.T) {
 		assert.NotContains(t, out.String(), "s3cret")
 	}
 }
+
+func TestATokenCommandOnTheCommandLineComesBeforeATokenInAVariable(t *testing.T) {
+	t.Setenv("FLEETGATE_TOKEN", gatewaytest.Token("user:variable@example.com"))
+	u := user{gatewaytest.Start(t, gatewaytest.Options{NoWorkers: true}), t}
+	assert.Contains(t, u.owned(1, "plan", gke("web"), "--token-command=echo "+gatewaytest.Token("serviceAccount:pr")), "serviceAccount:pr lacks")
+}

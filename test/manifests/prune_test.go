@@ -21,7 +21,9 @@ const api = "projects/demo/clusters/api"
 func (u user) folder(files ...string) string {
 	dir := u.t.TempDir()
 	for file := range slices.Chunk(files, 2) {
-		require.NoError(u.t, os.WriteFile(filepath.Join(dir, file[0]), []byte(file[1]), 0o600))
+		path := filepath.Join(dir, file[0])
+		require.NoError(u.t, os.MkdirAll(filepath.Dir(path), 0o700))
+		require.NoError(u.t, os.WriteFile(path, []byte(file[1]), 0o600))
 	}
 	return dir
 }
@@ -118,7 +120,13 @@ func TestAnAccidentWithFilesPrunesNothing(t *testing.T) {
 	beside := func(files ...string) string { return u.folder(append(files, "web.yaml", gke("web"))...) }
 	linked := beside()
 	require.NoError(t, os.Symlink(u.folder("api.yaml", gke("api")), filepath.Join(linked, "more")))
+	submodule := beside()
+	require.NoError(t, os.Mkdir(filepath.Join(submodule, "prod"), 0o700))
+	utf16 := "\xff\xfe" + strings.Join(strings.Split(gke("api"), ""), "\x00") + "\x00"
 	for says, paths := range map[string][]string{
+		"prod is an empty folder":          {submodule},
+		".prod has " + api:                 {beside(".prod/eu/api.yaml", gke("api"))},
+		"wide.txt has " + api:              {beside("wide.txt", utf16)},
 		"no such file":                     {beside(), "-f", "no-such-folder"},
 		"has no manifest; remove it":       {beside(), "-f", u.folder()},
 		"found no manifest":                {u.folder("kustomization.yaml", "resources: []")},
@@ -134,7 +142,7 @@ func TestAnAccidentWithFilesPrunesNothing(t *testing.T) {
 	}
 	assert.Equal(t, "ACTIVE", u.Get(api).Text("state"))
 
-	out := u.run(0, "apply", beside("kustomization.yaml", "resources: [web.yaml]", "api.yaml", "# gone", "README.md", "name: "+api), "--owner=fleet", "--prune", "--yes")
+	out := u.run(0, "apply", beside("kustomization.yaml", "resources: [web.yaml]", "api.yaml", "# gone", "README.md", "name: "+api, ".git/rr-cache/preimage", gke("api")), "--owner=fleet", "--prune", "--yes")
 	assert.Regexp(t, `passed over \S+kustomization.yaml, which is another tool's file`, out)
 	u.Get(api).Refused("NOT_FOUND")
 }
@@ -150,6 +158,37 @@ func TestPruneFreesATemplateAndABlueprintFirst(t *testing.T) {
 	for _, name := range []string{web, template, blueprint} {
 		u.Get(name).Refused("NOT_FOUND")
 	}
+}
+
+func TestWhatMovesIntoABlueprintStays(t *testing.T) {
+	u := start(t)
+	u.Grant("projects/demo", "planner", "serviceAccount:pr", "")
+	const name, scaled = "projects/demo/blueprints/b", web + "/nodePools/scaled"
+	blueprint := func(id string) string {
+		return pool(name, "cluster: {provider: providers/sim-gcp, location: europe-west4-a, labels: {team: shop}, gke: {},",
+			"  initialNodePools: {"+id+": {nodeCount: 1}, scaled: {autoscaling: {maxNodeCount: 3}}}}")
+	}
+	u.owned(0, "apply", gke("web", "labels: {team: shop, old: x}")+pool(webPool, "nodeCount: 1")+pool(scaled, "autoscaling: {maxNodeCount: 3}")+pool(web+"/nodePools/extra"))
+
+	files := blueprint("a") + pool(scaled) + pool(web, "blueprint: {name: "+name+"}")
+	u.owned(0, "apply", files, "--prune")
+	assert.Equal(t, map[string]any{"team": "shop"}, u.Get(web).Object["labels"])
+	assert.True(t, u.Get(scaled).Has("autoscaling"))
+	assert.Equal(t, "ACTIVE", u.Get(webPool).Text("state"))
+	u.Get(web + "/nodePools/extra").Refused("NOT_FOUND")
+	assert.Contains(t, u.owned(0, "plan", files, "--prune", token("serviceAccount:pr")), "never deletes a pool that its cluster's blueprint gives")
+
+	u.owned(0, "apply", blueprint("b")+pool(scaled)+pool(web, "blueprint: {name: "+name+", revision: 2}"), "--prune")
+	u.Get(webPool).Refused("NOT_FOUND")
+}
+
+func TestABlueprintGivesNoOwner(t *testing.T) {
+	u := start(t)
+	const copied = "annotations: {fleetgate.dev/owner: fleet}"
+	u.run(0, "apply", u.file(pool("blueprints/b", "cluster: {provider: providers/sim-gcp, location: europe-west4-a, "+copied+", gke: {}, initialNodePools: {a: {"+copied+"}}}")+
+		pool(web, "blueprint: {name: blueprints/b}")))
+	assert.Nil(t, u.ownerOf(web))
+	assert.Nil(t, u.ownerOf(webPool))
 }
 
 func TestKeepGoingConfinesAnErrorToItsCluster(t *testing.T) {

@@ -78,6 +78,9 @@ func writableChanges(before, after proto.Message) []*v1.Change {
 
 // validateItem returns why an item cannot be applied.
 func (s *session) validateItem(ctx context.Context, p manifestPlan, item *planItem) error {
+	if err := s.keepBlueprintValues(ctx, p, item); err != nil {
+		return err
+	}
 	if cluster := p.find(item.Name.Parent()); item.newCluster == nil && cluster.changesAny("blueprint") {
 		item.prerequisite = cluster
 	} else if item.hasChanges() && item.newCluster == nil {

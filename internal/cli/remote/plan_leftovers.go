@@ -67,6 +67,9 @@ func (s *session) planLeftovers(ctx context.Context, p *filesPlan, manifests []*
 	})
 	for _, l := range p.leftovers {
 		l.pools, l.exempt = pools[l.name], l.exemption()
+		if l.exempt == "" && l.collection == resource.NodePools {
+			l.exempt = s.blueprintExemption(ctx, p.items, l.name)
+		}
 	}
 	if !p.prune {
 		return nil

@@ -46,6 +46,9 @@ func (s *session) catchUp(ctx context.Context, item *planItem, options planOptio
 		return err
 	}
 	again := manifestPlan{}.newOwnedItem(r, options)
+	if err := s.keepBlueprintValues(ctx, nil, again); err != nil {
+		return err
+	}
 	item.current, item.desired, item.changes = again.current, again.desired, again.changes
 	return again.err
 }

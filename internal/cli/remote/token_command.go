@@ -15,10 +15,11 @@ import (
 // tokenLife is how long a token is used. Those of CI systems last five minutes or more, and a command may wait for hours.
 const tokenLife = time.Minute
 
-// tokenOption returns where the client gets its token. --token, if there is one, comes first.
+// tokenOption returns where the client gets its token. A flag comes before a variable, and otherwise a token before a command.
 func (s *session) tokenOption() client.Option {
 	token, words := strings.TrimSpace(s.token), strings.Fields(s.tokenCommand)
-	if token != "" || len(words) == 0 {
+	commandComesFirst := s.flagsGiven["token-command"] && !s.flagsGiven["token"]
+	if len(words) == 0 || token != "" && !commandComesFirst {
 		return client.WithToken(token)
 	}
 	return client.WithTokenSource((&tokenCommand{words: words, stderr: s.log.Writer}).token)
@@ -43,6 +44,7 @@ func (c *tokenCommand) token(ctx context.Context) (string, error) {
 	}
 	program := exec.CommandContext(ctx, c.words[0], c.words[1:]...)
 	program.Stderr = c.stderr
+	program.WaitDelay = time.Second // Otherwise a script's hung child would outlast --timeout.
 	output, err := program.Output()
 	if err != nil {
 		return "", fmt.Errorf("--token-command: %w", err)

@@ -1,14 +1,15 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetgate/fleetgate/internal/problem"
@@ -16,11 +17,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/store/filter"
 )
 
-const (
-	maxGroupFields = 3
-	// selectionBatch is how many clusters a summary reads at a time, when it has to ask about each.
-	selectionBatch = 5000
-)
+const maxGroupFields = 3
 
 // groupValues has the SQL for the value of each field in objectFilter but labels, as a filter writes it.
 var groupValues = map[string]string{
@@ -36,7 +33,7 @@ type Summary struct {
 	Page
 	// GroupBy has fields of the filter.
 	GroupBy []string
-	// Visible decides which of the clusters in Scopes count. If Scopes hold no others, ScopesAreExact spares most calls.
+	// Visible decides which of the clusters in Scopes count. If Scopes hold no others, ScopesAreExact spares the calls.
 	Visible        func(resource.Name, map[string]string) bool
 	ScopesAreExact bool
 }
@@ -50,55 +47,82 @@ type Group struct {
 
 // Summarize returns the largest groups, in that order.
 func (s *Store) Summarize(ctx context.Context, summary Summary) ([]Group, error) {
-	var q query
+	q := query{sql: ` FROM resources`}
 	values, err := q.groupValues(summary.GroupBy)
 	if err != nil {
 		return nil, problem.Invalid("group_by", "%v", err)
 	}
-	q.sql = `SELECT ARRAY[` + strings.Join(values, ", ") + `]::text[], count(*), coalesce(sum(node_count), 0) FROM resources`
 	if slices.Contains(summary.GroupBy, "violations") {
 		q.sql += ` LEFT JOIN unnest(violations) violation ON true`
 	}
 	q.onPage(resource.Cluster, summary.Page)
+	q.within(summary.Scopes, "name", "labels")
 	if err := q.filter(resource.Cluster, summary.Filter); err != nil {
 		return nil, problem.Invalid("filter", "%v", err)
 	}
-	if summary.Scopes == nil || summary.ScopesAreExact && len(summary.Scopes) <= maxScopes {
-		q.within(summary.Scopes, "name", "labels")
-	} else {
-		uids, err := s.visibleUIDs(ctx, summary)
-		if err != nil {
-			return nil, err
-		}
-		q.where("uid IN (SELECT unnest(%s::uuid[]))", uids)
-	}
-	sql := q.String()
-	if len(values) > 0 {
-		sql += ` GROUP BY ` + strings.Join(values, ", ")
-	}
-	sql += ` HAVING count(*) > 0 ORDER BY 2 DESC, 1 LIMIT ` + strconv.Itoa(summary.Limit)
 	// The best plan depends on the values, so none is cached.
-	return readAll(ctx, s, pgx.RowToStructByPos[Group], sql, append([]any{pgx.QueryExecModeCacheDescribe}, q.args...)...)
+	args := append([]any{pgx.QueryExecModeCacheDescribe}, q.args...)
+
+	if summary.Scopes == nil || summary.ScopesAreExact && len(summary.Scopes) <= maxScopes {
+		sql := `SELECT ARRAY[` + strings.Join(values, ", ") + `]::text[], count(*), coalesce(sum(node_count), 0)` + q.String() +
+			clause(` GROUP BY `, values) + ` HAVING count(*) > 0 ORDER BY 2 DESC, 1 LIMIT ` + strconv.Itoa(summary.Limit)
+		return readAll(ctx, s, pgx.RowToStructByPos[Group], sql, args...)
+	}
+	var groups []Group
+	sql := `SELECT name, labels, coalesce(node_count, 0)` + clause(`, `, values) + q.String() + clause(` ORDER BY `, values)
+	err = s.read(ctx, func(rows pgx.Rows) (err error) {
+		groups, err = summary.countVisible(ctx, rows)
+		return err
+	}, sql, args...)
+	return groups, err
 }
 
-// visibleUIDs asks about each cluster that a summary may count. It keeps 16 bytes of each.
-func (s *Store) visibleUIDs(ctx context.Context, summary Summary) (uids [][16]byte, err error) {
-	page := summary.Page
-	page.Limit = selectionBatch
-	// Postgres goes on sending a batch that it has begun, so the deadline is checked for each row.
-	visible := func(name resource.Name, labels map[string]string) bool {
-		return ctx.Err() == nil && summary.Visible(name, labels)
+// clause returns the start of a clause and its terms, or "" if there are none.
+func clause(start string, terms []string) string {
+	if len(terms) == 0 {
+		return ""
 	}
-	for more := true; more; more = page.After != "" {
-		var kept []Match
-		if kept, page.After, err = SelectClusters(ctx, s, page, visible); err != nil {
-			return nil, err
-		}
-		for _, cluster := range kept {
-			uids = append(uids, uuid.MustParse(cluster.UID))
-		}
+	return start + strings.Join(terms, ", ")
+}
+
+// countVisible asks about each cluster. The rows come group by group, so only the largest groups so far need be kept.
+func (summary Summary) countVisible(ctx context.Context, rows pgx.Rows) (groups []Group, _ error) {
+	var (
+		name          string
+		encodedLabels []byte
+		nodes         int64
+		labels        = map[string]string{}
+		values        = make([]string, len(summary.GroupBy))
+	)
+	columns := []any{&name, &encodedLabels, &nodes}
+	for i := range values {
+		columns = append(columns, &values[i])
 	}
-	return uids, ctx.Err()
+	_, err := pgx.ForEachRow(rows, columns, func() error {
+		clear(labels)
+		// Rows that have already arrived are read whatever the deadline, and a condition may be slow.
+		if err := cmp.Or(ctx.Err(), json.Unmarshal(encodedLabels, &labels)); err != nil || !summary.Visible(resource.Name(name), labels) {
+			return err
+		}
+		if len(groups) == 0 || !slices.Equal(groups[len(groups)-1].Values, values) {
+			if len(groups) == 2*summary.Limit {
+				groups = largest(groups, summary.Limit)
+			}
+			groups = append(groups, Group{Values: slices.Clone(values)})
+		}
+		group := &groups[len(groups)-1]
+		group.Clusters, group.Nodes = group.Clusters+1, group.Nodes+nodes
+		return nil
+	})
+	return largest(groups, summary.Limit), err
+}
+
+// largest returns the first groups in a summary's order.
+func largest(groups []Group, limit int) []Group {
+	slices.SortFunc(groups, func(a, b Group) int {
+		return cmp.Or(cmp.Compare(b.Clusters, a.Clusters), slices.Compare(a.Values, b.Values))
+	})
+	return groups[:min(len(groups), limit)]
 }
 
 // groupValues returns the SQL for the values of fields. Its error completes a sentence that starts with "group_by".

@@ -28,6 +28,8 @@ type Backend struct {
 	Webhooks   *webhook.Manager
 	// WatchesPerCaller limits one caller's watches on this replica. It defaults to DefaultWatchesPerCaller.
 	WatchesPerCaller int
+	// SummaryTime, if set, replaces the time that a summary may take.
+	SummaryTime time.Duration
 
 	logger *slog.Logger
 	tasks  []task.Handler

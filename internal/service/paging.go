@@ -113,7 +113,8 @@ func (l listing[T]) scan(access iam.Access, part store.Page, size int) (items []
 			if !l.visible(access, row) {
 				hidden++
 			} else if bytes += l.size(row); len(items) == size || len(items) > 0 && bytes > maxPageBytes {
-				return items, part.After, nil
+				// Not part.After, which may be a hidden row's key: the token's length would give that row away.
+				return items, l.key(items[len(items)-1]), nil
 			} else {
 				items = append(items, row)
 			}

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -16,8 +17,8 @@ import (
 
 const (
 	maxGroups = 1000
-	// maxSummaryTime bounds a summary's cost. Unlike a page, it cannot stop early and still be right.
-	maxSummaryTime = 10 * time.Second
+	// defaultSummaryTime bounds a summary's cost. Unlike a page, it cannot stop early and still be right.
+	defaultSummaryTime = 10 * time.Second
 )
 
 func (h *clusters) SummarizeClusters(ctx context.Context, in *v1.SummarizeClustersRequest) (*v1.SummarizeClustersResponse, error) {
@@ -35,12 +36,13 @@ func (h *clusters) SummarizeClusters(ctx context.Context, in *v1.SummarizeCluste
 			return access.Can(get, iam.Target{Name: name, Labels: labels})
 		},
 	}
-	bounded, cancel := context.WithTimeout(ctx, maxSummaryTime)
+	limit := cmp.Or(h.SummaryTime, defaultSummaryTime)
+	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	groups, err := h.Store.Summarize(bounded, summary)
 	switch {
 	case err != nil && ctx.Err() == nil && errors.Is(bounded.Err(), context.DeadlineExceeded):
-		return nil, problem.New(problem.LimitReached, "a summary may take %s, and this one took longer; ask for one project, or narrow the filter", maxSummaryTime)
+		return nil, problem.New(problem.LimitReached, "a summary may take %s, and this one took longer; ask for one project, or narrow the filter", limit)
 	case err != nil:
 		return nil, err
 	case len(groups) == 0:

@@ -65,6 +65,17 @@ func TestACallerWithManyScopesSeesOnlyThose(t *testing.T) {
 	assert.Equal(t, 1, pages, "after its first read, a page goes by the index")
 }
 
+func TestAPageTokenSaysNothingOfTheHiddenRowsThatFollow(t *testing.T) {
+	t.Parallel()
+	g, _, _ := fleet(t, 30)
+	for _, order := range []string{"name", "name+desc"} {
+		token := func(filter string) string {
+			return g.As(userOf("unindexed")).Get(clusters + "?pageSize=1&orderBy=" + order + "&filter=" + filter).OK().Text("nextPageToken")
+		}
+		assert.Len(t, token("kind=GKE"), len(token("name=*-mine")), order)
+	}
+}
+
 // The ways in which fleet shows its three clusters, each to the user of that name.
 var ways = []string{"binding", "label", "unindexed"}
 

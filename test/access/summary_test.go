@@ -3,13 +3,17 @@ package access_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
 func TestASummaryCountsExactlyWhatTheCallerMayGet(t *testing.T) {
 	t.Parallel()
-	g, _, mine := fleet(t, 6000) // More than one batch, and more than a list may pass over.
+	g, _, mine := fleet(t, 6000) // More than a list may pass over.
 	for _, way := range ways {
 		groups := g.As(userOf(way)).Get("projects/-/clusters:summarize?groupBy=name").OK().Objects("groups")
 		var names []string
@@ -47,8 +51,28 @@ func TestASummaryCountsExactlyWhatTheCallerMayGet(t *testing.T) {
 	assert.Equal(t, exactly.Objects("groups"), more.Objects("groups"), "the smallest groups are left out")
 	assert.True(t, more.Bool("truncated"))
 
+	// Postgres counts for an administrator, and the gateway under a condition like this.
+	g.Grant(demo, "viewer", userOf("all"), `resource.name != ""`)
+	for _, fields := range []string{"", "name", "labels.team", "labels.tier,violations,labels.team"} {
+		path := clusters + ":summarize?groupBy=" + fields
+		assert.Equal(t, g.Get(path).OK().Objects("groups"), g.As(userOf("all")).Get(path).Objects("groups"), fields)
+	}
+
 	// The copies have one create time, so their names decide.
 	page := g.Get(clusters + "?orderBy=create_time+desc&pageSize=2")
 	assert.Equal(t, []string{clusters + "/c005995", clusters + "/c005994"},
 		column(g.Get(clusters+"?orderBy=create_time+desc&pageSize=2&pageToken="+page.Text("nextPageToken")), "clusters", "name"))
+}
+
+func TestASummaryThatTakesTooLongIsRefused(t *testing.T) {
+	t.Parallel()
+	g, db, _ := fleet(t, 6)
+	hasty := g.Replica(gatewaytest.Options{NoWorkers: true, SummaryTime: 50 * time.Millisecond})
+	_, err := db.Exec(t.Context(), `BEGIN; LOCK resources`)
+	require.NoError(t, err)
+	assert.Contains(t, hasty.Get(clusters+":summarize").Refused("LIMIT_REACHED").Text("error.message"), "may take 50ms")
+
+	_, err = db.Exec(t.Context(), `ROLLBACK`)
+	require.NoError(t, err)
+	assert.Equal(t, 6, g.Get(clusters + ":summarize").Objects("groups")[0].Int("clusters"))
 }

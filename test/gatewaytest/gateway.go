@@ -57,6 +57,7 @@ type Options struct {
 	Drivers           platform.Registry
 	ProjectQueueLimit int
 	WatchesPerCaller  int
+	SummaryTime       time.Duration
 	// EventRetention and OperationRetention matter once Maintain is called.
 	EventRetention, OperationRetention time.Duration
 	// Webhooks defaults to a fixed key, and deliveries to loopback.
@@ -137,6 +138,7 @@ func (g *Gateway) Replica(options Options) *Gateway {
 		ProjectQueueLimit: options.ProjectQueueLimit, Timing: options.Timing,
 	})
 	r.engine, r.backend.WatchesPerCaller = r.backend.Engine, options.WatchesPerCaller
+	r.backend.SummaryTime = options.SummaryTime
 	r.backend.Rollouts.Clock = g.clock.read
 	r.backend.Webhooks.Configure(*cmp.Or(options.Webhooks, &webhook.Config{Key: webhook.Key("the tests' key"), Addresses: webhook.AddressRule{LoopbackOnly: true}}))
 	tb.Cleanup(r.engine.Clients.Close)

@@ -123,7 +123,7 @@ func TestTakeOverAnImportedCluster(t *testing.T) {
 	assert.Contains(t, w.run("clusters take-over --dry-run", web).ok(), general+`: management.mode: "OBSERVE" -> "MANAGE"`)
 	assert.Equal(t, "OBSERVE", w.Get(general).Text("management.mode"))
 	w.run("clusters take-over --protect", web).ok()
-	assert.Regexp(t, `general .* MANAGE\n.*held .* PAUSED\n`, w.run("nodepools list").ok())
+	assert.Regexp(t, `general .* MANAGE\r\n.*held .* PAUSED\r\n`, w.onTerminal("nodepools list").ok())
 	assert.Equal(t, "MANAGE", w.Get(web).Text("management.mode"))
 	assert.True(t, w.Get(web).Bool("deletionProtection"))
 	assert.Empty(t, w.run("clusters take-over --protect -o json", web).objects())

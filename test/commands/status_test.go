@@ -53,7 +53,8 @@ func TestStatusAndGetShowWhatNeedsALook(t *testing.T) {
 
 	cluster := w.run("clusters get", web).ok()
 	for _, want := range []string{
-		`^NAME +KIND +LOCATION +VERSION +STATE +CONDITIONS +MODE\n` + web + ` +GKE .* PAUSED\n`,
+		`^NAME +KIND +LOCATION +VERSION +STATE +CONDITIONS\n` + web + ` +GKE `,
+		`  mode: PAUSED; `,
 		`  labels: env=staging, team=storefront\n`,
 		`Node pools\n.*\n  general +2 .*\n  general: breaks guardrails/small: Smaller.\n`,
 		`Drift\n  web +gke.resourceLabels.owner +"other" on the platform, "storefront" in the spec\n`,
@@ -81,11 +82,13 @@ func TestEventsSayWhatChangedAndWhy(t *testing.T) {
 
 	events := w.run("events --since 1h", web).ok()
 	assert.Regexp(t, `UPDATED +`+general+` .* nodeCount: 2 -> 4; reason: sale \\u202e day\n`, events)
-	assert.Regexp(t, `DONE.*error: .*out of capacity`, events)
+	assert.Regexp(t, `DONE: .*out of capacity`, events)
 	assert.Contains(t, events, "user:a got roles/fleetgate.viewer")
 	assert.NotContains(t, events, api)
 	assert.Equal(t, len(w.run("events -o json", web).objects())+1, strings.Count(events, "\n"), "in a pipe, each event is one line")
-	assert.Contains(t, colors.ReplaceAllString(w.onTerminal("events "+general).ok(), ""), "\n    nodeCount: 2 -> 4\r\n")
+	onTerminal := colors.ReplaceAllString(w.onTerminal("events "+general).ok(), "")
+	assert.Contains(t, onTerminal, "\n    nodeCount: 2 -> 4\r\n")
+	assert.Regexp(t, `DONE\r\n    error: .*out of capacity`, onTerminal)
 
 	for i := range 50 {
 		w.Patch("projects/demo", fmt.Sprintf(`{"description": "%d"}`, i)).OK()

@@ -46,6 +46,17 @@ func TestUndoRestoresWhatItCanAndSaysTheRest(t *testing.T) {
 	assert.False(t, w.Get(general).Has("description"))
 }
 
+func TestUndoSaysWhenItLetsAnExpiryGoAhead(t *testing.T) {
+	w := start(t).withWeb()
+	const warning = "nothing will hold back its expiry"
+	protected := w.Patch(web, `{"deletionProtection": true}`).Succeeds().Name()
+	assert.NotContains(t, w.run("operations undo --dry-run", protected).ok(), warning)
+	w.Patch(web, `{"ttl": "7200s"}`).Succeeds()
+	assert.Contains(t, w.run("operations undo --dry-run", protected).ok(), warning)
+	paused := w.Patch(web, `{"management": {"mode": "PAUSED"}}`).Succeeds().Name()
+	assert.NotContains(t, w.run("operations undo --dry-run", paused).ok(), warning, "it is still protected")
+}
+
 func TestUndoIsRefusedIfTheResourceChangesWhileItAsks(t *testing.T) {
 	w := start(t).withWeb()
 	undo := w.onTerminal("operations undo " + w.Patch(web, `{"labels": {"env": "prod"}}`).Name())

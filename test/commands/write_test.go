@@ -1,6 +1,7 @@
 package commands_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -51,7 +52,7 @@ func TestBlueprintsComeFromFiles(t *testing.T) {
 func TestQuotasAndWarningsInOrdinaryCommands(t *testing.T) {
 	w := start(t)
 	w.run("projects create shop --max-clusters 0 --description Shop").ok()
-	assert.Regexp(t, `projects/shop +\S+ +0/0 +0 +Shop`, w.run("projects get shop").ok())
+	assert.Regexp(t, `projects/shop +\S+ +Shop\n  usage: clusters 0/0, nodes 0\n`, w.run("projects get shop").ok())
 	assert.Contains(t, w.run("projects update shop --max-clusters=").fails(), `--max-clusters: "" must be a whole number`)
 	w.run("projects update shop --max-clusters none").ok()
 	assert.False(t, w.Get("projects/shop").Has("quota"))
@@ -75,5 +76,23 @@ func TestQuotasAndWarningsInOrdinaryCommands(t *testing.T) {
 	resize := w.run("nodepools resize " + general + " 3")
 	resize.ok()
 	assert.Contains(t, resize.stderr.String(), "warning: guardrails/tiny: Stay tiny.\n  quota: clusters 1 (+0), nodes 3/4 (+2)")
-	assert.Regexp(t, `projects/demo +\S+ +1 +3/4`, w.run("projects list").ok())
+	assert.Regexp(t, `projects/demo +\S+ +1 +3/4`, w.onTerminal("projects list").ok())
+}
+
+func TestAPipeGetsTheColumnsOfTheFirstRelease(t *testing.T) {
+	w := start(t).withWeb()
+	for command, columns := range map[string]string{
+		"providers":  "NAME ACCOUNT PROJECTS CONDITIONS",
+		"projects":   "NAME CREATED DESCRIPTION",
+		"clusters":   "NAME KIND LOCATION VERSION STATE CONDITIONS",
+		"nodepools":  "NAME NODES VERSION STATE CONDITIONS",
+		"templates":  "NAME PROVIDER LOCATION STATE CONDITIONS",
+		"operations": "NAME VERB TARGET STATE STARTED",
+	} {
+		lines := strings.Split(strings.TrimSpace(w.run(command+" list").ok()), "\n")
+		assert.Equal(t, strings.Fields(columns), strings.Fields(lines[0]))
+		if command == "clusters" {
+			assert.Regexp(t, `ACTIVE +-$`, lines[1])
+		}
+	}
 }

@@ -35,7 +35,8 @@ func (t *terminal) eventText(e *v1.Event) (message string, beneath []progressLin
 		beneath = append(beneath, progressLine{yellow, text})
 	}
 	message = e.GetMessage()
-	if failure := e.GetError(); failure != nil {
+	// The message ends with the error. A pipe gets it as it is, since scripts search for it.
+	if failure := e.GetError(); failure != nil && t.live {
 		message = strings.TrimSuffix(message, ": "+failure.GetMessage())
 		beneath = append(beneath, progressLine{red, fmt.Sprintf("error: %s (%s)", failure.GetMessage(), code.Code(failure.GetCode()))})
 	}

@@ -37,7 +37,7 @@ func (s *session) getCommand(t resourceType) *cobra.Command {
 		case s.format != formatTable:
 			return s.print(m)
 		}
-		if err := s.out.table(t.header, [][]string{t.row(m)}); err != nil {
+		if err := t.showTable(s.out, m); err != nil {
 			return err
 		}
 		doc, onPlatform := m.(resource.Doc)
@@ -82,11 +82,13 @@ func showRecord(t *terminal, doc resource.Doc) {
 	}
 }
 
-// showManagement writes the settings that differ from a new resource's.
+// showManagement writes the mode, and the other settings that differ from a new resource's.
 func showManagement(t *terminal, doc resource.Doc) {
 	management := doc.GetManagement()
 	if words := modeWords[management.GetMode()]; words != "" {
 		t.line(yellow, "  mode: %s; %s", management.GetMode(), words)
+	} else {
+		t.line(plain, "  mode: %s", management.GetMode())
 	}
 	if policy := management.GetDeletionPolicy(); policy != v1.Management_DELETE {
 		t.line(plain, "  deletion policy: %s", policy)

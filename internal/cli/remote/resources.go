@@ -38,7 +38,10 @@ func (s *session) listCommand(t resourceType) *cobra.Command {
 				return err
 			}
 			order.sort(all)
-			return printList(s, all, t.header, t.row)
+			if s.format != formatTable {
+				return printAll(s, all)
+			}
+			return t.showTable(s.out, all...)
 		}),
 	}
 	if t.noun == poolType.noun {

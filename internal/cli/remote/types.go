@@ -25,6 +25,8 @@ type resourceType struct {
 	sample, filter string
 	header         string
 	row            func(proto.Message) []string
+	// onlyOnTerminal names the columns that a pipe does not get, since scripts count on the places of the first release's.
+	onlyOnTerminal string
 	// details, if set, writes what get shows beneath the row.
 	details func(*terminal, proto.Message)
 	// writes, if set, gives the type the commands create and update.
@@ -41,11 +43,12 @@ var (
 	}
 	projectType = resourceType{
 		pattern: patternOf(resource.Projects), command: "projects",
-		sample: "demo", filter: "labels.env=prod", header: "NAME CREATED CLUSTERS NODES DESCRIPTION",
+		sample: "demo", filter: "labels.env=prod", header: "NAME CREATED CLUSTERS NODES DESCRIPTION", onlyOnTerminal: "CLUSTERS NODES",
 		row: rowOf(func(p *v1.Project) []string {
 			clusters, nodes := usageCells(p.GetStatus().GetUsage(), p.GetQuota())
 			return []string{p.GetName(), timeCell(p.GetCreateTime()), clusters, nodes, p.GetDescription()}
 		}),
+		details: showUsage,
 		writes: &writeFlags{create: "shop --max-clusters 5 --max-nodes 100", update: "demo --max-nodes 200 --max-clusters none", fields: []fieldFlag{
 			{"max-clusters", "quota.max_clusters", "the most clusters that it may have: a `number`, or none for no limit"},
 			{"max-nodes", "quota.max_nodes", "the most nodes that its pools together may reach: a `number`, or none for no limit"},
@@ -83,7 +86,7 @@ var (
 	}
 	clusterType = resourceType{
 		pattern: patternOf(resource.Clusters), command: "clusters",
-		sample: "web --project demo", filter: "kind=GKE", header: "NAME KIND LOCATION VERSION STATE CONDITIONS MODE",
+		sample: "web --project demo", filter: "kind=GKE", header: "NAME KIND LOCATION VERSION STATE CONDITIONS MODE", onlyOnTerminal: "MODE",
 		row: rowOf(func(c *v1.Cluster) []string {
 			return []string{c.GetName(), c.GetKind().String(), c.GetLocation(), c.GetStatus().GetVersion(), stateCell(c), conditionTypes(conditionsOf(c)), modeCell(c)}
 		}),
@@ -91,14 +94,14 @@ var (
 	}
 	poolType = resourceType{
 		pattern: patternOf(resource.NodePools), command: "nodepools",
-		sample: "web/general --project demo", filter: "state=ACTIVE", header: "NAME NODES VERSION STATE CONDITIONS MODE",
+		sample: "web/general --project demo", filter: "state=ACTIVE", header: "NAME NODES VERSION STATE CONDITIONS MODE", onlyOnTerminal: "MODE",
 		row: rowOf(func(p *v1.NodePool) []string {
 			return []string{p.GetName(), nodesCell(p), p.GetStatus().GetVersion(), stateCell(p), conditionTypes(conditionsOf(p)), modeCell(p)}
 		}),
 	}
 	templateType = resourceType{
 		pattern: patternOf(resource.Templates), command: "templates",
-		sample: "small --project demo", filter: "state=ACTIVE", header: "NAME PROVIDER LOCATION STATE CONDITIONS MODE",
+		sample: "small --project demo", filter: "state=ACTIVE", header: "NAME PROVIDER LOCATION STATE CONDITIONS MODE", onlyOnTerminal: "MODE",
 		row: rowOf(func(t *v1.ClusterTemplate) []string {
 			return []string{t.GetName(), path.Base(t.GetProvider()), t.GetLocation(), stateCell(t), conditionTypes(conditionsOf(t)), modeCell(t)}
 		}),
@@ -109,6 +112,24 @@ var (
 	// everyType leaves out the types that have no policy, which no command takes among others.
 	everyType = []resourceType{clusterType, poolType, templateType, projectType, providerType}
 )
+
+// showTable writes a row for each of the resources.
+func (t resourceType) showTable(out *terminal, resources ...proto.Message) error {
+	columns, hidden := strings.Fields(t.header), strings.Fields(t.onlyOnTerminal)
+	shown := func(row []string) (cells []string) {
+		for i, cell := range row {
+			if out.live || !slices.Contains(hidden, columns[i]) {
+				cells = append(cells, cell)
+			}
+		}
+		return cells
+	}
+	var rows [][]string
+	for _, m := range resources {
+		rows = append(rows, shown(t.row(m)))
+	}
+	return out.table(strings.Join(shown(columns), " "), rows)
+}
 
 func rowOf[M proto.Message](row func(M) []string) func(proto.Message) []string {
 	return func(m proto.Message) []string { return row(m.(M)) }
@@ -147,6 +168,12 @@ func usageCells(usage *v1.Usage, quota *v1.Quota) (clusters, nodes string) {
 		nodes += fmt.Sprintf("/%d", quota.GetMaxNodes())
 	}
 	return clusters, nodes
+}
+
+func showUsage(t *terminal, m proto.Message) {
+	project := m.(*v1.Project)
+	clusters, nodes := usageCells(project.GetStatus().GetUsage(), project.GetQuota())
+	t.line(plain, "  usage: clusters %s, nodes %s", clusters, nodes)
 }
 
 func showRule(t *terminal, m proto.Message) {

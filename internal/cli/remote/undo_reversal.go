@@ -175,8 +175,15 @@ func (r *reversal) warnings() (warnings []string) {
 	if len(removed) > 0 {
 		warnings = append(warnings, "the spec had no earlier value for "+strings.Join(removed, ", ")+", so this removes it, even if the platform had one")
 	}
+	if body, _ := r.update(); resource.ExpireTime(body) != nil && holdsExpiry(r.current) && !holdsExpiry(body) {
+		warnings = append(warnings, "nothing will hold back its expiry of "+timeCell(resource.ExpireTime(body))+" any more, so it will be deleted with its node pools")
+	}
 	if owner := resource.OwnerOf(r.current); owner != "" {
 		warnings = append(warnings, "the files of the owner "+owner+" may set these fields again at their next apply")
 	}
 	return warnings
+}
+
+func holdsExpiry(doc resource.Doc) bool {
+	return doc.GetDeletionProtection() || doc.GetManagement().GetMode() == v1.Management_PAUSED
 }

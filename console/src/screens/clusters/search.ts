@@ -1,4 +1,3 @@
-import { failing } from "@/components/ClusterHealth";
 import { allOf, quote } from "@/lib/filter";
 import { withSearch } from "@/lib/url";
 
@@ -6,7 +5,7 @@ const weekMs = 7 * 86_400_000;
 
 /** The parts of the fleet that the overview counts, and that the list can show. */
 export const views = {
-  failing: { label: "Failing", filter: () => failing },
+  failing: { label: "Failing", filter: () => "state = DEGRADED OR state = MISSING OR state = FAILED" },
   drifted: { label: "Drifted", filter: () => "drifted = true" },
   violating: { label: "In violation", filter: () => "violations:*" },
   expiring: { label: "Expiring", filter: () => `expire_time < ${quote(new Date(Date.now() + weekMs).toISOString())}` },

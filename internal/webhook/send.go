@@ -83,7 +83,10 @@ func (m *Manager) post(ctx context.Context, w *store.Webhook, id string, event *
 		return attempt{failure: host + " " + explain(err)}
 	}
 	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, maxResponseBytes) // The status is the whole answer.
+	// After a 101 the body is the bare connection, and ctx would not end a read of it.
+	if response.StatusCode != http.StatusSwitchingProtocols {
+		_, _ = io.CopyN(io.Discard, response.Body, maxResponseBytes) // The status is the whole answer.
+	}
 	result := attempt{status: response.StatusCode}
 	if result.status/100 != 2 {
 		result.failure = strings.TrimSpace(fmt.Sprintf("%s answered %d %s", host, result.status, http.StatusText(result.status)))

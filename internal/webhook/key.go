@@ -20,7 +20,7 @@ const (
 // Key is what every webhook's secret is derived from.
 type Key []byte
 
-// ReadKey reads a key file. Space around the key does not count, so a replica whose copy ends in a newline has the same key.
+// ReadKey reads a key file. Space around the key does not count, and all space within it is alike, so an editor changes no secret.
 func ReadKey(path string) (Key, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -36,9 +36,10 @@ func ReadKey(path string) (Key, error) {
 	case len(content) > maxKeyBytes:
 		return nil, fmt.Errorf("%s is larger than 1 MiB, so it is not a key", path)
 	}
-	// Random bytes may begin or end with what looks like space.
-	if trimmed := bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\ufeff"))); len(trimmed) >= minKeyBytes {
-		return trimmed, nil
+	words := bytes.Fields(bytes.TrimPrefix(content, []byte("\ufeff")))
+	// Random bytes may hold what looks like space.
+	if tidy := bytes.Join(words, []byte("\n")); len(tidy) >= minKeyBytes {
+		return tidy, nil
 	}
 	return content, nil
 }

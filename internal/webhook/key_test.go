@@ -25,6 +25,13 @@ func TestAKeyFileGivesTheSameSecretHoweverItWasSaved(t *testing.T) {
 		assert.Equal(t, "whsec_K78sR3gTVnl8dUIXBik8cnQcLQfQPGzJ3JSTI+wFIsM=", key.secret("some-uid", 2))
 	}
 
+	// openssl wraps a longer key.
+	unix, err := read(text + "\n" + text + "\n")
+	require.NoError(t, err)
+	windows, err := read(text + " \r\n" + text + "\r\n")
+	require.NoError(t, err)
+	assert.Equal(t, unix, windows)
+
 	key, err := read(text[1:] + "\n")
 	require.NoError(t, err, "any 32 bytes are a key")
 	assert.Len(t, key, 32)

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 )
@@ -16,12 +15,6 @@ func payload(format v1.Webhook_Format, event *v1.Event) ([]byte, error) {
 		return json.Marshal(map[string]string{"text": chatText(event)})
 	}
 	data, err := protojson.Marshal(event)
-	if err != nil && event.GetError() != nil {
-		// A newer release may have written a detail of a type that this one cannot spell.
-		event = proto.CloneOf(event)
-		event.Error.Details = nil
-		data, err = protojson.Marshal(event)
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ var (
 	// lookalikes replaces what marks a mention or a link. No escape is understood by every service.
 	lookalikes = strings.NewReplacer("<", "‹", ">", "›", "[", "［", "]", "］", "@", "＠")
 	// autolinks matches where a service would find one by itself: in a domain, an address, a channel's name or an entity.
-	autolinks = regexp.MustCompile(`(?i)[.。]\pL|:/|\b(mailto|tel|sms|xmpp):[\w+]|[#~&]\w|&#`)
+	autolinks = regexp.MustCompile(`(?i)[.。．｡]\pL|\d\.\d+\.\d+\.\d|:\\?/|\b(mailto|tel|sms|xmpp):[\w+]|[#~&][\pL\pN_]|&#`)
 )
 
 // inert returns one line that reads like text, and in which no chat service finds a mention or a link.

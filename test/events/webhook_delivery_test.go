@@ -11,8 +11,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	spb "google.golang.org/genproto/googleapis/rpc/status"
+	"google.golang.org/protobuf/types/known/anypb"
 
+	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/store"
 	"github.com/fleetgate/fleetgate/internal/webhook"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
@@ -143,6 +147,16 @@ func TestARefusedEventIsPassedOverAndGoneDisables(t *testing.T) {
 	w.describe(demo, "meanwhile")
 	assert.False(t, w.Patch(hook+"?updateMask=disabled", `{}`).OK().Has("status.message"))
 	assert.Equal(t, []string{"fine", "late", "meanwhile"}, descriptions(receiver.Accepted(3)))
+}
+
+func TestADetailFromANewerReleaseHoldsUpNoEvent(t *testing.T) {
+	w := startDelivering(t)
+	receiver := w.addWebhook(hook, aboutDemo)
+	failure := &spb.Status{Message: "no", Details: []*anypb.Any{{TypeUrl: "type.googleapis.com/fleetgate.v1.Newer"}}}
+	require.NoError(t, w.store.Write(t.Context(), demo, func(tx *store.Tx) error {
+		return tx.EmitNow(t.Context(), &v1.Event{Type: v1.Event_PHASE_CHANGED, Target: demo, Error: failure}, nil)
+	}))
+	assert.Equal(t, "no", receiver.Accepted(1)[0].Text("data.error.message"))
 }
 
 func TestAReplayWinsOverARoundInProgress(t *testing.T) {

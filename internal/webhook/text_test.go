@@ -5,9 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"google.golang.org/genproto/googleapis/rpc/status"
-	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
@@ -31,10 +29,11 @@ func TestUsersTextIsNoMentionOrLink(t *testing.T) {
 	for _, text := range []string{
 		"<!channel>", "<@U123>", "<users/all>", "@everyone", "<https://example.com|here>", "[here](https://example.com)", "https://example.com", "ftp://10.0.0.1",
 		"www.example.com", "example.com/a.b.c", "example\u200d.\u00adcom", "oncall@example.com", "tel:+1555", "#general", "~town-square", "&lt;!here&gt;", "&#64;all", "a\n[b]: c\u202e",
+		"#équipe", "example．com", `https:\/\/intranet`, "10.20.30.40/login",
 	} {
 		value := structpb.NewStringValue(text)
 		got := chatText(&v1.Event{Actor: text, Message: text, Reason: text, Error: &status.Status{Message: "no " + text}, Changes: []*v1.Change{{Field: text, From: value, To: value}}})
-		assert.NotRegexp(t, `[<>@\[\]\x{202e}]|://|\.[a-z]|tel:\+|[#~&][a-z#0-9]`, got, text)
+		assert.NotRegexp(t, `[<>@\[\]\x{202e}]|:\\?/|[.．][a-z]|30\.40|tel:\+|[#~&][a-zé#0-9]`, got, text)
 		assert.Equal(t, 4, strings.Count(got, "\n"), text)
 	}
 	assert.Equal(t, "see https://example.com", strings.ReplaceAll(inert("see https://example.com"), zeroWidthSpace, ""))
@@ -49,11 +48,4 @@ func TestChatTextIsShortWhateverTheEvent(t *testing.T) {
 	}
 	assert.Less(t, len([]rune(chatText(event))), 3000)
 	assert.True(t, strings.HasSuffix(chatText(event), "and 95 more"))
-}
-
-func TestAnUnknownDetailHoldsUpNoEvent(t *testing.T) {
-	t.Parallel()
-	body, err := payload(v1.Webhook_EVENT, &v1.Event{Error: &status.Status{Message: "no", Details: []*anypb.Any{{TypeUrl: "type.googleapis.com/from.the.Future"}}}})
-	require.NoError(t, err)
-	assert.Contains(t, string(body), `"data":{"error":{"message":"no"}}`)
 }

@@ -56,7 +56,7 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/standard-webhooks/standard-webhooks/libraries v1.3.0 // indirect
+require github.com/standard-webhooks/standard-webhooks/libraries v1.3.0
 
 require (
 	cloud.google.com/go v0.123.0 // indirect

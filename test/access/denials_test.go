@@ -38,7 +38,7 @@ func TestADenialSaysWhenAConditionFailed(t *testing.T) {
 			if c.blames != web {
 				alike(t, web, clusters+"/absent", caller.Delete)
 				alike(t, pool, clusters+"/absent/nodePools/main", caller.Delete)
-				alike(t, demo, "projects/absent", func(name string) *gatewaytest.Answer { return caller.Get(name) })
+				alike(t, demo, "projects/absent", caller.Get)
 			}
 		})
 	}

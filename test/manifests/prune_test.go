@@ -136,7 +136,7 @@ func TestAnAccidentWithFilesPrunesNothing(t *testing.T) {
 		"more is a link":                   {linked},
 		"because it does not end in .yaml": {beside("api.yaml.txt", gke("api"))},
 		"because it is hidden":             {beside(".api.yaml", gke("api"))},
-		"a manifest needs a name":          {beside("api.yaml", strings.Replace(gke("api"), "name", "nmae", 1))},
+		"a manifest needs a name":          {beside("api.yaml", strings.Replace(gke("api"), "name", "title", 1))},
 	} {
 		assert.Contains(t, u.run(1, "apply", paths[0], append(paths[1:], "--owner=fleet", "--prune", "--yes", "--keep-going")...), says)
 	}

@@ -47,7 +47,9 @@ func (w *Write) delete(o *resource.Object, force bool) error {
 	}
 	op := w.begin(family.Delete, o)
 	op.Work.Force = force
-	if slices.ContainsFunc(remaining, func(pool *resource.Object) bool { return resource.HasOtherOwner(pool.Fields, resource.OwnerOf(o.Fields)) }) {
+	if slices.ContainsFunc(remaining, func(pool *resource.Object) bool {
+		return resource.HasOtherOwner(pool.Fields, resource.OwnerOf(o.Fields))
+	}) {
 		op.Meta.Warnings = append(op.Meta.Warnings, resource.WarningOtherOwnersPool)
 	}
 	if waits := w.WaitForFinalizers(op); w.Orphans(op) && !waits {

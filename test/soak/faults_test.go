@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -48,21 +49,38 @@ type faults struct {
 	counts   map[string]int
 	injected map[*simkit.Injection]string
 	later    sync.WaitGroup
+	kills    int
+	killed   atomic.Int64
+	// garbled counts the garbledAnswers that were injected.
+	garbled int
 }
 
-func (f *faults) run(kills int) {
-	f.random, f.injected = rand.New(rand.NewPCG(*seed, 0)), map[*simkit.Injection]string{}
-	// Only sync and Magnum's search for a marker read pages, so this has the whole run to strike.
-	f.injected[f.sim.Inject(simkit.Fault{RepeatPage: true, Times: kills})] = repeatedPage
+func newFaults(f *fleet, kills int) *faults {
+	return &faults{fleet: f, kills: kills, random: rand.New(rand.NewPCG(*seed, 0)), counts: map[string]int{}, injected: map[*simkit.Injection]string{}}
+}
+
+// progress returns the part of the run that has passed. It is never more than a kill ahead of the faults.
+func (f *faults) progress(elapsed time.Duration) float64 {
+	if f.kills == 0 {
+		return 1
+	}
+	return min(elapsed.Seconds()/faultGap.Seconds(), float64(f.killed.Load()+1)) / float64(f.kills)
+}
+
+func (f *faults) run() {
+	defer f.later.Wait()
 	tick := time.Tick(faultGap)
-	for i := range kills {
+	for i := 0; i < f.kills && !f.Failed(); i++ {
 		<-tick
 		f.disturbUpstream()
 		// The run has hours of changes in minutes, and at one PUT a minute it would take those hours.
 		f.sim.AKS.RefillPUTs()
 		f.sim.AKS.SetEtags(i%2 == 0)
-		f.garble(garbledAnswers[2*i%len(garbledAnswers):][:2])
-		f.sim.LagReads(time.Duration(1 + f.random.Int64N(int64(maxReadLag))))
+		if f.isUpgraded() {
+			f.mislead()
+		} else {
+			f.upgrade(i)
+		}
 		switch {
 		case i%20 == 1:
 			f.pausePastLease()
@@ -75,20 +93,35 @@ func (f *faults) run(kills int) {
 		r := f.victim()
 		assert.EqualError(f, r.stop(syscall.SIGKILL), "signal: killed", "the replica had died by itself")
 		f.start(r)
-		f.counts["kill -9"]++
+		f.counts["kill -9"] = int(f.killed.Add(1))
 	}
-	f.later.Wait()
+}
+
+// end takes the faults away, and checks that each sort has struck.
+func (f *faults) end() {
 	for injection, name := range f.injected {
 		injection.Release()
 		f.counts[name] += injection.Hits()
 	}
+	if f.kills == 0 {
+		return
+	}
 	expected := []string{"upstream 503", "lost answer", "upstream hang", repeatedPage}
-	for _, answer := range garbledAnswers[:min(2*kills, len(garbledAnswers))] {
+	for _, answer := range garbledAnswers[:min(f.garbled, len(garbledAnswers))] {
 		expected = append(expected, answer.name)
 	}
 	for _, name := range expected {
 		assert.Positive(f, f.counts[name], "no %s ever struck", name)
 	}
+}
+
+// mislead has the platforms give answers that are stale or not theirs, which the released binary does not withstand.
+func (f *faults) mislead() {
+	// Only sync and Magnum's search for a marker read pages, so this may wait long to strike.
+	f.injected[f.sim.Inject(simkit.Fault{RepeatPage: true})] = repeatedPage
+	f.garble(garbledAnswers[f.garbled%len(garbledAnswers):][:2])
+	f.garbled += 2
+	f.sim.LagReads(time.Duration(1 + f.random.Int64N(int64(maxReadLag))))
 }
 
 // victim picks a replica that is not paused.

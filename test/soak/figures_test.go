@@ -41,7 +41,10 @@ func (f *fleet) measureRecovery() {
 				assert.NoError(f, err, "a drain exits 0")
 			}
 		})
-		f.until("another replica resumes", func() bool { return resumed.Hits() > 0 })
+		select {
+		case <-resumed.Struck():
+		case <-time.After(patience):
+		}
 		took := time.Since(began)
 		f.Logf("after the signal %q another replica resumed in %s (target %s)", c.signal, took.Round(100*time.Millisecond), c.target)
 		assert.Less(f, took, c.target)
@@ -72,9 +75,7 @@ func (f *fleet) measureIsolation() {
 			all.Go(func() {
 				for time.Since(began) < window {
 					op := f.must("PATCH", fmt.Sprint("projects/healthy/clusters/c", i), fmt.Sprintf(`{"gke": {"resourceLabels": {"n": "%d"}}}`, changes.Add(1)))
-					for !op.Bool("done") {
-						op = f.must("GET", op.Text("name")+":wait?timeout=3s", "")
-					}
+					op = f.await(op)
 					assert.False(f, op.Has("error"), "a quick failure is no speed: %s", op.JSON())
 				}
 			})

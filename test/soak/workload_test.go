@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -17,12 +15,9 @@ import (
 )
 
 const (
-	clients  = 16
-	clusters = "projects/demo/clusters"
-	// Others own clusters under the first few names, which clients try to use too.
-	foreignNames = 4
-	registers    = 4
-	labelKeys    = 4
+	clients   = 16
+	clusters  = "projects/demo/clusters"
+	labelKeys = 4
 )
 
 // workload is clients that all work on the same clusters, without waiting for their operations.
@@ -30,45 +25,51 @@ type workload struct {
 	*fleet
 	names int
 	// foreign has, by id, a check that someone else's cluster is as it was.
-	foreign  map[string]func()
-	requests atomic.Int64
-	began    time.Time
+	foreign map[string]func()
+	began   time.Time
 
 	mu sync.Mutex
 	// accepted maps request ids to their operations.
 	accepted map[string]string
 	refused  int
 	history  []porcupine.Operation
+	// seen counts what shows that the run has exercised the features' checks.
+	seen map[string]int
 }
 
 func newWorkload(f *fleet) *workload {
-	w := &workload{fleet: f, names: min(*operations/12, 200), foreign: map[string]func(){}, accepted: map[string]string{}}
-	for i := range foreignNames {
-		id, on := clusterNumbered(i)
-		read, err := on.createForeign(f.sim.Simulator, id)
-		require.NoError(f, err)
-		was := read()
-		w.foreign[id] = func() { assert.Equal(f, was, read(), "ownership: %s is not ours, and was changed", id) }
+	// With fewer clusters, their queues grow behind the steps in doubt, and deletes cancel most of what is in them.
+	names := min(max(*operations/6, 3*len(clouds)), 1000)
+	w := &workload{fleet: f, names: names, foreign: map[string]func(){}, accepted: map[string]string{}, seen: map[string]int{}}
+	// Someone else has the first name of each kind, and clients try to use that too.
+	for i := range clouds {
+		if id, on := clusterNumbered(i); on.createForeign != nil {
+			read, err := on.createForeign(f.sim.Simulator, id)
+			require.NoError(f, err)
+			was := read()
+			w.foreign[id] = func() { assert.Equal(f, was, read(), "ownership: %s is not ours, and was changed", id) }
+		}
 	}
+	f.watchers.Store("admin clusters", f.wipeUnenrolled)
 	f.must("POST", "projects/demo/clusterTemplates?clusterTemplateId=base", magnumTemplate)
 	for i := range registers {
 		f.must("POST", fmt.Sprint(clusters, "?clusterId=register-", i), gkeCluster("demo"))
 	}
 	f.drain()
+	w.began = time.Now()
 	return w
 }
 
-// run has the given number of operations accepted, spread over about length.
-func (w *workload) run(operations int, length time.Duration) {
-	w.began = time.Now()
+// run has the given number of operations accepted, spread over the kills however long those take.
+func (w *workload) run(operations int, faults *faults) {
 	var all sync.WaitGroup
 	for client := range clients {
 		random := rand.New(rand.NewPCG(*seed, uint64(client+1)))
 		all.Go(func() {
-			for done := w.count(); done < operations && time.Since(w.began) < length+patience; done = w.count() {
-				switch ahead := time.Since(w.began) < length*time.Duration(done)/time.Duration(operations); {
-				case ahead:
-					time.Sleep(time.Duration(random.IntN(100)) * time.Millisecond)
+			for done := w.count(); done < operations && !w.Failed(); done = w.count() {
+				switch {
+				case float64(done)/float64(operations) > faults.progress(time.Since(w.began)):
+					time.Sleep(time.Duration(random.IntN(200)) * time.Millisecond)
 				case random.IntN(8) == 0:
 					w.useRegister(client, random.IntN(registers))
 				default:
@@ -88,6 +89,9 @@ func (w *workload) count() int {
 
 func (w *workload) act(random *rand.Rand) {
 	id, on := clusterNumbered(random.IntN(w.names))
+	if on.unreleased && !w.isUpgraded() {
+		return
+	}
 	name := clusters + "/" + id
 	var op simkit.Object
 	switch status, cluster := w.call("GET", name, ""); {
@@ -108,10 +112,10 @@ func (w *workload) act(random *rand.Rand) {
 
 func (w *workload) change(random *rand.Rand, name string, on *cloud) simkit.Object {
 	switch choice := random.IntN(10); {
-	case choice < labelKeys && on.labels != "":
-		patch := simkit.Object{}
-		patch.Set(fmt.Sprint(on.labels, ".key-", choice), fmt.Sprint("v", random.Uint32()))
-		return w.write("PATCH", name, string(patch.JSON()))
+	case choice < labelKeys && !on.fixedLabels, choice < 9 && on.pool == "":
+		return w.write("PATCH", name, with("{}", fmt.Sprint(on.labels, ".key-", choice%labelKeys), fmt.Sprint("v", random.Uint32())))
+	case choice < 7 && on == bareMetal:
+		return w.write("PATCH", name+"/nodePools/"+on.pool, machines(1, 1+random.IntN(9)))
 	case choice < 7:
 		return w.write("PATCH", name+"/nodePools/"+on.pool, fmt.Sprintf(`{"nodeCount": %d}`, 1+random.IntN(9)))
 	case choice < 8:
@@ -122,49 +126,40 @@ func (w *workload) change(random *rand.Rand, name string, on *cloud) simkit.Obje
 	return w.write("POST", name+":reconcile", `{"mode": "REFRESH"}`)
 }
 
-// write sends a request under a new id until it is accepted or refused. It returns the operation, or nil.
-func (w *workload) write(method, path, body string) simkit.Object {
-	id := fmt.Sprint("request-", w.requests.Add(1))
-	switch {
-	case strings.HasSuffix(path, ":reconcile"):
-		body = `{"requestId": "` + id + `", ` + body[1:]
-	case strings.Contains(path, "?"):
-		path += "&requestId=" + id
-	default:
-		path += "?requestId=" + id
-	}
-	status, answer := w.call(method, path, body)
+// try sends a request until it is accepted or refused. It returns the operation or the refusal.
+func (w *workload) try(method, path, body string) (answer simkit.Object, accepted bool) {
+	id, status, answer := w.once(method, path, body)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if status != http.StatusOK {
+		// A body that is always refused would leave a part of the workload out.
+		assert.NotEqual(w, "INVALID_ARGUMENT", reasonOf(answer), "%s %s: %s", method, path, answer.Text("error.message"))
 		w.refused++
-		return nil
+		return answer, false
 	}
 	w.accepted[id] = answer.Text("name")
-	return answer
+	return answer, true
 }
 
-// access is a read of a cluster's etag, or a write that depends on one.
-type access struct {
-	register int
-	// expect is empty for a read.
-	expect string
-}
-
-// useRegister reads a cluster and writes it back under its etag, and keeps both for the check.
-func (w *workload) useRegister(client, register int) {
-	name := fmt.Sprint(clusters, "/register-", register)
-	keep := func(in access, do func() (etag string)) string {
-		call := time.Since(w.began)
-		etag := do()
-		op := porcupine.Operation{ClientId: client, Input: in, Call: int64(call), Output: etag, Return: int64(time.Since(w.began))}
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.history = append(w.history, op)
-		return etag
+// write is try for a caller that does not ask why. It returns the operation, or nil.
+func (w *workload) write(method, path, body string) simkit.Object {
+	if op, accepted := w.try(method, path, body); accepted {
+		return op
 	}
-	read := keep(access{register, ""}, func() string { return w.must("GET", name, "").Text("etag") })
-	keep(access{register, read}, func() string {
-		return w.write("PATCH", name, fmt.Sprintf(`{"etag": %q, "description": "%d"}`, read, w.requests.Add(1))).Text("response.etag")
-	})
+	return nil
+}
+
+// begin is try for a request that must be accepted.
+func (w *workload) begin(method, path, body string) simkit.Object {
+	op, accepted := w.try(method, path, body)
+	require.True(w, accepted, "%s %s: %s", method, path, op.JSON())
+	return op
+}
+
+// succeed waits for operations that must succeed.
+func (w *workload) succeed(ops ...simkit.Object) {
+	for _, op := range ops {
+		op = w.await(op)
+		require.Equal(w, "OK", reasonOf(op), "%s", op.JSON())
+	}
 }

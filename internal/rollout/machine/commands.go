@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/mutant"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/record"
 )
@@ -34,6 +35,9 @@ func (r *Rollout) require(action string, states ...v1.Rollout_State) error {
 func (r *Rollout) Start(actor *record.Identity, now time.Time) error {
 	if err := r.require("be started", v1.Rollout_PLANNED); err != nil {
 		return err
+	}
+	if mutant.Is(mutant.NoFirstStage) {
+		r.Status.Stages[0].EndTime = timestamppb.New(now)
 	}
 	r.runAs(actor, now, "started")
 	return nil

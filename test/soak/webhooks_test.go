@@ -1,0 +1,123 @@
+package soak
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	deliveryRefused = "webhooks: a delivery was refused"
+	deliveryLost    = "webhooks: a delivery's answer was lost"
+)
+
+// webhooks has one receiver take the whole log, and another a part of one project's. Both fail now and then.
+func (w *workload) webhooks() feature {
+	receivers := []*receiver{
+		w.addReceiver("webhooks/all", "", "true"),
+		w.addReceiver("projects/demo/webhooks/updates", "type=UPDATED", "project = 'projects/demo' AND type = 'UPDATED'"),
+	}
+	disturb := func(round int) {
+		for i, r := range receivers {
+			r.mu.Lock()
+			r.nextFault = []string{deliveryLost, deliveryRefused}[(round+i)%2]
+			r.mu.Unlock()
+		}
+	}
+	check := func() {
+		w.until("every event is in the log", func() bool { return len(w.sql(`SELECT seq FROM new_events LIMIT 1`)) == 0 })
+		for _, r := range receivers {
+			r.check()
+		}
+	}
+	return feature{lanes: []func(int){disturb}, pause: 5 * time.Second, proofs: []string{deliveryRefused, deliveryLost}, check: check}
+}
+
+// receiver is the other end of a webhook.
+type receiver struct {
+	w    *workload
+	name string
+	// condition is the webhook's parent and filter, in SQL.
+	condition string
+
+	mu        sync.Mutex
+	nextFault string
+	// positions has each event's place in the log, in the order of their first deliveries.
+	positions []int
+	repeats   int
+}
+
+func (w *workload) addReceiver(name, filter, condition string) *receiver {
+	r := &receiver{w: w, name: name, condition: condition}
+	server := httptest.NewServer(r)
+	w.Cleanup(server.Close)
+	w.mustOnce("POST", path.Dir(name)+"?webhookId="+path.Base(name), fmt.Sprintf(`{"uri": %q, "filter": %q}`, server.URL, filter))
+	return r
+}
+
+func (r *receiver) ServeHTTP(answer http.ResponseWriter, request *http.Request) {
+	var body struct{ Data struct{ Name string } }
+	if json.NewDecoder(request.Body).Decode(&body) != nil {
+		panic(http.ErrAbortHandler) // The sender was killed.
+	}
+	position, err := strconv.Atoi(path.Base(body.Data.Name))
+	assert.NoError(r.w, err)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	fault := r.nextFault
+	if r.nextFault = ""; fault != "" {
+		r.w.saw(fault)
+	}
+	if fault == deliveryRefused {
+		answer.WriteHeader(http.StatusServiceUnavailable)
+		return
+	}
+	at, repeated := slices.BinarySearch(r.positions, position)
+	if repeated {
+		r.repeats++
+	} else {
+		assert.Equal(r.w, len(r.positions), at, "order: %s got event %d after a later one", r.name, position)
+		r.positions = slices.Insert(r.positions, at, position)
+	}
+	if fault == deliveryLost {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// check compares what has arrived with the log's table, from the webhook's creation on.
+func (r *receiver) check() {
+	positions := func(condition string) (found []int) {
+		for _, text := range r.w.sql(`SELECT position FROM events WHERE ` + condition + ` ORDER BY position`) {
+			position, err := strconv.Atoi(text)
+			require.NoError(r.w, err)
+			found = append(found, position)
+		}
+		require.NotEmpty(r.w, found, condition)
+		return found
+	}
+	created := positions(fmt.Sprintf(`target = '%s'`, r.name))[0]
+	want := positions(fmt.Sprintf(`position > %d AND %s AND NOT (target = '%s' AND type = 'DELIVERY_FAILED')`, created, r.condition, r.name))
+	last := want[len(want)-1]
+	r.w.until(r.name+" has caught up", func() bool {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.nextFault = ""
+		return len(r.positions) > 0 && r.positions[len(r.positions)-1] >= last
+	})
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	got := slices.DeleteFunc(slices.Clone(r.positions), func(position int) bool { return position <= created || position > last })
+	assert.True(r.w, slices.Equal(want, got), "delivery: %s got %d events, which are not the %d in the log", r.name, len(got), len(want))
+	r.w.Logf("%s got %d events in order, and %d repeats", r.name, len(got), r.repeats)
+}

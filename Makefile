@@ -19,7 +19,7 @@ HAS_NODE := $(shell node -p 'process.versions.node.localeCompare("20.19", "en", 
 
 # Steps share .build/, and Go already uses every core.
 .NOTPARALLEL:
-.PHONY: help dev demo build dist test-dist test test-quick test-typescript test-deploy fuzz bench soak soak-mutants postgres generate generate-protos generate-code protodeps \
+.PHONY: help dev demo build dist test-dist test test-quick test-typescript test-deploy fuzz bench soak soak-upgrade soak-mutants postgres generate generate-protos generate-code protodeps \
 	console test-console bench-console screenshot lint lint-go lint-protos lint-modules lint-generated breaking
 
 help: ## List the targets
@@ -78,11 +78,14 @@ bench-console: postgres console build ## Measure the console with CLUSTERS (1000
 screenshot: postgres console build ## Regenerate docs/console.png from the demo
 	cd console && npx playwright test --config tools screenshot
 
-soak: postgres ## Run 10,000 operations through crashes and faults, and check the promises (SEED varies it)
-	go test -count=1 -timeout 40m -v ./test/soak -soak.seed=$(SEED) -soak.operations=10000 -soak.kills=100 -soak.figures
+soak: postgres ## Run 50,000 operations through crashes and faults, and check the promises (SEED varies it)
+	go test -count=1 -timeout 90m -v ./test/soak -soak.seed=$(SEED) -soak.operations=50000 -soak.kills=500 -soak.figures
 
-soak-mutants: postgres ## Show that the soak catches a build without the fence, and one without the ownership check
-	@tools/soak-mutants
+soak-upgrade: postgres ## Run a shorter soak that starts on the last release, and upgrades replica by replica
+	go test -count=1 -timeout 30m -v ./test/soak -soak.seed=$(SEED) -soak.operations=8000 -soak.kills=80 -soak.upgrade
+
+soak-mutants: postgres ## Show that the soak's checks catch builds that break the promises (ARGS names some)
+	@tools/soak-mutants $(ARGS)
 
 postgres: ## Install PostgreSQL's programs if they are missing
 	@tools/ensure-postgres

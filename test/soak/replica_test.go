@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -36,7 +37,12 @@ func (f *fleet) migrate(released string) { require.NoError(f, f.command(released
 
 func (f *fleet) start(r *replica) {
 	r.starts++
-	r.cmd = f.command(r.released, "serve", "--http-listen", r.address, "--grpc-listen=127.0.0.1:0", "--admin=user:soak", "--sync-interval=20s",
+	// The short run needs frequent syncs to meet any, and at that rate a long run's clusters would keep a core busy.
+	syncInterval := 20 * time.Second
+	if *operations > 5000 {
+		syncInterval = time.Minute
+	}
+	r.cmd = f.command(r.released, "serve", "--http-listen", r.address, "--grpc-listen=127.0.0.1:0", "--admin=user:soak", "--sync-interval", syncInterval.String(),
 		"--token-file", filepath.Join(f.dir, "tokens.yaml"), "--credentials-dir", f.dir)
 	if r.released == "" {
 		r.cmd.Args = append(r.cmd.Args, "--webhook-key-file", filepath.Join(f.dir, "webhook.key"), "--webhook-allow=127.0.0.1")

@@ -97,6 +97,9 @@ func (w *workload) act(random *rand.Rand) {
 	switch status, cluster := w.call("GET", name, ""); {
 	case status == http.StatusNotFound:
 		op = w.write("POST", clusters+"?clusterId="+id, on.cluster)
+	case cluster.Bool("reconciling") && random.IntN(4) > 0:
+		// Mostly leaving a busy cluster alone keeps its queue short, also on a machine that cannot keep the pace.
+		time.Sleep(50 * time.Millisecond)
 	case cluster.Text("state") == "FAILED" && random.IntN(2) == 0:
 		op = w.write("POST", name+":reconcile", `{"mode": "APPLY"}`)
 	case cluster.Text("state") == "FAILED" || random.IntN(12) == 0:

@@ -55,7 +55,7 @@ test("drift is settled both ways, and a resize meets the quota and a guardrail",
     await simulate(page, `v1/${cluster.status?.upstreamName}/nodePools/general:setSize`, { nodeCount: onPlatform });
     await expect(async () => {
       await button(page, "Read now").click();
-      await expect(drift).toContainText(new RegExp(`node_count\\d${onPlatform}`), { timeout: 3000 });
+      await expect(drift).toContainText(new RegExp(`nodeCount\\d${onPlatform}`), { timeout: 3000 });
     }).toPass();
     await open(page, action);
     await confirm(dialog, action);
@@ -124,6 +124,18 @@ test("on a phone, an expiry is extended, and a delete takes the cluster's name",
   await confirm(dialog, "Delete");
   await expect(page.getByText("does not exist, or no longer does")).toBeVisible();
   await expect(api.getCluster(name)).rejects.toMatchObject({ status: "NOT_FOUND" });
+});
+
+test("an open dialog keeps its input while the person signs in again", async ({ page, api, project }) => {
+  await page.goto(project);
+  const dialog = await open(page, "Edit");
+  await dialog.getByRole("textbox").fill("description: Mine");
+  await page.evaluate(() => sessionStorage.setItem("fleetgate.token", "stale"));
+  await api.updateProject(project, { labels: { read: "again" } });
+  await expect(dialog).toBeHidden();
+  await page.getByLabel("Token").fill("admin");
+  await button(page, "Use this token").click();
+  await expect(dialog.getByRole("textbox")).toHaveValue("description: Mine");
 });
 
 test.describe("a viewer", () => {

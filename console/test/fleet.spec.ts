@@ -1,5 +1,5 @@
 import { createCluster, expect, expectAccessible, test } from "./harness";
-import { simulate } from "./harness/steps";
+import { expectDenied, simulate } from "./harness/steps";
 
 // The overview counts all that a person can see, so no other test may give the tenant a role.
 test.use({ person: "tenant" });
@@ -16,6 +16,7 @@ test("the overview follows the fleet, and each figure leads to its list", async 
   await page.goto("");
   await expect(page.getByRole("link", { name: "3 clusters with 6 nodes" })).toBeVisible();
   await expect(page.getByRole("link", { name: /^Failing 0/ })).toBeVisible();
+  await expectDenied(page, "New cluster", "editor");
 
   await simulate(page, `rehearsal/clusters/${web.upstreamId}:degrade`);
   await api.reconcileCluster(web.name, { mode: "REFRESH" });
@@ -36,6 +37,7 @@ test("the overview follows the fleet, and each figure leads to its list", async 
   ] as const) {
     await page.getByRole("link", { name: figure }).click();
     await expect(names).toHaveText([...listed]);
+    await expectDenied(page, "Roll out to these", "operator");
     await page.goBack();
   }
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "@playwright/test";
 
-import { maskOf } from "@/lib/diff";
+import { jsonPath, maskOf } from "@/lib/diff";
 import { parseManifest, toYaml } from "@/lib/manifest";
 
 const text = "version: 1.30\nlabels:\n  tier: 007\n  spot: true\nnodeCount: 3\n";
@@ -31,6 +31,11 @@ test("a mistake in a manifest names its cause", () => {
   ] as const) {
     expect(() => parseManifest(mistake)).toThrow(message);
   }
+});
+
+test("the server's paths are spelt as in a manifest, and keep the keys of maps", () => {
+  const paths = ["node_count", "gke.resource_labels.cost_center", "gke.some_map.`a_b.c_d`"];
+  expect(paths.map(jsonPath)).toEqual(["nodeCount", "gke.resourceLabels.cost_center", "gke.someMap.`a_b.c_d`"]);
 });
 
 test("a mask names only what was edited", () => {

@@ -58,6 +58,8 @@ test("a blueprint's form shows each error beside its field, and creates one clus
   await dialog.getByRole("button", { name: "Cancel" }).click();
 
   await field("Max nodes").fill("3");
+  await page.reload();
+  await expect(field("Team")).toHaveValue("shop");
   await page.getByRole("checkbox", { name: "Spot" }).check();
   await field("Delete after").fill("1d 12h");
   await expect(page.getByRole("region", { name: "Summary" })).toContainText(/general: 3 nodes.*1d 12h/);

@@ -61,7 +61,7 @@ test.describe("a viewer", () => {
     await page.goto(`audit?project=${id}&show=failures`);
     await expect(page.getByRole("list", { name: "Events" })).toContainText(markup);
     await page.getByRole("link", { name: "Operation", exact: true }).click();
-    await expect(page.getByRole("alert")).toContainText("as rehearsed");
+    await expect(page.getByRole("alert")).toContainText("did not become healthy");
     await expectDenied(page, "Cancel operation", "operator");
     await expectAccessible(page);
   });

@@ -52,7 +52,7 @@ test("an upgrade is built, planned, started and steered to its end", async ({ pa
   await expect(dialog).toContainText("Replaces nodes: 3 clusters");
   await dialog.getByLabel("Reason").fill("Spring cleaning");
   await dialog.getByRole("button", { name: "Start" }).dblclick();
-  await expect(row("canary")).toContainText(/Failed.*as rehearsed/);
+  await expect(row("canary")).toContainText(/Failed.*did not become healthy/);
   await expect(stage("dev")).toContainText("Paused");
   await expectAccessible(page);
 
@@ -95,6 +95,7 @@ test("a patch is planned, copied into a move to a blueprint, cancelled and delet
   await page.getByRole("button", { name: "Review" }).click();
   await expect(page.getByLabel("Soak")).toHaveAccessibleDescription(/must be a duration/);
   await page.getByLabel("Soak").fill("1h30m");
+  await page.reload();
   await page.getByRole("button", { name: "Review" }).click();
   await expect(page.getByLabel("New values")).toHaveAccessibleDescription(/cannot be changed by a rollout/);
   await page.getByLabel("New values").fill("labels:\n  cost-center: 007\n  old: null");

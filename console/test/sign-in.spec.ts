@@ -32,7 +32,7 @@ test.beforeAll(async () => {
 
 test.afterAll(() => Promise.all([server.stop(), issuer.stop()]));
 
-test("the issuer signs a person in, renews their token, and leads back to the same page", async ({ page }) => {
+test("the issuer signs a person in, renews their token, and leads back to the same page", async ({ page, api }) => {
   const wanted = `${server.url}/console/clusters?show=drifted&q=no-such`;
   const signIn = page.getByRole("button", { name: /^Continue with/ });
   const person = page.getByRole("button", { name: "viewer@example.com" });
@@ -57,6 +57,18 @@ test("the issuer signs a person in, renews their token, and leads back to the sa
     await expect(page.getByText("No cluster matches")).toBeVisible();
     await expect(page).toHaveURL(wanted);
     expect(grants.slice(2).map((grant) => grant.grant_type)).toEqual(["authorization_code", "refresh_token"]);
+  });
+
+  await test.step("an open form outlasts a token", async () => {
+    const name = page.getByRole("textbox", { name: "Name", exact: true });
+    await page.goto(`${server.url}/console/new-rollout`);
+    await name.fill("spring");
+    next.renews = false;
+    await page.evaluate(() => sessionStorage.setItem("fleetgate.token", "stale"));
+    // An event makes the page read again.
+    await api.createProject({}, { projectId: "signed-out" });
+    await signIn.click();
+    await expect(name).toHaveValue("spring");
   });
 
   await person.click();

@@ -29,7 +29,7 @@ function stub({ operationId: id, description, route, parameters = [], requestBod
   const needsOptions = parameters.some((parameter) => parameter.in === "query" && parameter.required);
   const signature = [
     takesName && `${name}: string`,
-    requestBody && `body: Body<"${id}">`,
+    requestBody && `body: Body<"${id}">${id === "createCluster" ? " | ClusterFromBlueprint" : ""}`,
     `options${needsOptions ? "" : "?"}: Options<"${id}">`,
   ];
   const values = [takesName ? name : `"${route.name}"`, requestBody ? "body" : "undefined", "options"];
@@ -92,7 +92,7 @@ const unary = calls.filter((call) => call.responses[200].content["application/js
 write(
   "stubs.ts",
   `import type { Transport } from "../transport.js";
-import type { Body, Operation, Options, Stored } from "../types.js";
+import type { Body, ClusterFromBlueprint, Operation, Options, Stored } from "../types.js";
 import { routes } from "./routes.js";
 import type * as schema from "./schema.js";
 

@@ -6,5 +6,5 @@ export type { Edit } from "./modify.js";
 export type { WaitOptions } from "./operations.js";
 export { rolloutEnded, rolloutPlanned, rolloutStopped } from "./rollouts.js";
 export type { ClientOptions } from "./transport.js";
-export type { Body, CallOptions, Operation, Options, Stored } from "./types.js";
+export type { Body, CallOptions, ClusterFromBlueprint, Operation, Options, Stored } from "./types.js";
 export type { WatchOptions } from "./watch.js";

@@ -1,5 +1,5 @@
 import type { operations } from "./generated/document.js";
-import type { Operation as AnyOperation } from "./generated/schema.js";
+import type { Cluster, Operation as AnyOperation } from "./generated/schema.js";
 
 /** What every call and helper takes. */
 export interface CallOptions {
@@ -21,6 +21,9 @@ export interface Operation<Result = unknown> extends Omit<AnyOperation, "respons
 export type Body<Call extends keyof operations> = NonNullable<
   operations[Call]["requestBody"]
 >["content"]["application/json"];
+
+/** What `createCluster` takes besides its `Body`. The blueprint may give the provider and the location. */
+export type ClusterFromBlueprint = Cluster & Required<Pick<Cluster, "blueprint">>;
 
 /** The query parameters of a call, and its signal. */
 export type Options<Call extends keyof operations> = CallOptions & OrNothing<operations[Call]["parameters"]["query"]>;

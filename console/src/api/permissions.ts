@@ -10,20 +10,42 @@ export interface Need {
   on: string;
 }
 
+/** Stands for any project, where a form has the person choose one. */
+export const anyProject = "projects/-";
+
+/** Someone with more projects than this gets the benefit of the doubt. */
+const projectsAsked = 20;
+
 /** Says whether the person may do something, and if not, why. */
 export function usePermission(need: Need | undefined): { allowed: boolean; reason?: string } {
   const { permission = "", on = "" } = need ?? {};
   const resource = on || "root";
   const { data, isError } = useApi(
     ["permission", resource, permission],
-    async () => (await askTogether(resource, `fleetgate.${permission}`)).includes(`fleetgate.${permission}`),
+    () => (resource === anyProject ? holdsAnywhere(permission) : holds(resource, permission)),
     { about: resource, enabled: need !== undefined },
   );
   if (data === false) {
-    return { allowed: false, reason: `You need ${roleFor(permission)} on ${describeName(resource)}.` };
+    const where = resource === anyProject ? "a project" : describeName(resource);
+    return { allowed: false, reason: `You need ${roleFor(permission)} on ${where}.` };
   }
   // If the question cannot be answered, the server still checks the write.
   return { allowed: !need || data === true || isError };
+}
+
+async function holds(resource: string, permission: string): Promise<boolean> {
+  return (await askTogether(resource, `fleetgate.${permission}`)).includes(`fleetgate.${permission}`);
+}
+
+async function holdsAnywhere(permission: string): Promise<boolean> {
+  if (await holds("root", permission)) {
+    return true;
+  }
+  const { projects = [], nextPageToken } = await client.listProjects({ pageSize: projectsAsked });
+  return (
+    Boolean(nextPageToken) ||
+    (await Promise.all(projects.map(({ name = "" }) => holds(name, permission)))).includes(true)
+  );
 }
 
 const asking = new Map<string, { permissions: string[]; held: Promise<string[]> }>();

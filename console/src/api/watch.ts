@@ -39,7 +39,8 @@ async function follow(signal: AbortSignal, report: (state: WatchState) => void):
       clearTimeout(doubt);
       doubt = undefined;
       report("live");
-      changed("root"); // Anything may have happened before the watch began.
+      // Anything may have happened before the watch began. The pause lets a page that is loading finish first.
+      setTimeout(() => signal.aborted || changed("root"), restMs);
     }
   };
   while (!signal.aborted) {

@@ -11,7 +11,7 @@ export default function Callback() {
   const { error } = useQuery({
     queryKey: ["finishSignIn"],
     queryFn: async () => {
-      location.replace(await finishSignIn());
+      await finishSignIn();
       return null;
     },
     staleTime: "static",

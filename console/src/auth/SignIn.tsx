@@ -10,19 +10,37 @@ import { Notice } from "@/components/Notice";
 import { Panel } from "@/components/Page";
 import { Loaded } from "@/components/states";
 
-import { keepToken } from "./session";
+import { keepToken, resumeSession } from "./session";
 import { readSettings } from "./settings";
 
 interface Props {
   /** Why the last token or sign-in failed, if one did. */
   problem: string;
   returnTo: string;
+  /** The person whose token expired, and whose page waits behind this one. */
+  interrupted?: string;
 }
 
-export function SignIn({ problem, returnTo }: Props) {
+export function SignIn({ problem, returnTo, interrupted }: Props) {
   useDocumentTitle("Sign in · fleetgate");
   const settings = useApi(["settings"], readSettings, { live: false });
-  const leave = useMutation({ mutationFn: async () => (await import("./oidc")).startSignIn(returnTo) });
+  const enter = async (token: string, source: "issuer" | "pasted") => {
+    const { principal } = await new Client(location.origin, { token }).getCaller();
+    keepToken(token, source);
+    if (interrupted && principal === interrupted) {
+      resumeSession();
+    } else {
+      // A fresh page keeps nothing that the last person could see.
+      history.replaceState(null, "", returnTo);
+      location.reload();
+    }
+  };
+  const askIssuer = useMutation({
+    mutationFn: async () => {
+      const { startSignIn, signInBeside } = await import("./oidc");
+      await (interrupted ? enter(await signInBeside(), "issuer") : startSignIn(returnTo));
+    },
+  });
   return (
     <Center component="main" mih="90dvh" p="md">
       <Stack w={400} maw="100%" gap="lg">
@@ -39,9 +57,9 @@ export function SignIn({ problem, returnTo }: Props) {
                 {problem}
               </Notice>
             )}
-            {leave.error && (
-              <Notice tone="bad" title="The sign-in could not start">
-                {leave.error.message}
+            {askIssuer.error && (
+              <Notice tone="bad" title="The sign-in did not succeed">
+                {askIssuer.error.message}
               </Notice>
             )}
             <Loaded query={settings}>
@@ -49,13 +67,13 @@ export function SignIn({ problem, returnTo }: Props) {
                 <>
                   {issuer && (
                     <>
-                      <Button loading={leave.isPending} onClick={() => leave.mutate()}>
+                      <Button loading={askIssuer.isPending} onClick={() => askIssuer.mutate()}>
                         Continue with {new URL(issuer).host}
                       </Button>
                       <Divider label="or" />
                     </>
                   )}
-                  <TokenForm returnTo={returnTo} secondary={Boolean(issuer)} />
+                  <TokenForm enter={(token) => enter(token, "pasted")} secondary={Boolean(issuer)} />
                 </>
               )}
             </Loaded>
@@ -66,7 +84,7 @@ export function SignIn({ problem, returnTo }: Props) {
   );
 }
 
-function TokenForm({ returnTo, secondary }: { returnTo: string; secondary: boolean }) {
+function TokenForm({ enter, secondary }: { enter: (token: string) => Promise<void>; secondary: boolean }) {
   const [text, setText] = useState("");
   const check = useMutation({
     mutationFn: async () => {
@@ -74,11 +92,7 @@ function TokenForm({ returnTo, secondary }: { returnTo: string; secondary: boole
       if (!/^[!-~]+$/.test(token)) {
         throw new Error("A token has no spaces, line breaks or invisible characters. Copy it again.");
       }
-      await new Client(location.origin, { token }).getCaller();
-      keepToken(token, "pasted");
-      // A fresh page keeps nothing that the last person could see.
-      history.replaceState(null, "", returnTo);
-      location.reload();
+      await enter(token);
     },
   });
   return (

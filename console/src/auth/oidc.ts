@@ -17,26 +17,37 @@ async function newManager(): Promise<UserManager> {
   });
 }
 
-function keep({ id_token: token }: User): void {
+function tokenOf({ id_token: token }: User): string {
   if (!token) {
     throw new Error("The issuer sent no ID token.");
   }
-  keepToken(token, "issuer");
+  return token;
+}
+
+async function scopeFor(manager: UserManager): Promise<string> {
+  const { scopes_supported: offered = [] } = await manager.metadataService.getMetadata();
+  return ["openid", "email", "profile", ...scopesIfOffered.filter((scope) => offered.includes(scope))].join(" ");
 }
 
 /** Leaves for the issuer, by the code flow with PKCE. */
 export async function startSignIn(returnTo: string): Promise<void> {
   const manager = await newManager();
-  const { scopes_supported: offered = [] } = await manager.metadataService.getMetadata();
-  const scopes = ["openid", "email", "profile", ...scopesIfOffered.filter((scope) => offered.includes(scope))];
-  await manager.signinRedirect({ scope: scopes.join(" "), state: returnTo });
+  await manager.signinRedirect({ scope: await scopeFor(manager), state: returnTo });
 }
 
-/** Trades the code in the URL for a token, and returns the page that the person wanted. */
-export async function finishSignIn(): Promise<string> {
-  const user = await (await newManager()).signinRedirectCallback();
-  keep(user);
-  return user.state as string;
+/** Signs in through a second window, so that this page stays as it is, and returns the token. */
+export async function signInBeside(): Promise<string> {
+  const manager = await newManager();
+  return tokenOf(await manager.signinPopup({ scope: await scopeFor(manager), popupAbortOnClose: true }));
+}
+
+/** Trades the code in the URL for a token, and goes to the page that was wanted. A second window hands the code to the first. */
+export async function finishSignIn(): Promise<void> {
+  const user = await (await newManager()).signinCallback();
+  if (user) {
+    keepToken(tokenOf(user), "issuer");
+    location.replace(user.state as string);
+  }
 }
 
 /** Gets a new token, if the issuer gave a refresh token. */
@@ -44,6 +55,6 @@ export async function renew(): Promise<void> {
   const manager = await newManager();
   const user = (await manager.getUser())?.refresh_token && (await manager.signinSilent());
   if (user) {
-    keep(user);
+    keepToken(tokenOf(user), "issuer");
   }
 }

@@ -21,6 +21,8 @@ export function keepToken(token: string, source: "issuer" | "pasted"): void {
   sessionStorage.setItem(tokenKey, token);
   if (source === "issuer") {
     sessionStorage.setItem(issuedKey, "");
+  } else {
+    sessionStorage.removeItem(issuedKey);
   }
 }
 
@@ -31,6 +33,12 @@ export function endSession(why: string): void {
     ended = why;
     listeners.forEach((notify) => notify());
   }
+}
+
+/** Shows the page again, as it was when the session ended. */
+export function resumeSession(): void {
+  ended = undefined;
+  listeners.forEach((notify) => notify());
 }
 
 function subscribe(notify: () => void): () => void {

@@ -41,9 +41,5 @@ export function CountLink({ value, words, to, tone, zero = <Faint>None</Faint> }
 }
 
 export function Faint({ children }: { children: ReactNode }) {
-  return (
-    <Text span inherit c="dimmed">
-      {children}
-    </Text>
-  );
+  return <span style={{ color: "var(--muted)" }}>{children}</span>;
 }

@@ -1,7 +1,7 @@
 import type { Change } from "@fleetgate/client";
 import { ArrowRight } from "lucide-react";
 
-import { diff, isFields } from "@/lib/diff";
+import { diff, isFields, jsonPath } from "@/lib/diff";
 
 import classes from "./Changes.module.css";
 
@@ -30,7 +30,7 @@ export function Changes({ changes = [] }: { changes: Change[] | undefined }) {
       <ul className={classes.changes} aria-label="Changes">
         {changes.flatMap(inParts).map(({ field, from, to }) => (
           <li key={field}>
-            <code className={classes.field}>{field}</code>
+            <code className={classes.field}>{jsonPath(field)}</code>
             {from === undefined && to === undefined ? (
               <span className={classes.unset}>changed</span>
             ) : (

@@ -1,9 +1,10 @@
 import { Button, Group, type MantineBreakpoint, Table, VisuallyHidden } from "@mantine/core";
 import { ChevronLeft, ChevronRight } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, memo } from "react";
 
 import type { Paging } from "@/api/paging";
 
+import classes from "./DataTable.module.css";
 import { Loaded } from "./states";
 
 export interface Column<Row> {
@@ -27,6 +28,24 @@ interface TableProps<Row> {
   empty?: ReactNode;
 }
 
+const visibility = ({ from }: { from?: MantineBreakpoint }) => from && `mantine-visible-from-${from}`;
+
+/** A page has hundreds of cells, so they are plain elements, which are much quicker to render than Mantine's. */
+function TableRow<Row>({ row, columns }: { row: Row; columns: Column<Row>[] }) {
+  return (
+    <tr>
+      {columns.map((column) => (
+        <td key={column.header} className={visibility(column)} data-align={column.align} data-one-line={column.oneLine}>
+          {column.cell(row)}
+        </td>
+      ))}
+    </tr>
+  );
+}
+
+// A query keeps the objects that a new answer leaves the same, so only the rows that changed are rendered again.
+const MemoRow = memo(TableRow) as typeof TableRow;
+
 export function DataTable<Row extends object>({
   label,
   columns,
@@ -38,7 +57,6 @@ export function DataTable<Row extends object>({
     return empty;
   }
   const keyOf = (row: Row, index: number) => rowKey?.(row) ?? ("name" in row ? String(row.name) : index);
-  const shown = ({ from }: Column<Row>) => from && `mantine-visible-from-${from}`;
   return (
     // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- A keyboard must be able to scroll it.
     <div tabIndex={0} style={{ overflowX: "auto", outlineOffset: -2, position: "relative" }}>
@@ -46,26 +64,15 @@ export function DataTable<Row extends object>({
         <Table.Thead>
           <Table.Tr>
             {columns.map((column) => (
-              <Table.Th key={column.header} className={shown(column)} ta={column.align} w={column.width}>
+              <Table.Th key={column.header} className={visibility(column)} ta={column.align} w={column.width}>
                 {column.header || <VisuallyHidden>Actions</VisuallyHidden>}
               </Table.Th>
             ))}
           </Table.Tr>
         </Table.Thead>
-        <Table.Tbody>
+        <Table.Tbody className={classes.rows}>
           {rows.map((row, index) => (
-            <Table.Tr key={keyOf(row, index)}>
-              {columns.map((column) => (
-                <Table.Td
-                  key={column.header}
-                  className={shown(column)}
-                  ta={column.align}
-                  style={{ whiteSpace: column.oneLine ? "nowrap" : undefined }}
-                >
-                  {column.cell(row)}
-                </Table.Td>
-              ))}
-            </Table.Tr>
+            <MemoRow key={keyOf(row, index)} row={row} columns={columns} />
           ))}
         </Table.Tbody>
       </Table>

@@ -55,3 +55,19 @@ export function comparablePath(path: string): string {
     .replaceAll("[", ".")
     .toLowerCase()}.`;
 }
+
+/** The fields that are maps, whose keys are a person's own. */
+const maps = /(labels|tags|annotations|parameters|metadata|sysctls)$/i;
+
+/** Spells a path of the server's, such as `node_count`, as manifests and the editor do. */
+export function jsonPath(path = ""): string {
+  const parts = path.split(".");
+  const map = parts.findIndex((part) => maps.test(part) || /[`"]/.test(part));
+  return parts
+    .map((part, index) =>
+      map >= 0 && index > map
+        ? part
+        : part.replaceAll(/([`"].*)|_(\w)/g, (_, key?: string, letter?: string) => key ?? letter!.toUpperCase()),
+    )
+    .join(".");
+}

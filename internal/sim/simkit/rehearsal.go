@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-// The messages of rehearsed trouble.
+// The messages of rehearsed trouble. They read as a platform's would, since the demo shows them.
 const (
-	RehearsedFailure = "The operation failed, as rehearsed."
-	RehearsedTrouble = "The cluster is degraded, as rehearsed."
+	RehearsedFailure = "The nodes did not become healthy."
+	RehearsedTrouble = "Some nodes have stopped reporting their status."
 )
 
 // Cluster is one platform's cluster, as a rehearsal sees it.

@@ -74,12 +74,13 @@ function Actions({ blueprint }: { blueprint: Stored<Blueprint> }) {
       >
         Edit
       </ActionButton>
+      {/* It needs no role: the form previews the cluster, and can check a grant on some labels. */}
       <ActionButton
         variant="filled"
         icon={Plus}
         to={withSearch("/new-cluster", { blueprint: name, project: idOf(parentOf(name)) })}
       >
-        New cluster
+        Use this blueprint
       </ActionButton>
     </>
   );

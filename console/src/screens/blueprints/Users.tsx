@@ -4,6 +4,7 @@ import { Boxes, Milestone } from "lucide-react";
 
 import { client } from "@/api/client";
 import { usePaging } from "@/api/paging";
+import { anyProject } from "@/api/permissions";
 import { ActionButton } from "@/components/ActionButton";
 import { Labels, StateBadge, Tag } from "@/components/badges";
 import { Faint } from "@/components/Cell";
@@ -59,6 +60,7 @@ export function Users({ blueprint }: { blueprint: Stored<Blueprint> }) {
           <ActionButton
             size="xs"
             icon={Milestone}
+            need={{ permission: "rollouts.create", on: parentOf(blueprint.name) || anyProject }}
             to={withSearch("/new-rollout", { filter, project: idOf(parentOf(blueprint.name)) })}
           >
             New rollout

@@ -1,6 +1,7 @@
 import { Value } from "@/components/Changes";
 import { DataTable } from "@/components/DataTable";
 import { Panel } from "@/components/Page";
+import { jsonPath } from "@/lib/diff";
 import { describeName } from "@/lib/names";
 
 import type { Member } from "./member";
@@ -25,7 +26,7 @@ export function DriftPanel({ member }: { member: Member }) {
           label="Drift"
           rows={drift}
           columns={[
-            { header: "Field", width: "40%", cell: ({ field }) => <Value value={field} /> },
+            { header: "Field", width: "40%", cell: ({ field }) => <Value value={jsonPath(field)} /> },
             { header: "Spec", width: "30%", cell: ({ want }) => <Value value={want} /> },
             { header: "On the platform", cell: ({ got }) => <Value value={got} /> },
           ]}

@@ -1,16 +1,16 @@
 import type { Cluster } from "@fleetgate/client";
-import { Button, Text } from "@mantine/core";
+import { Button } from "@mantine/core";
 import { Boxes, Milestone, Plus, SearchX } from "lucide-react";
 
 import { client } from "@/api/client";
 import { usePaging } from "@/api/paging";
 import { ActionButton } from "@/components/ActionButton";
+import { Faint } from "@/components/Cell";
 import { type Column, PagedTable } from "@/components/DataTable";
 import { Page, Panel } from "@/components/Page";
 import { ResourceLink } from "@/components/ResourceLink";
 import { Empty } from "@/components/states";
 import { Time } from "@/components/Time";
-import { allOf, quote } from "@/lib/filter";
 import { idOf, projectOf } from "@/lib/names";
 import { useUrlState, withSearch } from "@/lib/url";
 import { count, platformName } from "@/lib/words";
@@ -19,8 +19,8 @@ import classes from "./clusters.module.css";
 import { ClusterTags } from "./ClusterTags";
 import { Filters } from "./Filters";
 import { PoolList } from "./PoolList";
-import { coversPools, filterFor, parentFor, searchKeys } from "./search";
-import { total, useSummary } from "./summary";
+import { type Search, coversPools, filterFor, parentFor, searchKeys } from "./search";
+import { byRelease, total, useSummary } from "./summary";
 
 const columns: Column<Cluster>[] = [
   {
@@ -30,9 +30,9 @@ const columns: Column<Cluster>[] = [
         <ResourceLink name={name} className={classes.name}>
           {idOf(name)}
         </ResourceLink>
-        <Text hiddenFrom="sm" c="dimmed" fz="xs">
+        <div className={classes.note}>
           {[idOf(projectOf(name)), platformName(kind), status?.version].filter(Boolean).join(" · ")}
-        </Text>
+        </div>
       </>
     ),
   },
@@ -47,12 +47,17 @@ const columns: Column<Cluster>[] = [
     from: "xl",
     align: "right",
     cell: ({ createTime }) => (
-      <Text span c="dimmed">
+      <Faint>
         <Time value={createTime} />
-      </Text>
+      </Faint>
     ),
   },
 ];
+
+function Totals({ search }: { search: Search }) {
+  const { data } = useSummary(search, byRelease);
+  return data ? `${count(total(data.groups), "cluster")} with ${count(total(data.groups, "nodes"), "node")}` : "\u00a0";
+}
 
 export default function ClusterList() {
   const [url, setUrl] = useUrlState(...searchKeys, "order");
@@ -62,27 +67,30 @@ export default function ClusterList() {
     (page) => client.listClusters(parentFor(search), { ...page, filter: filterFor(search), orderBy: order }),
     (answer) => answer.clusters,
   );
-  const summary = useSummary(search).data;
   const narrowed = searchKeys.some((key) => search[key]);
   const clear = () => setUrl(Object.fromEntries(searchKeys.map((key) => [key, null])));
-  const rolloutFilter = allOf(search.project && `project = ${quote(search.project)}`, filterFor(search));
 
   return (
     <Page
       title="Clusters"
-      description={
-        summary
-          ? `${count(total(summary.groups), "cluster")} with ${count(total(summary.groups, "nodes"), "node")}`
-          : "\u00a0"
-      }
+      description={<Totals search={search} />}
       actions={
         <>
           {narrowed && (
-            <ActionButton icon={Milestone} to={withSearch("/new-rollout", { filter: rolloutFilter })}>
+            <ActionButton
+              icon={Milestone}
+              need={{ permission: "rollouts.create", on: parentFor(search) }}
+              to={withSearch("/new-rollout", { filter: filterFor(search), project: search.project })}
+            >
               Roll out to these
             </ActionButton>
           )}
-          <ActionButton variant="filled" icon={Plus} to={withSearch("/new-cluster", { project: search.project })}>
+          <ActionButton
+            variant="filled"
+            icon={Plus}
+            need={{ permission: "clusters.create", on: parentFor(search) }}
+            to={withSearch("/new-cluster", { project: search.project })}
+          >
             New cluster
           </ActionButton>
         </>

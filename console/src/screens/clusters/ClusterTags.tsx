@@ -1,15 +1,16 @@
 import type { Cluster, NodePool } from "@fleetgate/client";
-import { Group } from "@mantine/core";
 
 import { StateBadge, Tag } from "@/components/badges";
 import { Time } from "@/components/Time";
 import { count } from "@/lib/words";
 
+import classes from "./clusters.module.css";
+
 /** ClusterTags shows the state of a cluster or pool, and whatever else about it deserves a look. */
 export function ClusterTags({ resource }: { resource: Cluster | NodePool }) {
   const { state, reconciling, management, status: { drift, violations } = {} } = resource;
   return (
-    <Group gap={4}>
+    <div className={classes.tags}>
       <StateBadge state={state} />
       {reconciling && state !== "CREATING" && state !== "DELETING" && <Tag tone="busy">Changing</Tag>}
       {drift && <Tag tone="warn">Drifted</Tag>}
@@ -23,6 +24,6 @@ export function ClusterTags({ resource }: { resource: Cluster | NodePool }) {
           </span>
         </Tag>
       )}
-    </Group>
+    </div>
   );
 }

@@ -8,7 +8,7 @@ import { platformName } from "@/lib/words";
 
 import classes from "./clusters.module.css";
 import { type Search, noVersion, views } from "./search";
-import { useSummary } from "./summary";
+import { byRelease, useSummary } from "./summary";
 
 type Url = Required<Search> & { order: string };
 
@@ -26,7 +26,7 @@ const orders: Record<string, string> = {
 /** Filters offers the projects, platforms and versions that the fleet has. */
 export function Filters({ url, setUrl }: Props) {
   const projects = useSummary({}, "project").data?.groups ?? [];
-  const releases = useSummary({}, "kind,status.version").data?.groups ?? [];
+  const releases = useSummary({}, byRelease).data?.groups ?? [];
 
   const select = (key: keyof Url, label: string, any: string, values: string[], name = (value: string) => value) => (
     <NativeSelect

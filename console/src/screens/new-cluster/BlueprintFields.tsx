@@ -58,9 +58,9 @@ export function BlueprintFields({ project, blueprint, draft, edit, errorOf }: Pr
             key={name}
             label={sentence(name)}
             parameter={parameter}
-            text={draft.parameters.get(name)}
+            text={new Map(draft.parameters).get(name)}
             error={errorOf(`parameters.${name}`)}
-            onChange={(text) => edit({ parameters: new Map(draft.parameters).set(name, text) })}
+            onChange={(text) => edit({ parameters: [...new Map(draft.parameters).set(name, text)] })}
           />
         ))}
         <TextInput

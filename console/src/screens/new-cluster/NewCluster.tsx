@@ -1,10 +1,10 @@
 import type { Blueprint, Stored } from "@fleetgate/client";
 import { SimpleGrid, Stack, Text, TextInput } from "@mantine/core";
 import { Folders } from "lucide-react";
-import { useState } from "react";
 
 import { useBlueprintChoices, useProjectChoices } from "@/api/choices";
 import { PageForm } from "@/change/PageForm";
+import { useDraft } from "@/change/useDraft";
 import { Notice } from "@/components/Notice";
 import { Page, Panel } from "@/components/Page";
 import { ProjectSelect } from "@/components/ProjectSelect";
@@ -13,7 +13,7 @@ import { idOf, projectOf } from "@/lib/names";
 import { useUrlState } from "@/lib/url";
 
 import { BlueprintFields } from "./BlueprintFields";
-import { type Draft, emptyDraft, fromBlueprint, fromManifest } from "./draft";
+import { emptyDraft, fromBlueprint, fromManifest } from "./draft";
 import { ManifestFields } from "./ManifestFields";
 import { Preview } from "./Preview";
 import { ReviewButton } from "./ReviewButton";
@@ -42,8 +42,7 @@ export default function NewCluster() {
 
 function Form({ projects }: { projects: string[] }) {
   const [url, setUrl] = useUrlState("project", "blueprint");
-  const [draft, setDraft] = useState(emptyDraft);
-  const edit = (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes }));
+  const [draft, edit] = useDraft("cluster", emptyDraft);
 
   const asked = url.project ? `projects/${url.project}` : projectOf(url.blueprint);
   const project = projects.find((name) => name === asked || (!asked && projects.length === 1)) ?? "";

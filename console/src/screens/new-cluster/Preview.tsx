@@ -20,7 +20,7 @@ export function Preview({ blueprint, draft }: { blueprint: Stored<Blueprint>; dr
   const [{ id, parameters }] = useDebouncedValue(draft, typingPauseMs);
   const { name, revision } = blueprint;
   const rendering = useApi(
-    ["renderBlueprint", name, revision, id, [...parameters]],
+    ["renderBlueprint", name, revision, id, parameters],
     (options) => {
       const body = { revision, clusterId: id.trim(), parameters: parametersOf(blueprint, parameters) };
       return client[projectOf(name) ? "renderBlueprint" : "renderRootBlueprint"](name, body, options);

@@ -1,4 +1,4 @@
-import type { Body, Cluster, Operation } from "@fleetgate/client";
+import type { Cluster, Operation } from "@fleetgate/client";
 import { Stack, Text } from "@mantine/core";
 import { useRef } from "react";
 import { useNavigate } from "react-router";
@@ -38,10 +38,7 @@ export function ReviewButton({ project, read, report }: Props) {
       planned.current = read();
     }
     const { id, cluster } = planned.current;
-    return blameTakenId(
-      "clusterId",
-      client.createCluster(project, cluster as Body<"createCluster">, { ...write, clusterId: id }),
-    );
+    return blameTakenId("clusterId", client.createCluster(project, cluster, { ...write, clusterId: id }));
   };
   const dialog = (close: () => void) => (
     <ChangeDialog

@@ -1,4 +1,4 @@
-import type { Blueprint, BlueprintParameter, Cluster, Stored } from "@fleetgate/client";
+import type { Blueprint, BlueprintParameter, Body, ClusterFromBlueprint, Stored } from "@fleetgate/client";
 
 import { invalid, readDuration, readInteger, readRequired, readYaml } from "@/change/invalid";
 import { type Fields, writable } from "@/lib/diff";
@@ -8,7 +8,7 @@ import { idOf } from "@/lib/names";
 export interface Draft {
   id: string;
   /** By parameter. One that is absent has its default. */
-  parameters: Map<string, string>;
+  parameters: [name: string, text: string][];
   /** For a blueprint that leaves them out. */
   provider: string;
   location: string;
@@ -24,7 +24,7 @@ export interface DraftProps {
 
 export const emptyDraft: Draft = {
   id: "",
-  parameters: new Map(),
+  parameters: [],
   provider: "",
   location: "",
   description: "",
@@ -34,7 +34,7 @@ export const emptyDraft: Draft = {
 
 export interface Request {
   id: string;
-  cluster: Cluster;
+  cluster: Body<"createCluster"> | ClusterFromBlueprint;
 }
 
 /** Returns a parameter's JSON value as its field shows it. */
@@ -46,7 +46,7 @@ export function textOf(value: unknown): string {
 export function parametersOf({ parameters = {} }: Blueprint, typed: Draft["parameters"]): Fields {
   return Object.fromEntries(
     Object.entries(parameters).flatMap(([name, parameter]) => {
-      const value = valueOf(name, parameter, typed.get(name));
+      const value = valueOf(name, parameter, new Map(typed).get(name));
       return value === undefined || value === parameter.defaultValue ? [] : [[name, value]];
     }),
   );
@@ -98,5 +98,6 @@ export function fromManifest(project: string, draft: Draft): Request {
   if (written && written !== name) {
     throw invalid("cluster.name", `is ${written}, and the project and name above make ${name}. Change or remove one.`);
   }
-  return { id, cluster: { ...writable(fields), ttl: readDuration("cluster.ttl", textOf(fields.ttl ?? "")) } };
+  const cluster = { ...writable(fields), ttl: readDuration("cluster.ttl", textOf(fields.ttl ?? "")) };
+  return { id, cluster: cluster as Request["cluster"] }; // The server checks what a person wrote.
 }

@@ -1,7 +1,6 @@
 import type { Rollout } from "@fleetgate/client";
 import { Checkbox, SimpleGrid, Stack, Table, Text, TextInput } from "@mantine/core";
-import { useState } from "react";
-import { useNavigate } from "react-router";
+import { useLocation, useNavigate } from "react-router";
 
 import { usePermission } from "@/api/permissions";
 import { useApi } from "@/api/queries";
@@ -9,6 +8,7 @@ import { ChangeDialog } from "@/change/ChangeDialog";
 import type { FieldError } from "@/change/fieldErrors";
 import { blameTakenId, readRequired } from "@/change/invalid";
 import { PageForm, type Report } from "@/change/PageForm";
+import { useDraft } from "@/change/useDraft";
 import { ActionButton } from "@/components/ActionButton";
 import { Page, Panel } from "@/components/Page";
 import { ProjectSelect } from "@/components/ProjectSelect";
@@ -48,8 +48,8 @@ export default function NewRollout() {
 }
 
 function Form({ initial }: { initial: Draft }) {
-  const [draft, setDraft] = useState(initial);
-  const props = { draft, edit: (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes })) };
+  const [draft, edit] = useDraft(`rollout${useLocation().search}`, initial);
+  const props = { draft, edit };
   return (
     <PageForm
       aside={(report) => (

@@ -27,7 +27,7 @@ export interface Draft {
 }
 
 export interface StageDraft extends Record<keyof RolloutStage, string> {
-  /** Stays with the stage when it is renamed or moved. */
+  /** Stays with the stage when it is renamed or moved, and through a reload. */
   key: number;
 }
 
@@ -35,8 +35,6 @@ export interface DraftProps {
   draft: Draft;
   edit: (changes: Partial<Draft>) => void;
 }
-
-let lastKey = 0;
 
 export function stageDraft({
   id = "",
@@ -47,7 +45,7 @@ export function stageDraft({
   approvers = [],
 }: RolloutStage): StageDraft {
   return {
-    key: ++lastKey,
+    key: Math.random(),
     id,
     filter,
     maxConcurrent: String(maxConcurrent || 1),

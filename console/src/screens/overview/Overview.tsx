@@ -2,12 +2,13 @@ import { Anchor, Stack } from "@mantine/core";
 import { Boxes, Plus } from "lucide-react";
 import { Link } from "react-router";
 
+import { anyProject } from "@/api/permissions";
 import { ActionButton } from "@/components/ActionButton";
 import { Page, Panel } from "@/components/Page";
 import { Empty, Loaded } from "@/components/states";
 import { count } from "@/lib/words";
 
-import { total, useSummary } from "../clusters/summary";
+import { byRelease, total, useSummary } from "../clusters/summary";
 import { Failing } from "./Failing";
 import { Figures } from "./Figures";
 import { Operations } from "./Operations";
@@ -17,8 +18,8 @@ import { Rollouts } from "./Rollouts";
 import { Versions } from "./Versions";
 
 export default function Overview() {
-  const releases = useSummary({}, "kind,status.version");
-  const fleet = useSummary({}).data;
+  const releases = useSummary({}, byRelease);
+  const fleet = releases.data;
   return (
     <Page
       title="Overview"
@@ -32,7 +33,12 @@ export default function Overview() {
         )
       }
       actions={
-        <ActionButton variant="filled" icon={Plus} to="/new-cluster">
+        <ActionButton
+          variant="filled"
+          icon={Plus}
+          need={{ permission: "clusters.create", on: anyProject }}
+          to="/new-cluster"
+        >
           New cluster
         </ActionButton>
       }

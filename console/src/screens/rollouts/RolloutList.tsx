@@ -3,6 +3,7 @@ import { Milestone, Plus } from "lucide-react";
 
 import { client } from "@/api/client";
 import { usePaging } from "@/api/paging";
+import { anyProject } from "@/api/permissions";
 import { collect, useApi } from "@/api/queries";
 import { ActionButton } from "@/components/ActionButton";
 import { Cell } from "@/components/Cell";
@@ -59,7 +60,12 @@ export default function RolloutList() {
       title="Rollouts"
       description="One change to many clusters, planned first and carried out in stages."
       actions={
-        <ActionButton variant="filled" icon={Plus} to="/new-rollout">
+        <ActionButton
+          variant="filled"
+          icon={Plus}
+          need={{ permission: "rollouts.create", on: anyProject }}
+          to="/new-rollout"
+        >
           New rollout
         </ActionButton>
       }

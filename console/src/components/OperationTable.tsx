@@ -3,6 +3,7 @@ import { Activity } from "lucide-react";
 
 import { client } from "@/api/client";
 import { usePaging } from "@/api/paging";
+import { jsonPath } from "@/lib/diff";
 import { shortName } from "@/lib/names";
 import { personName, sentence } from "@/lib/words";
 
@@ -33,7 +34,8 @@ function progressOf({ done, error, metadata }: Operation): string | undefined {
 }
 
 function inBrief({ field, to }: Change): string | undefined {
-  return typeof to === "string" || typeof to === "number" || typeof to === "boolean" ? `${field} → ${to}` : field;
+  const path = jsonPath(field);
+  return typeof to === "string" || typeof to === "number" || typeof to === "boolean" ? `${path} → ${to}` : path;
 }
 
 export const operationColumns: Column<Operation>[] = [

@@ -13,6 +13,7 @@ import { type Column, PagedTable } from "@/components/DataTable";
 import { Panel } from "@/components/Page";
 import { ResourceLink } from "@/components/ResourceLink";
 import { Empty } from "@/components/states";
+import { jsonPath } from "@/lib/diff";
 import { quote } from "@/lib/filter";
 import { idOf, parentOf } from "@/lib/names";
 import { withSearch } from "@/lib/url";
@@ -48,7 +49,8 @@ export function Users({ blueprint }: { blueprint: Stored<Blueprint> }) {
     {
       header: "Overrides",
       from: "md",
-      cell: ({ status }) => (status?.overrides ? <Value value={status.overrides.join(", ")} /> : <Faint>None</Faint>),
+      cell: ({ status }) =>
+        status?.overrides ? <Value value={status.overrides.map(jsonPath).join(", ")} /> : <Faint>None</Faint>,
     },
   ];
   return (

@@ -11,6 +11,7 @@ import { Labels } from "@/components/badges";
 import { Facts, Panel } from "@/components/Page";
 import { ResourceLink } from "@/components/ResourceLink";
 import { Time } from "@/components/Time";
+import { jsonPath } from "@/lib/diff";
 import { platformName } from "@/lib/words";
 
 import { ExpiryDialog } from "./ExpiryDialog";
@@ -70,7 +71,7 @@ export function Details({ cluster }: { cluster: Stored<Cluster> }) {
                 <ResourceLink name={blueprint.name} />, revision {blueprint.revision}
               </>
             ),
-            "Overrides of the blueprint": status.overrides?.join(", "),
+            "Overrides of the blueprint": status.overrides?.map(jsonPath).join(", "),
             Management: describeManagement(cluster.management),
             "Deletion protection": cluster.deletionProtection && "On",
             Finalizers: cluster.finalizers?.join(", "),

@@ -1,6 +1,6 @@
 import type { Cluster } from "@fleetgate/client";
 import { Button } from "@mantine/core";
-import { Boxes, Milestone, Plus, SearchX } from "lucide-react";
+import { Boxes, Milestone, SearchX } from "lucide-react";
 
 import { client } from "@/api/client";
 import { usePaging } from "@/api/paging";
@@ -18,6 +18,7 @@ import { count, platformName } from "@/lib/words";
 import classes from "./clusters.module.css";
 import { ClusterTags } from "./ClusterTags";
 import { Filters } from "./Filters";
+import { NewClusterButton } from "./NewClusterButton";
 import { PoolList } from "./PoolList";
 import { type Search, coversPools, filterFor, parentFor, searchKeys } from "./search";
 import { byRelease, total, useSummary } from "./summary";
@@ -85,14 +86,7 @@ export default function ClusterList() {
               Roll out to these
             </ActionButton>
           )}
-          <ActionButton
-            variant="filled"
-            icon={Plus}
-            need={{ permission: "clusters.create", on: parentFor(search) }}
-            to={withSearch("/new-cluster", { project: search.project })}
-          >
-            New cluster
-          </ActionButton>
+          <NewClusterButton project={search.project} />
         </>
       }
     >

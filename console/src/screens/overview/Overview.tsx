@@ -1,13 +1,12 @@
 import { Anchor, Stack } from "@mantine/core";
-import { Boxes, Plus } from "lucide-react";
+import { Boxes } from "lucide-react";
 import { Link } from "react-router";
 
-import { anyProject } from "@/api/permissions";
-import { ActionButton } from "@/components/ActionButton";
 import { Page, Panel } from "@/components/Page";
 import { Empty, Loaded } from "@/components/states";
 import { count } from "@/lib/words";
 
+import { NewClusterButton } from "../clusters/NewClusterButton";
 import { byRelease, total, useSummary } from "../clusters/summary";
 import { Failing } from "./Failing";
 import { Figures } from "./Figures";
@@ -32,16 +31,7 @@ export default function Overview() {
           "\u00a0"
         )
       }
-      actions={
-        <ActionButton
-          variant="filled"
-          icon={Plus}
-          need={{ permission: "clusters.create", on: anyProject }}
-          to="/new-cluster"
-        >
-          New cluster
-        </ActionButton>
-      }
+      actions={<NewClusterButton />}
     >
       <Figures />
       <div className={classes.columns}>

@@ -7,7 +7,10 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/fleetgate/fleetgate/internal/problem"
 )
 
 const maxGroupSize = 64
@@ -100,10 +103,11 @@ func beginGroup() *pgx.Batch {
 // commitGroup sends a batch, and commits.
 func commitGroup(ctx context.Context, conn *pgxpool.Conn, batch *pgx.Batch) error {
 	batch.Queue(`COMMIT`)
-	switch err := conn.SendBatch(ctx, batch).Close(); {
-	case err == nil, ctx.Err() != nil, isOutage(err):
-		return explain(err) // After an outage it may have committed, so it must not be tried again.
-	default:
+	err := conn.SendBatch(ctx, batch).Close()
+	_, refused := errors.AsType[*problem.Error](err)
+	// Only an error of one statement proves a rollback. After any other it may have committed, and must not be tried again.
+	if server, ok := errors.AsType[*pgconn.PgError](err); refused || ok && server.SeverityUnlocalized == "ERROR" {
 		return errGroupFailed
 	}
+	return explain(err)
 }

@@ -90,6 +90,11 @@ func TestGroupsOfUpdates(t *testing.T) {
 		"an error":      func(*Tx) error { return errors.New("no") },
 		"a panic":       func(*Tx) error { panic("a bug") },
 		"a refused row": func(tx *Tx) error { tx.exec(nil, `SELECT 1 / 0`); return nil },
+		"a time-out": func(tx *Tx) error {
+			tx.exec(nil, `SET LOCAL statement_timeout = '10ms'`)
+			tx.exec(nil, `SELECT pg_sleep(60)`)
+			return nil
+		},
 	} {
 		t.Run(name+" fails only its member", func(t *testing.T) {
 			failing, other := &member{id: "a", then: fail}, &member{id: "b"}

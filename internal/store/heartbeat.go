@@ -116,6 +116,16 @@ func (p *Presence) Holder() int64 {
 	return p.replica
 }
 
+// HasEnded reports whether a heartbeat was late during p.
+func (p *Presence) HasEnded() bool {
+	if p == nil {
+		return false
+	}
+	p.heartbeat.mu.Lock()
+	defer p.heartbeat.mu.Unlock()
+	return !p.lasts()
+}
+
 // Bound returns a context that ends when p does, which is before another replica can take such a lease.
 func (p *Presence) Bound(ctx context.Context) (context.Context, context.CancelFunc) {
 	if p == nil {
@@ -123,9 +133,7 @@ func (p *Presence) Bound(ctx context.Context) (context.Context, context.CancelFu
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	stop := context.AfterFunc(p.ctx, func() { cancel(errHeartbeatLate) })
-	p.heartbeat.mu.Lock()
-	defer p.heartbeat.mu.Unlock()
-	if !p.lasts() {
+	if p.HasEnded() {
 		cancel(errHeartbeatLate)
 	}
 	return ctx, func() {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"golang.org/x/time/rate"
 )
 
 const (
@@ -28,6 +29,9 @@ type watchdog struct {
 	conn      *pgconn.PgConn
 	heartbeat heartbeat
 
+	// refusals limits how often a failing heartbeat is logged.
+	refusals rate.Sometimes
+
 	mu sync.Mutex
 	// uptime ends when an outage begins, and is replaced when that is over.
 	uptime    context.Context
@@ -35,7 +39,7 @@ type watchdog struct {
 }
 
 func newWatchdog(config *pgconn.Config, logger *slog.Logger) *watchdog {
-	w := &watchdog{config: config, logger: logger}
+	w := &watchdog{config: config, logger: logger, refusals: rate.Sometimes{Interval: time.Minute}}
 	w.uptime, w.endUptime = context.WithCancelCause(context.Background())
 	return w
 }
@@ -65,8 +69,12 @@ func (w *watchdog) probe(ctx context.Context) (err error) {
 	if w.conn != nil {
 		ping, cancel := context.WithTimeout(ctx, pingTimeout)
 		defer cancel()
-		if w.heartbeat.beat(ping, w.conn) == nil {
+		err := w.heartbeat.beat(ping, w.conn)
+		if err == nil {
 			return nil
+		}
+		if _, refused := errors.AsType[*pgconn.PgError](err); refused {
+			w.refusals.Do(func() { w.logger.WarnContext(ctx, "the heartbeat failed", "error", err) })
 		}
 		w.hangUp(ping)
 	}

@@ -44,23 +44,38 @@ func TestALostReplicasWorkResumesBeforeItsLeaseEnds(t *testing.T) {
 	}
 }
 
-func TestAnEarlyTakeoverLeavesAStepItsWholeTimeToSettle(t *testing.T) {
-	w := start(t, options{NoWorkers: true})
-	began := time.Now()
-	op, hang, _ := w.killDuring(simkit.Fault{Match: simkit.Writes, Hang: simkit.HangBefore})
-	w.eventually(func() bool { return w.phase(op) == "WAITING" })
+func TestAStepThatWasCutShortKeepsItsWholeTimeToSettle(t *testing.T) {
+	t.Parallel()
+	unarrived := simkit.Fault{Match: simkit.Writes, Hang: simkit.HangBefore}
+	t.Run("by a takeover", func(t *testing.T) {
+		w := start(t, options{NoWorkers: true})
+		op, hang, _ := w.killDuring(unarrived)
+		w.settlesAfterTheLease(op, hang)
+	})
+	t.Run("by a late heartbeat", func(t *testing.T) {
+		w := start(t, endlessLease)
+		hang := w.Sim.Inject(unarrived)
+		t.Cleanup(hang.Release)
+		op := w.create()
+		<-hang.Struck()
+		w.MissHeartbeats()
+		w.settlesAfterTheLease(op, hang)
+	})
+}
 
-	s, err := store.Open(t.Context(), w.DatabaseURL, slog.Default())
-	require.NoError(t, err)
+func (w world) settlesAfterTheLease(op *answer, hang *simkit.Injection) {
+	w.eventually(func() bool { return w.phase(op) == "WAITING" })
+	s, err := store.Open(w.t.Context(), w.DatabaseURL, slog.Default())
+	require.NoError(w.t, err)
 	defer s.Close()
-	stored, err := s.Operation(t.Context(), resource.Name(op.Name()))
-	require.NoError(t, err)
+	stored, err := s.Operation(w.t.Context(), resource.Name(op.Name()))
+	require.NoError(w.t, err)
 	_, sent := stored.InFlight()
-	assert.Greater(t, sent.GetSendTime().AsTime(), began.Add(time.Hour), "the settling time starts when the lease would have ended")
+	assert.Greater(w.t, sent.GetSendTime().AsTime(), stored.Meta.GetCreateTime().AsTime().Add(endlessLease.Timing.Lease))
 
 	hang.Release()
 	op.Succeeds()
-	assert.Len(t, w.Sim.Writes(), 1)
+	assert.Len(w.t, w.Sim.Writes(), 1)
 }
 
 func TestAReplicaEndsItsCallsWhenItsHeartbeatIsLateAndWorksOn(t *testing.T) {

@@ -129,7 +129,13 @@ func (r *run) send(ctx context.Context, h handler, subject *resource.Object, obs
 }
 
 func (r *run) doubtStep(ctx context.Context, cause string) error {
-	return r.commitFamily(ctx, func(f *family.Family, op *resource.Operation) { f.DoubtStep(op, cause) })
+	cutShort := r.presence.HasEnded()
+	return r.commitFamily(ctx, func(f *family.Family, op *resource.Operation) {
+		f.DoubtStep(op, cause)
+		if cutShort {
+			f.SettleAfterLease(op)
+		}
+	})
 }
 
 // waitInDoubt requeues an operation whose step in flight has no known outcome.

@@ -63,7 +63,7 @@ func (r *run) claim(ctx context.Context) error {
 		}
 		if !op.LeaseExpiry.IsZero() {
 			t.Tx.AfterCommit(telemetry.Takeovers.Inc)
-			t.TakeOver(op)
+			t.SettleAfterLease(op)
 		}
 		op.Epoch, op.LeaseExpiry = op.Epoch+1, t.Now.Add(t.Timing.Lease)
 		r.epoch, r.claimedDueTime = op.Epoch, op.DueTime

@@ -41,9 +41,9 @@ func (f *Family) DoubtStep(op *resource.Operation, cause string) {
 	f.startSettling(sent, 0, nil)
 }
 
-// TakeOver records that op's worker was lost. If its step got no answer, the settling
-// time starts no earlier than the lease would have ended, however soon the loss was noticed.
-func (f *Family) TakeOver(op *resource.Operation) {
+// SettleAfterLease is for a call that was ended early, because its replica was lost or its heartbeat late.
+// If the step got no answer, its settling time starts no earlier than the lease would have ended.
+func (f *Family) SettleAfterLease(op *resource.Operation) {
 	step, sent := op.InFlight()
 	if step.GetState() != v1.Step_IN_DOUBT {
 		return

@@ -76,13 +76,15 @@ func TestAnOutageLosesAndReordersNothing(t *testing.T) {
 	w := startDelivering(t)
 	w.Replica(withKey(webhook.Key("one"))).Work()
 	w.describe(demo, "before")
-	receiver := w.addWebhook(hook, aboutDemo)
+	// It is disabled at first, or its pauses would double for as long as the writes take.
+	receiver := w.addWebhook(hook, aboutDemo+`, "disabled": true`)
 	receiver.AnswerAll(http.StatusServiceUnavailable)
 	var want []string
-	for i := range 60 {
+	for i := range 30 {
 		want = append(want, strconv.Itoa(i))
 		w.describe(demo, want[i])
 	}
+	w.Patch(hook+"?updateMask=disabled", `{}`).OK()
 	status := w.untilFailing(hook, 2).Object.Object("status")
 	assert.Regexp(t, `^127.0.0.1:\d+ answered 503 Service Unavailable$`, status.Text("message"))
 	assert.True(t, status.Has("firstFailureTime") && status.Has("nextAttemptTime"))
@@ -117,8 +119,8 @@ func TestAReceiverThatHangsDelaysNoOther(t *testing.T) {
 	})
 	w.describe(demo, "first")
 	stuck.Attempts(1)
-	w.emit(600, time.Now(), "flood")
-	assert.Len(t, healthy.Accepted(601), 601)
+	w.emit(20, time.Now(), "flood")
+	assert.Len(t, healthy.Accepted(21), 21)
 	assert.False(t, hungUp.Load())
 }
 

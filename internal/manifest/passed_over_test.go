@@ -23,7 +23,7 @@ func TestOnlyAnotherToolsFileIsPassedOver(t *testing.T) {
 		"- {op: replace, path: /spec, value: 1}":                                                            true,
 		"# name: projects/p/clusters/c":                                                                     true,
 
-		"title: projects/p/clusters/c":                     false,
+		"title: projects/p/clusters/c":                    false,
 		"name: project/p\nlables: {}":                     false,
 		"name: web\nlabels: {}":                           false,
 		"name: general\nnodeCount: 3\nautoscalling: {}":   false,

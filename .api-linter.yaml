@@ -102,3 +102,8 @@
   disabled_rules:
     # A guardrail reads {applies_to: NODE_POOL}.
     - core::0140::prepositions
+
+- included_paths: [fleetgate/v1/webhook_service.proto]
+  disabled_rules:
+    # A secret is text with a prefix, as Standard Webhooks libraries take it.
+    - core::0140::base64

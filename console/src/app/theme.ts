@@ -56,6 +56,8 @@ export const theme = createTheme({
   components: {
     Modal: { defaultProps: { radius: "lg", closeButtonProps: { "aria-label": "Close" } } },
     Notification: { defaultProps: { closeButtonProps: { "aria-label": "Dismiss" } } },
+    // Without a graphics processor, drawing the pulse slows the very load that it stands for.
+    Skeleton: { defaultProps: { animate: false } },
     Table: { defaultProps: { horizontalSpacing: "md", verticalSpacing: 9 } },
     Tooltip: {
       defaultProps: { multiline: true, maw: 320, withArrow: true, events: { hover: true, focus: true, touch: true } },

@@ -107,3 +107,10 @@
   disabled_rules:
     # A secret is text with a prefix, as Standard Webhooks libraries take it.
     - core::0140::base64
+
+# The token says who the caller is, so GetCaller takes no name.
+- included_paths: [fleetgate/v1/caller_service.proto]
+  disabled_rules:
+    - core::0131::http-uri-name
+    - core::0131::method-signature
+    - core::0131::request-name-required

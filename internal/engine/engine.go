@@ -18,6 +18,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/engine/syncer"
 	"github.com/fleetgate/fleetgate/internal/engine/txn"
 	"github.com/fleetgate/fleetgate/internal/engine/upstream"
+	"github.com/fleetgate/fleetgate/internal/mutant"
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/store"
 )
@@ -59,6 +60,9 @@ type Engine struct {
 // New returns an engine. It accepts writes at once, and carries them out while Executor.Run runs on any replica.
 func New(config Config) *Engine {
 	timing := config.Timing.WithDefaults()
+	if mutant.Is(mutant.NoSettling) {
+		timing.Settle = 0
+	}
 	txns := &txn.Manager{Config: &family.Config{Drivers: config.Drivers, Timing: timing}, Store: config.Store, Logger: config.Logger}
 	clients := upstream.NewClients(config.Store, config.CredentialsDir, timing, config.Logger)
 	all := []admission.Check{

@@ -12,6 +12,8 @@ const (
 	NoFence Name = "fence"
 	// NoOwnership takes any object with the right name for ours.
 	NoOwnership Name = "ownership"
+	// NoSettling sends a step again as soon as it has got no answer.
+	NoSettling Name = "settling"
 	// NoFirstStage starts a rollout at its second stage.
 	NoFirstStage Name = "stage-order"
 	// NoApproval begins a rollout's stage without its approval.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
 
 // checkOperations checks that each accepted request has exactly one operation, which ended for a reason that the workload gave it.
@@ -33,6 +34,9 @@ func (w *workload) checkOperations() (aborted map[string][]string) {
 		}
 		assert.Contains(w, expected, outcome, "%s", text)
 		cluster, _, _ := strings.Cut(target, "/")
+		if kindOfID(cluster) != v1.Kind_KIND_UNSPECIFIED {
+			w.checkAskedFor(op)
+		}
 		for _, step := range op.Objects("metadata.steps") {
 			assert.Contains(w, []string{"SUCCEEDED", "FAILED", "SKIPPED"}, step.Text("state"), "%s", text)
 			switch kind := kindOfID(cluster); {
@@ -53,6 +57,28 @@ func (w *workload) checkOperations() (aborted map[string][]string) {
 	}
 	w.Logf("outcomes: %v; steps that succeeded: %v", outcomes, writes)
 	return aborted
+}
+
+// checkAskedFor checks that an operation on the clients' clusters, and any cancel of it, came from a client.
+func (w *workload) checkAskedFor(op simkit.Object) {
+	assert.Equal(w, "user:soak", op.Text("metadata.requester"), "%s", op.Text("name"))
+	if _, asked := w.cancelled.Load(op.Text("name")); !asked {
+		assert.False(w, op.Bool("metadata.cancelRequested"), "nobody asked to cancel %s", op.Text("name"))
+	}
+}
+
+// checkHistory checks that the operations explain which clusters exist, and that the log has the end of each once.
+func (w *workload) checkHistory() {
+	assert.Empty(w, w.sql(`
+		SELECT target FROM operations WHERE target_uid = root_uid GROUP BY target, target_uid
+		HAVING bool_or(verb = 'delete' AND substring(outcome FOR 1) <> '\x22') = EXISTS (SELECT FROM resources WHERE uid = target_uid)`),
+		"each of these is gone although no delete succeeded, or exists although one did")
+	w.awaitLog()
+	assert.Empty(w, w.sql(`
+		SELECT uid FROM operations LEFT JOIN events
+			ON operation = operations.project || '/operations/' || uid AND type = 'PHASE_CHANGED' AND starts_with(proto_text(body, 8), 'DONE')
+		WHERE epoch > 0 GROUP BY uid HAVING count(operation) <> 1`),
+		"a worker had each of these operations, and the log does not have its end exactly once")
 }
 
 // checkUpstream checks that the records and the platforms agree, and that others' clusters are as they were.

@@ -3,6 +3,7 @@ package soak
 import (
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
@@ -67,10 +69,12 @@ func (f *faults) progress(elapsed time.Duration) float64 {
 	return min(elapsed.Seconds()/faultGap.Seconds(), float64(f.killed.Load()+1)) / float64(f.kills)
 }
 
-func (f *faults) run() {
+// run kills replicas at a steady pace. It waits for clients that are behind, so that the kills span their whole run.
+func (f *faults) run(accepted func() int) {
 	defer f.later.Wait()
 	tick := time.Tick(faultGap)
 	for i := 0; i < f.kills && !f.Failed(); i++ {
+		f.until("the clients have caught up", func() bool { return accepted()*f.kills >= i**operations || f.Failed() })
 		<-tick
 		f.disturbUpstream()
 		// The run has hours of changes in minutes, and at one PUT a minute it would take those hours.
@@ -85,7 +89,7 @@ func (f *faults) run() {
 		case i%20 == 1:
 			f.pausePastLease()
 		case i%10 == 4:
-			f.restartPostgres()
+			f.restartPostgres(i%20 == 4)
 		case i%5 == 3:
 			f.pause(f.victim(), time.Duration(500+f.random.IntN(1500))*time.Millisecond, func() {})
 			f.counts["short pause"]++
@@ -171,8 +175,15 @@ func (f *faults) garble(answers []namedFault) {
 
 func gkeWrites(r simkit.Request) bool { return r.Write && strings.HasPrefix(r.Path, "/v1beta1/") }
 
-func (f *faults) restartPostgres() {
+// restartPostgres may first have it quit without a checkpoint, which it recovers from as from a crash.
+func (f *faults) restartPostgres(crash bool) {
 	port := f.postgres.Port()
+	if crash {
+		process, err := os.FindProcess(f.postgres.PID())
+		require.NoError(f, err)
+		assert.NoError(f, process.Signal(syscall.SIGQUIT))
+		f.counts["Postgres crash"]++
+	}
 	assert.NoError(f, f.postgres.Stop())
 	f.startPostgres(port)
 	f.counts["Postgres restart"]++

@@ -36,7 +36,7 @@ func (w *workload) runFeatures(clientsDone <-chan struct{}) []feature {
 			return nil
 		}
 	}
-	setUps := []func() feature{w.webhooks, w.guardrails, w.quotas, w.blueprints, w.rollouts, w.replacements, w.expiries}
+	setUps := []func() feature{w.webhooks, w.guardrails, w.quotas, w.blueprints, w.rollouts, w.replacements, w.expiries, w.lateCreates}
 	features := make([]feature, len(setUps))
 	var doneTime atomic.Pointer[time.Time]
 	var all sync.WaitGroup

@@ -168,3 +168,7 @@ func (f *fleet) drain() {
 		return !f.must("GET", "projects/-/operations?pageSize=1&filter=done=false", "").Has("operations")
 	})
 }
+
+func (f *fleet) awaitLog() {
+	f.until("every event is in the log", func() bool { return len(f.sql(`SELECT seq FROM new_events LIMIT 1`)) == 0 })
+}

@@ -34,7 +34,7 @@ func (w *workload) webhooks() feature {
 		}
 	}
 	check := func() {
-		w.until("every event is in the log", func() bool { return len(w.sql(`SELECT seq FROM new_events LIMIT 1`)) == 0 })
+		w.awaitLog()
 		for _, r := range receivers {
 			r.check()
 		}
@@ -94,6 +94,17 @@ func (r *receiver) ServeHTTP(answer http.ResponseWriter, request *http.Request) 
 	}
 }
 
+// latest returns the position of the last event that has arrived, and ends the receiver's faults.
+func (r *receiver) latest() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.nextFault = ""
+	if len(r.positions) == 0 {
+		return 0
+	}
+	return r.positions[len(r.positions)-1]
+}
+
 // check compares what has arrived with the log's table, from the webhook's creation on.
 func (r *receiver) check() {
 	positions := func(condition string) (found []int) {
@@ -108,12 +119,10 @@ func (r *receiver) check() {
 	created := positions(fmt.Sprintf(`target = '%s'`, r.name))[0]
 	want := positions(fmt.Sprintf(`position > %d AND %s AND NOT (target = '%s' AND type = 'DELIVERY_FAILED')`, created, r.condition, r.name))
 	last := want[len(want)-1]
-	r.w.until(r.name+" has caught up", func() bool {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.nextFault = ""
-		return len(r.positions) > 0 && r.positions[len(r.positions)-1] >= last
-	})
+	// A long run may leave it far behind, so only a standstill is a failure.
+	for reached := r.latest(); reached < last; reached = r.latest() {
+		r.w.until(r.name+" gets another event", func() bool { return r.latest() > reached })
+	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

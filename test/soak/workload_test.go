@@ -31,8 +31,10 @@ type workload struct {
 	mu sync.Mutex
 	// accepted maps request ids to their operations.
 	accepted map[string]string
-	refused  int
-	history  []porcupine.Operation
+	// cancelled has the operations that a client has asked to cancel.
+	cancelled sync.Map
+	refused   int
+	history   []porcupine.Operation
 	// seen counts what shows that the run has exercised the features' checks.
 	seen map[string]int
 }
@@ -109,6 +111,7 @@ func (w *workload) act(random *rand.Rand) {
 	}
 	// A repeat would be a second cancel, which abandons the step, so this is sent once.
 	if op != nil && random.IntN(25) == 0 {
+		w.cancelled.Store(op.Text("name"), true)
 		w.send(w.anyReplica(), "POST", op.Text("name")+":cancel", "")
 	}
 }

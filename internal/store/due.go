@@ -14,6 +14,8 @@ type Due struct {
 	// Root names its lock.
 	Root     resource.Name
 	Provider resource.Name
+	// HolderLost says that its lease had not run out, but the replica that held it was lost.
+	HolderLost bool
 }
 
 // Capacity is what a replica's workers can take on.
@@ -40,9 +42,9 @@ const selectDue = `
 		SELECT provider, project, random() AS place FROM lanes
 		WHERE due_time <= now() AND provider <> ALL ($3) AND project <> ALL ($3) ORDER BY place LIMIT 256
 	)
-	SELECT uid::text, CASE WHEN root_uid = uid THEN project || '/operations/' || uid ELSE target END, provider
+	SELECT uid::text, CASE WHEN root_uid = uid THEN project || '/operations/' || uid ELSE target END, provider, lease_time > now()
 	FROM ready, LATERAL (
-		SELECT uid, root_uid, target, row_number() OVER (ORDER BY project, due_time ROWS UNBOUNDED PRECEDING) AS turn FROM operations
+		SELECT uid, root_uid, target, lease_time, row_number() OVER (ORDER BY project, due_time ROWS UNBOUNDED PRECEDING) AS turn FROM operations
 		-- BETWEEN, unlike =, keeps project in the sort key, which makes Postgres use operations_due_by_project.
 		WHERE provider = ready.provider AND project BETWEEN ready.project AND ready.project
 			AND due_time <= now() AND (lease_time <= now() OR holder_epoch = epoch AND ` + holderIsLost + `) AND uid::text <> ALL ($4)

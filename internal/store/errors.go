@@ -21,6 +21,9 @@ const (
 	lockNotAvailable    = "55P03"
 )
 
+// ErrLocked is wrapped by the error of a transaction that gave up waiting for a row's lock.
+var ErrLocked = errors.New("the row is locked")
+
 // refusals maps the name of a constraint to the API error for violating it.
 type refusals map[string]func() error
 
@@ -34,7 +37,7 @@ func (r refusals) explain(err error) error {
 // explain turns a lock time-out or the loss of the database into UNAVAILABLE, keeping the cause for logs.
 func explain(err error) error {
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok && server.Code == lockNotAvailable {
-		return fmt.Errorf("%w: %w", errContended(), err)
+		return fmt.Errorf("%w: %w: %w", errContended(), ErrLocked, err)
 	}
 	if err == nil || !isOutage(err) {
 		return err

@@ -16,6 +16,8 @@ const (
 	rootUIDs     = `ANY (ARRAY(SELECT uid FROM resources` + isAmongRoots + `))`
 )
 
+var selectContext = `SELECT ` + contextColumns("$1", "$2")
+
 // errNotPreloaded is the answer to any read of a transaction that has only its preloaded family.
 var errNotPreloaded = errors.New("the transaction needs more than its family")
 
@@ -39,7 +41,7 @@ func (r *familyReader) queue(batch *pgx.Batch, roots []resource.Name, locking st
 	batch.Queue(selectObject+` WHERE cluster_uid = `+rootUIDs+` ORDER BY name`, kind, names).Query(into(&r.pools, scanObject))
 	batch.Queue(selectOperation+` WHERE root_uid = `+rootUIDs+` AND end_time IS NULL ORDER BY seq`, kind, names).Query(into(&r.operations, scanOperation))
 	for project, f := range r.contexts {
-		batch.Queue(selectContext, kind, "", string(r.provider), string(project)).QueryRow(func(row pgx.Row) error { return f.scanContext(row, new(bool)) })
+		batch.Queue(selectContext, string(r.provider), string(project)).QueryRow(func(row pgx.Row) error { return f.scanContext(row) })
 	}
 }
 

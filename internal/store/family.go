@@ -31,11 +31,14 @@ const (
 	rootUID = `(SELECT uid` + isRoot + `)`
 )
 
-// selectContext has the time, whether the root exists, its provider or else the one in $3, the project in $4, and its guardrails' revisions.
-var selectContext = `SELECT clock_timestamp(), root.provider IS NOT NULL,
-		(SELECT body || status FROM providers WHERE name = coalesce(root.provider, $3)),
-		(SELECT body FROM projects WHERE name = $4), ` + guardrailRevisions("$4") + `
-		FROM (SELECT (SELECT provider` + isRoot + `) OFFSET 0) root`
+// contextColumns returns what scanContext reads, for a provider and a project that are given in SQL.
+func contextColumns(provider, project string) string {
+	return `clock_timestamp(), (SELECT body || status FROM providers WHERE name = ` + provider + `),
+		(SELECT body FROM projects WHERE name = ` + project + `), ` + guardrailRevisions(project)
+}
+
+// selectRootContext takes the root's provider, or else the one in $3.
+var selectRootContext = `SELECT ` + contextColumns(`coalesce((SELECT provider`+isRoot+`), $3)`, "$4")
 
 // Lock locks the family of the given root until the transaction ends, and reads it.
 //
@@ -50,28 +53,26 @@ func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, 
 	if resource.TypeOf(root) == nil {
 		return nil, root.NeedsNewerRelease()
 	}
-	var (
-		f      Family
-		exists bool
-		pools  []*resource.Object
-		kind   = resource.TypeOf(root).Segment
-	)
-	contextArgs := []any{kind, string(root), string(provider), string(root.Project())}
-	// A new root has nothing to lock: of two creates, its name lets only one in. So its transaction need not begin yet.
-	if provider != "" {
-		err := tx.readUnlocked(ctx, func(row pgx.Row) error { return f.scanContext(row, &exists) }, selectContext, contextArgs...)
-		if tx.newRoot = !exists; err != nil || !exists {
-			return &f, err
+	// A transaction that has begun must not wait for a second connection.
+	if l := (lane{root.Project(), provider}); provider != "" && tx.conn == nil && tx.preloaded == nil {
+		if f, err := tx.store.lookUpNewRoot(ctx, l, root); f != nil || err != nil {
+			tx.newRootIn = &l
+			return f, err
 		}
 	}
 
-	var batch pgx.Batch
+	var (
+		f     Family
+		pools []*resource.Object
+		batch pgx.Batch
+		kind  = resource.TypeOf(root).Segment
+	)
 	// The lock returns the row as its last holder left it, and each later statement has a new snapshot.
 	// Each WHERE matches exactly one index, so Postgres chooses correctly even without statistics.
 	batch.Queue(selectObject+` WHERE type = $1 AND name = $2 FOR UPDATE`, kind, root).Query(into(&f.Objects, scanObject))
 	batch.Queue(selectObject+` WHERE cluster_uid = `+rootUID+` ORDER BY name`, kind, root).Query(into(&pools, scanObject))
 	batch.Queue(selectOperation+` WHERE root_uid = `+rootUID+` AND end_time IS NULL ORDER BY seq`, kind, root).Query(into(&f.Queue, scanOperation))
-	batch.Queue(selectContext, contextArgs...).QueryRow(func(row pgx.Row) error { return f.scanContext(row, &exists) })
+	batch.Queue(selectRootContext, kind, string(root), string(provider), string(root.Project())).QueryRow(func(row pgx.Row) error { return f.scanContext(row) })
 	if err := tx.send(ctx, &batch); err != nil {
 		return nil, err
 	}
@@ -84,13 +85,14 @@ func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, 
 	return &f, nil
 }
 
-func (f *Family) scanContext(row pgx.Row, exists *bool) error {
+// scanContext reads contextColumns, and any columns after them into more.
+func (f *Family) scanContext(row pgx.Row, more ...any) error {
 	var (
 		provider, project []byte
 		d                 decoder
 	)
-	f.Provider, f.Project = nil, nil
-	if err := row.Scan(&f.Now, exists, &provider, &project, &f.GuardrailRevisions.Root, &f.GuardrailRevisions.Project); err != nil {
+	columns := []any{&f.Now, &provider, &project, &f.GuardrailRevisions.Root, &f.GuardrailRevisions.Project}
+	if err := row.Scan(append(columns, more...)...); err != nil {
 		return err
 	}
 	if provider != nil {

@@ -41,7 +41,7 @@ func inOneGroup(t *testing.T, s *Store, members ...*member) (wait func()) {
 					m.err = errors.New("panic")
 				}
 			}()
-			m.err = s.WriteFamily(t.Context(), root, demoLane.provider, func(tx *Tx) error {
+			m.err = s.WriteFamily(t.Context(), root, demoLane.provider, WaitInFull, func(tx *Tx) error {
 				m.calls++
 				f, err := tx.Lock(t.Context(), root, "")
 				if err != nil {
@@ -60,7 +60,7 @@ func inOneGroup(t *testing.T, s *Store, members ...*member) (wait func()) {
 		defer s.updates.mu.Unlock()
 		return len(s.updates.waiting[demoLane]) == len(members)
 	}, time.Minute, time.Millisecond)
-	s.runGroups(demoLane)
+	s.updates.drain(demoLane)
 	return running.Wait
 }
 
@@ -119,6 +119,21 @@ func TestGroupsOfUpdates(t *testing.T) {
 		require.NoError(t, holder.Commit(t.Context()))
 		wait()
 		assert.Contains(t, column(`SELECT right(name, 1) || generation`), "a11")
+	})
+	t.Run("a member that runs alone keeps its brief wait", func(t *testing.T) {
+		holder, err := s.pool.Begin(t.Context())
+		require.NoError(t, err)
+		_, err = holder.Exec(t.Context(), `SELECT FROM resources WHERE uid = $1 FOR UPDATE`, uuid.MustParse(clusters[0].UID))
+		require.NoError(t, err)
+		var timeout string
+		err = s.WriteFamily(t.Context(), clusters[0].Name, demoLane.provider, WaitBriefly, func(tx *Tx) error {
+			timeout, _ = readValue[string](t.Context(), tx, `SHOW lock_timeout`)
+			_, err := tx.Lock(t.Context(), clusters[0].Name, "")
+			return err
+		})
+		require.ErrorIs(t, err, ErrLocked)
+		assert.Equal(t, "100ms", timeout)
+		require.NoError(t, holder.Rollback(t.Context()))
 	})
 }
 

@@ -25,8 +25,9 @@ const (
 type Store struct {
 	pool         *pgxpool.Pool
 	writers      *writers
-	groups       groupCommitter
-	updates      groupUpdater
+	lookups      *grouper[*lookup]
+	inserts      *grouper[*insert]
+	updates      *grouper[*update]
 	logger       *slog.Logger
 	watchdog     *watchdog
 	stopWatching func()
@@ -54,8 +55,7 @@ func Open(ctx context.Context, url string, logger *slog.Logger) (*Store, error) 
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
-	s.groups.pool = s.pool
-	s.updates.waiting = map[lane][]*update{}
+	s.lookups, s.inserts, s.updates = newGrouper(s.runLookups), newGrouper(s.runInserts), newGrouper(s.runUpdates)
 	return s, nil
 }
 

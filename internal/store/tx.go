@@ -17,12 +17,28 @@ import (
 // so without these settings a sequential scan planned for a small table would stay as the table grows.
 const byIndex = `set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
 
-// The first time-out keeps a frozen process from holding a cluster's lock for longer
-// than its lease would last. The second gives way to an operator's own lock_timeout.
-var txSettings = fmt.Sprintf(`SELECT set_config('idle_in_transaction_session_timeout', '10s', true),
-	set_config('lock_timeout', coalesce(nullif(current_setting('lock_timeout'), '0'), '%d'), true), `, maxLockWait.Milliseconds()) + byIndex
+// LockWait says how long a transaction waits for a row's lock, before it fails with UNAVAILABLE.
+type LockWait int
 
-const beginSQL = `BEGIN ISOLATION LEVEL READ COMMITTED`
+const (
+	// WaitInFull is 15 seconds, or the operator's own lock_timeout.
+	WaitInFull LockWait = iota
+	// WaitBriefly is a tenth of a second.
+	WaitBriefly
+)
+
+// The first time-out keeps a frozen process from holding a cluster's lock for longer than its lease would last.
+const settingsFormat = `SELECT set_config('idle_in_transaction_session_timeout', '10s', true), set_config('lock_timeout', %s, true), ` + byIndex
+
+var txSettings = map[LockWait]string{
+	WaitInFull:  fmt.Sprintf(settingsFormat, fmt.Sprintf(`coalesce(nullif(current_setting('lock_timeout'), '0'), '%d')`, maxLockWait.Milliseconds())),
+	WaitBriefly: fmt.Sprintf(settingsFormat, `'100ms'`),
+}
+
+// begin returns the statements that start a transaction.
+func begin(wait LockWait) []*pgx.QueuedQuery {
+	return []*pgx.QueuedQuery{{SQL: `BEGIN ISOLATION LEVEL READ COMMITTED`}, {SQL: txSettings[wait]}}
+}
 
 // Tx is a transaction. Its reads run at once; its writes are sent together at
 // the end, so their errors come from Write and its own reads do not see them.
@@ -30,6 +46,7 @@ const beginSQL = `BEGIN ISOLATION LEVEL READ COMMITTED`
 // BEGIN travels with the first read and COMMIT with the writes, so a change to a family takes two round trips.
 type Tx struct {
 	store *Store
+	wait  LockWait
 	// conn is nil until the transaction has begun.
 	conn          *pgxpool.Conn
 	writes        pgx.Batch
@@ -39,8 +56,8 @@ type Tx struct {
 	now           time.Time
 	// preloaded, if set, is what Lock returns. Such a Tx never gets a connection, and only collects writes.
 	preloaded *Family
-	// newRoot says that Lock found nothing to lock.
-	newRoot bool
+	// newRootIn is set if Lock found nothing to lock.
+	newRootIn *lane
 
 	// DryRun, if set, rolls the transaction back after its writes have been checked.
 	DryRun bool
@@ -49,10 +66,14 @@ type Tx struct {
 // Write runs fn in a transaction, and commits if it returns nil. lock names the resource
 // whose row fn will lock, or is resource.Root. Writers of one resource take turns before they take a connection.
 func (s *Store) Write(ctx context.Context, lock resource.Name, fn func(*Tx) error) error {
-	tx := &Tx{store: s}
+	return s.write(ctx, lock, WaitInFull, fn)
+}
+
+func (s *Store) write(ctx context.Context, lock resource.Name, wait LockWait, fn func(*Tx) error) error {
+	tx := &Tx{store: s, wait: wait}
 	err := s.writers.inTurn(ctx, lock, func() error { return tx.run(ctx, fn) })
 	if err == nil && tx.canJoinGroup() {
-		if err = s.groups.commit(ctx, tx.writes.QueuedQueries); errors.Is(err, errGroupFailed) {
+		if err = s.commitInGroup(ctx, *tx.newRootIn, tx.writes.QueuedQueries); errors.Is(err, errGroupFailed) {
 			err = s.writers.inTurn(ctx, lock, func() error { defer tx.end(ctx); return tx.commit(ctx) })
 		}
 	}
@@ -91,7 +112,7 @@ func (tx *Tx) run(ctx context.Context, fn func(*Tx) error) error {
 }
 
 // canJoinGroup reports whether the transaction creates a root, and has not begun in the database.
-func (tx *Tx) canJoinGroup() bool { return tx.newRoot && tx.conn == nil && !tx.DryRun }
+func (tx *Tx) canJoinGroup() bool { return tx.newRootIn != nil && tx.conn == nil && !tx.DryRun }
 
 func (tx *Tx) commit(ctx context.Context) error {
 	if tx.DryRun {
@@ -136,7 +157,7 @@ func (tx *Tx) send(ctx context.Context, batch *pgx.Batch) (err error) {
 		}
 	}
 	if !inTransaction(tx.conn) {
-		batch.QueuedQueries = append([]*pgx.QueuedQuery{{SQL: beginSQL}, {SQL: txSettings}}, batch.QueuedQueries...)
+		batch.QueuedQueries = append(begin(tx.wait), batch.QueuedQueries...)
 	}
 	return explain(tx.conn.SendBatch(ctx, batch).Close())
 }
@@ -146,16 +167,6 @@ func (tx *Tx) read(ctx context.Context, scan func(pgx.Rows) error, sql string, a
 	var batch pgx.Batch
 	batch.Queue(sql, args...).Query(scan)
 	return tx.send(ctx, &batch)
-}
-
-// readUnlocked reads one row without beginning the transaction. At READ COMMITTED that sees the same.
-func (tx *Tx) readUnlocked(ctx context.Context, scan func(pgx.Row) error, sql string, args ...any) error {
-	if tx.conn != nil || tx.preloaded != nil {
-		var batch pgx.Batch
-		batch.Queue(sql, args...).QueryRow(scan)
-		return tx.send(ctx, &batch)
-	}
-	return explain(scan(tx.store.pool.QueryRow(ctx, sql, args...)))
 }
 
 // AfterCommit has fn run if the transaction commits.

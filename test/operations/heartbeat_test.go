@@ -2,6 +2,7 @@ package operations_test
 
 import (
 	"log/slog"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/store"
+	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
 // endlessLease never runs out in a test, so only a heartbeat can end it.
@@ -61,6 +63,41 @@ func TestAStepThatWasCutShortKeepsItsWholeTimeToSettle(t *testing.T) {
 		w.MissHeartbeats()
 		w.settlesAfterTheLease(op, hang)
 	})
+	t.Run("by a late heartbeat, when the next commit fails too", func(t *testing.T) {
+		w := start(t, options{NoWorkers: true})
+		var left atomic.Int32
+		behindProxy := *w.Gateway
+		behindProxy.DatabaseURL = loseCommit(t, w.DatabaseURL, &left)
+		replica := behindProxy.Replica(endlessLease)
+		hang := w.Sim.Inject(unarrived)
+		t.Cleanup(hang.Release)
+		op := w.create()
+		<-hang.Struck()
+		left.Store(1)
+		replica.MissHeartbeats()
+		w.settlesAfterTheLease(op, hang)
+	})
+}
+
+func TestAStepThatALateHeartbeatKeptFromBeingSentWaitsForNoSettling(t *testing.T) {
+	w := start(t, options{NoWorkers: true})
+	op := w.create()
+	var (
+		replica *gatewaytest.Gateway
+		left    atomic.Int32
+	)
+	behindProxy := *w.Gateway
+	behindProxy.DatabaseURL = gatewaytest.ProxyDatabase(t, w.DatabaseURL, func(answer []byte) bool {
+		if gatewaytest.IsCommit(answer) && left.Add(-1) == 0 {
+			replica.MissHeartbeats()
+		}
+		return false
+	})
+	replica = behindProxy.Replica(options{NoWorkers: true, Timing: endlessLease.Timing})
+	left.Store(2) // The claim, and then the step's record.
+	replica.Work()
+	op.Succeeds()
+	assert.Len(t, w.Sim.Writes(), 1)
 }
 
 func (w world) settlesAfterTheLease(op *answer, hang *simkit.Injection) {

@@ -107,6 +107,11 @@ func (r *run) send(ctx context.Context, h handler, subject *resource.Object, obs
 		return err
 	}
 
+	// The call would end before it began, and the step would then wait out its settling time for nothing.
+	if r.presence.HasEnded() {
+		return r.commitFamily(ctx, (*family.Family).RetractStep)
+	}
+
 	r.answerUnstored = true
 	receipt, err := call(ctx, r, "start", func(ctx context.Context) (platform.Receipt, error) { return h.start(ctx, change, steps[0].Step) })
 	if err == nil {
@@ -129,13 +134,15 @@ func (r *run) send(ctx context.Context, h handler, subject *resource.Object, obs
 }
 
 func (r *run) doubtStep(ctx context.Context, cause string) error {
-	cutShort := r.presence.HasEnded()
-	return r.commitFamily(ctx, func(f *family.Family, op *resource.Operation) {
-		f.DoubtStep(op, cause)
-		if cutShort {
-			f.SettleAfterLease(op)
-		}
-	})
+	return r.commitFamily(ctx, func(f *family.Family, op *resource.Operation) { r.startSettling(f, op, cause) })
+}
+
+// startSettling puts the step in flight in doubt. A call that a late heartbeat may have ended also gets the rest of its lease.
+func (r *run) startSettling(f *family.Family, op *resource.Operation, cause string) {
+	f.DoubtStep(op, cause)
+	if r.presence.HasEnded() {
+		f.SettleAfterLease(op)
+	}
 }
 
 // waitInDoubt requeues an operation whose step in flight has no known outcome.

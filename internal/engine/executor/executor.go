@@ -123,6 +123,9 @@ func (e *Executor) work(ctx context.Context, limiter *limiter, due store.Due) {
 	default:
 		limiter.claimEnded(due)
 	}
+	if errors.Is(err, store.ErrLocked) {
+		return
+	}
 	if err == nil {
 		err = e.recovering(ctx, func() error { return r.run(ctx) })
 	}

@@ -50,7 +50,7 @@ func (r *run) release(ctx context.Context, q *requeue) error {
 	return r.commitFamily(ctx, func(f *family.Family, op *resource.Operation) {
 		// The step's settling time must count from its answer, not from before it was sent.
 		if step, sent := op.InFlight(); r.answerUnstored && step.GetState() == v1.Step_IN_DOUBT {
-			f.DoubtStep(op, sent.GetSendError())
+			r.startSettling(f, op, sent.GetSendError())
 		}
 		f.RecordStepPercent(op, q.percent)
 		stalled := f.Now.Sub(op.Work.GetProgressTime().AsTime())
@@ -83,7 +83,8 @@ func (r *run) release(ctx context.Context, q *requeue) error {
 // waited so far, so that the end of a step is noticed soon, with few polls.
 func backoff(f *family.Family, op *resource.Operation, q *requeue, stalled time.Duration) time.Duration {
 	delay := stalled / 4
-	if _, sent := op.InFlight(); sent != nil {
+	// After a takeover the send time is in the future, since the settling time starts there.
+	if _, sent := op.InFlight(); sent != nil && !sent.GetSendTime().AsTime().After(f.Now) {
 		delay = f.Now.Sub(sent.GetSendTime().AsTime()) / 4
 	}
 	if q.failed {

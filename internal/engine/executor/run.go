@@ -51,12 +51,16 @@ type run struct {
 }
 
 // claim takes the lease, or returns errRunEnded if another replica was quicker.
+// It does not wait for a lock: those of a frozen replica would use up the project's connections.
 func (r *run) claim(ctx context.Context) error {
-	return r.commitUnfenced(ctx, func(t *txn.Txn, op *resource.Operation) error {
+	return r.commitUnfenced(ctx, store.WaitBriefly, func(t *txn.Txn, op *resource.Operation) error {
 		if op.DueTime.IsZero() || op.DueTime.After(t.Now) {
 			return errRunEnded
 		}
 		if op.LeaseExpiry.After(t.Now) {
+			if !r.due.HolderLost {
+				return errRunEnded
+			}
 			if lost, err := t.Tx.IsLost(ctx, op.Holder); !lost {
 				return cmp.Or(err, errRunEnded)
 			}
@@ -101,7 +105,7 @@ func (r *run) commit(ctx context.Context, change func(*txn.Txn, *resource.Operat
 	// What the platform has answered is worth storing even as the process stops.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.txns.Timing.Lease)
 	defer cancel()
-	return r.commitUnfenced(ctx, func(t *txn.Txn, op *resource.Operation) error {
+	return r.commitUnfenced(ctx, store.WaitInFull, func(t *txn.Txn, op *resource.Operation) error {
 		if op.Epoch != r.epoch && !mutant.Is(mutant.NoFence) {
 			return errRunEnded // This is the fence.
 		}
@@ -124,14 +128,14 @@ func (r *run) commitFamily(ctx context.Context, change func(*family.Family, *res
 
 // commitUnfenced runs one transaction on the operation's family, and keeps the result as the run's copy.
 // change may be called twice, and then the first call stores nothing.
-func (r *run) commitUnfenced(ctx context.Context, change func(*txn.Txn, *resource.Operation) error) error {
+func (r *run) commitUnfenced(ctx context.Context, wait store.LockWait, change func(*txn.Txn, *resource.Operation) error) error {
 	var (
 		began    = time.Now()
 		presence = r.txns.Store.Presence()
 		f        *family.Family
 		op       *resource.Operation
 	)
-	err := r.txns.UpdateInGroup(ctx, r.due.Root, r.due.Provider, func(t *txn.Txn) error {
+	err := r.txns.UpdateInGroup(ctx, r.due.Root, r.due.Provider, wait, func(t *txn.Txn) error {
 		if f, op = t.Family, t.Operation(r.due.Operation); op == nil {
 			return errRunEnded
 		}

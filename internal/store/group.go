@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
+)
+
+const maxGroupSize = 64
+
+// errGroupFailed says that a group was rolled back, perhaps because of another member.
+var errGroupFailed = errors.New("the group was rolled back")
+
+// lane is one project's clusters on one provider. A group stays within one, so it can hold up no other project.
+type lane struct{ project, provider resource.Name }
+
+// grouper lets calls share a round trip to the database. It never waits for a
+// group to fill: the members that arrive while their lane is busy are its next group.
+type grouper[M any] struct {
+	run func(lane, []M)
+
+	mu sync.Mutex
+	// waiting has an entry for each busy lane.
+	waiting map[lane][]M
+}
+
+func newGrouper[M any](run func(lane, []M)) *grouper[M] {
+	return &grouper[M]{run: run, waiting: map[lane][]M{}}
+}
+
+// join adds a member to a group that has not begun yet.
+func (g *grouper[M]) join(l lane, member M) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	waiting, busy := g.waiting[l]
+	if g.waiting[l] = append(waiting, member); !busy {
+		go g.drain(l)
+	}
+}
+
+func (g *grouper[M]) drain(l lane) {
+	for group := g.next(l); len(group) > 0; group = g.next(l) {
+		g.run(l, group)
+	}
+}
+
+// next takes a lane's next group. If nobody waits, the lane is idle.
+func (g *grouper[M]) next(l lane) []M {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	waiting := g.waiting[l]
+	size := min(len(waiting), maxGroupSize)
+	if g.waiting[l] = slices.Clone(waiting[size:]); size == 0 {
+		delete(g.waiting, l)
+	}
+	return waiting[:size]
+}
+
+// groupContext makes a group's context from its first member's, whose trace then
+// shows the group. One member that hangs up must not cancel the others.
+func groupContext(first context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(first), maxLockWait)
+}
+
+// inGroupTurn calls write with a connection, which counts against the project's share.
+func (s *Store) inGroupTurn(ctx context.Context, l lane, write func(*pgxpool.Conn) error) error {
+	return s.writers.inTurnFor(ctx, resource.Root, l.project, func() error {
+		conn, err := s.pool.Acquire(ctx)
+		if err != nil {
+			return explain(err)
+		}
+		defer release(ctx, conn)
+		return write(conn)
+	})
+}
+
+// beginGroup gives up on a lock soon, so that one member's wait does not hold up the others.
+func beginGroup() *pgx.Batch { return &pgx.Batch{QueuedQueries: begin(WaitBriefly)} }
+
+// commitGroup sends a batch, and commits.
+func commitGroup(ctx context.Context, conn *pgxpool.Conn, batch *pgx.Batch) error {
+	batch.Queue(`COMMIT`)
+	err := conn.SendBatch(ctx, batch).Close()
+	_, refused := errors.AsType[*problem.Error](err)
+	// Only an error of one statement proves a rollback. After any other it may have committed, and must not be tried again.
+	if server, ok := errors.AsType[*pgconn.PgError](err); refused || ok && server.SeverityUnlocalized == "ERROR" {
+		return errGroupFailed
+	}
+	return explain(err)
+}

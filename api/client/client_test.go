@@ -6,7 +6,6 @@ import (
 	"io"
 	"iter"
 	"net"
-	"os"
 	"os/exec"
 	"path"
 	"strings"
@@ -34,6 +33,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/api/client"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 var errLost = status.Error(codes.Unavailable, "the connection broke")
@@ -343,9 +343,7 @@ func TestEachKindOfResourceCanBeModifiedAndListed(t *testing.T) {
 
 func example[M proto.Message](t *testing.T, name string, m M) M {
 	t.Helper()
-	text, err := os.ReadFile("../../examples/" + name + ".json")
-	require.NoError(t, err)
-	require.NoError(t, protojson.Unmarshal(text, m))
+	require.NoError(t, protojson.Unmarshal([]byte(testfiles.Example(t, name)), m))
 	return m
 }
 

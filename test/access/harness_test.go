@@ -2,13 +2,13 @@
 package access_test
 
 import (
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -57,18 +57,10 @@ func create(c gatewaytest.Client, name string, members ...string) *gatewaytest.A
 	return c.Post(strings.Replace(name, "/clusters/", "/clusters?clusterId=", 1), cluster(members...))
 }
 
-// example returns the text of a file in examples.
-func example(t *testing.T, name string) string {
-	t.Helper()
-	text, err := os.ReadFile("../../examples/" + name + ".json")
-	require.NoError(t, err)
-	return string(text)
-}
-
 // createTemplate makes a project's template standard. It needs workers.
 func createTemplate(t *testing.T, c gatewaytest.Client, project string) {
 	t.Helper()
-	c.Post(project+"/clusterTemplates?clusterTemplateId=standard", example(t, "magnum-template")).Succeeds()
+	c.Post(project+"/clusterTemplates?clusterTemplateId=standard", testfiles.Example(t, "magnum-template")).Succeeds()
 }
 
 // column returns one field of each object in a list.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -21,7 +22,7 @@ func working(t *testing.T) *gatewaytest.Gateway {
 func TestAnAdminKubeconfigNeedsAdmin(t *testing.T) {
 	g := working(t)
 	createTemplate(t, g.Client, demo)
-	g.Post(clusters+"?clusterId=web", example(t, "magnum")).Succeeds()
+	g.Post(clusters+"?clusterId=web", testfiles.Example(t, "magnum")).Succeeds()
 	g.Sim.ClearRequests()
 	for _, role := range []string{"viewer", "operator", "editor"} {
 		g.As(userOf(role)).Post(web+":generateKubeconfig", `{"admin": true}`).Refused(denied)
@@ -49,7 +50,7 @@ func TestChangingWhoAdministersAClusterNeedsAdmin(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			c := g.In(t)
-			name := c.Post(clusters+"?clusterId="+kind, example(t, kind)).Succeeds().Text("metadata.target")
+			name := c.Post(clusters+"?clusterId="+kind, testfiles.Example(t, kind)).Succeeds().Text("metadata.target")
 			c.As(userOf("editor")).Patch(name, `{"description": "new"}`).OK()
 			c.As(userOf("editor")).Patch(name, body).Refused(denied)
 			c.As(userOf("admin")).Patch(name, body).Succeeds()
@@ -59,7 +60,7 @@ func TestChangingWhoAdministersAClusterNeedsAdmin(t *testing.T) {
 
 func TestUnsettingWhatHoldsAnAdministratorsFieldNeedsAdmin(t *testing.T) {
 	g := working(t)
-	g.Post(clusters+"?clusterId=web", example(t, "bare-metal")).Succeeds()
+	g.Post(clusters+"?clusterId=web", testfiles.Example(t, "bare-metal")).Succeeds()
 	const unset = web + "?validateOnly=true&updateMask=bareMetal.controlPlane"
 	g.As(userOf("editor")).Patch(unset, `{}`).OK()
 
@@ -71,7 +72,7 @@ func TestUnsettingWhatHoldsAnAdministratorsFieldNeedsAdmin(t *testing.T) {
 func TestAnOperationShowsAnUpstreamPolicyOnlyToAdmins(t *testing.T) {
 	g := working(t)
 	const member = "user:someone@example.com"
-	g.Post(clusters+"?clusterId=web", example(t, "vmware")).Succeeds()
+	g.Post(clusters+"?clusterId=web", testfiles.Example(t, "vmware")).Succeeds()
 	op := g.Post(web+":setUpstreamIamPolicy", `{"policy": {"bindings": [{"role": "roles/gkeonprem.viewer", "members": ["`+member+`"]}]}}`).Succeeds().Name()
 	for _, path := range []string{op, op + ":wait", demo + "/operations"} {
 		assert.Contains(t, string(g.As(userOf("admin")).Get(path).OK().JSON()), member, path)
@@ -87,11 +88,11 @@ func TestNamingATemplateNeedsPermissionToReadIt(t *testing.T) {
 	createTemplate(t, g.Client, "projects/other")
 	createTemplate(t, g.Client, demo)
 	editor := g.As(userOf("editor"))
-	editor.Post(clusters+"?clusterId=web", example(t, "magnum")).Succeeds()
+	editor.Post(clusters+"?clusterId=web", testfiles.Example(t, "magnum")).Succeeds()
 
 	calls := []func(string) *gatewaytest.Answer{
 		func(name string) *gatewaytest.Answer {
-			return editor.Post(clusters+"?validateOnly=true", strings.Replace(example(t, "magnum"), template, name, 1))
+			return editor.Post(clusters+"?validateOnly=true", strings.Replace(testfiles.Example(t, "magnum"), template, name, 1))
 		},
 		func(name string) *gatewaytest.Answer {
 			return editor.Patch(web+"?validateOnly=true", `{"magnum": {"clusterTemplate": "`+name+`"}}`)

@@ -30,6 +30,7 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -178,7 +179,7 @@ func TestEveryRPCAsEveryCaller(t *testing.T) {
 	require.NoError(t, err)
 	stop := g.Work()
 	createTemplate(t, g.Client, demo)
-	onPrem := g.Post(clusters, example(t, "vmware")).Succeeds().Text("metadata.target")
+	onPrem := g.Post(clusters, testfiles.Example(t, "vmware")).Succeeds().Text("metadata.target")
 	onPremPool := column(g.Get(onPrem+"/nodePools"), "nodePools", "name")[0]
 	for _, id := range []string{"planned", "paused"} {
 		g.PlanRollout(demo+"/rollouts/"+id, `{"upgrade": {"version": "1.34"}, "stages": [{"id": "all", "approvers": ["allAuthenticatedUsers"]}]}`)
@@ -191,7 +192,7 @@ func TestEveryRPCAsEveryCaller(t *testing.T) {
 	token := g.Post(demo+"/webhooks?webhookId=x", `{"uri": "`+receiver+`"}`).OK().Text("status.resumeToken")
 	names := strings.NewReplacer("$theirs", strings.TrimPrefix(theirs, "clustertemplates/"), "$receiver", receiver, "$token", token,
 		"$web", web, "$pool", pool, "$policy", string(policy.JSON()),
-		"$templateBody", example(t, "magnum-template"), "$template", template, "$onPremPool", onPremPool, "$onPrem", onPrem)
+		"$templateBody", testfiles.Example(t, "magnum-template"), "$template", template, "$onPremPool", onPremPool, "$onPrem", onPrem)
 	g.Patch(provider, `{"allowedProjects": ["projects/demo"]}`).OK()
 
 	for _, method := range methods() {

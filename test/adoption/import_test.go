@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 func TestDiscoverPagesAndNamesRecords(t *testing.T) {
@@ -136,10 +137,7 @@ func TestImportedTemplateIsNamedByItsClusters(t *testing.T) {
 var groupProject = regexp.MustCompile(`(/compute/\w+/projects/)[^/"]+`)
 
 func TestRecordedClustersImportWithoutDriftOrSecrets(t *testing.T) {
-	root := os.Getenv("FLEETGATE_TESTDATA")
-	if root == "" {
-		t.Skip("FLEETGATE_TESTDATA does not name the folder with the recordings")
-	}
+	root := testfiles.DataDir(t)
 	w := start(t)
 	const secret, harmless = "canary-secret", "canary-description"
 	var files []string

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 const templates = "projects/demo/clusterTemplates"
@@ -19,7 +20,7 @@ func onMagnum(upstream, members string) string {
 }
 
 func (w world) createTemplate() *answer {
-	return w.Post(templates+"?clusterTemplateId=standard", w.example("magnum-template")).OK()
+	return w.Post(templates+"?clusterTemplateId=standard", testfiles.Example(w.t, "magnum-template")).OK()
 }
 
 // twinOfWeb makes a second Magnum cluster with the mark of web, as a create that arrives twice does.
@@ -36,7 +37,7 @@ func (w world) twinOfWeb() string {
 func TestADuplicateIsImportedOnlyOnceTheRecordOfItsMarkIsGone(t *testing.T) {
 	w := start(t)
 	w.createTemplate().Succeeds()
-	w.Post(clusters+"?clusterId=web", w.example("magnum")).Succeeds()
+	w.Post(clusters+"?clusterId=web", testfiles.Example(w.t, "magnum")).Succeeds()
 	twin := onMagnum(w.twinOfWeb(), `"kind": "MAGNUM", "clusterId": "twin"`)
 	w.Post(clusters+":import", twin).Refused("UPSTREAM_ID_TAKEN")
 	w.Delete(web + "?force=true").Succeeds()

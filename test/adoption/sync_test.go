@@ -11,13 +11,14 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/sim/multicloudsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
 func TestDisabledAPIHidesOnlyItsOwnKinds(t *testing.T) {
 	w := start(t)
 	w.adopted("web")
-	w.Post(clusters+"?clusterId=aws", w.example("aws")).Succeeds()
+	w.Post(clusters+"?clusterId=aws", testfiles.Example(w.t, "aws")).Succeeds()
 	enable := w.Sim.Google.DisableAPI(multicloudsim.Service)
 
 	found := w.Get(gcp + ":discoverClusters")
@@ -102,7 +103,7 @@ func TestMagnumDuplicateIsReportedUntilItIsGone(t *testing.T) {
 	w.createTemplate().Succeeds()
 	stop()
 
-	create := w.Post(clusters+"?clusterId=web", w.example("magnum"))
+	create := w.Post(clusters+"?clusterId=web", testfiles.Example(w.t, "magnum"))
 	finish := w.syncStalled(simkit.On("GET", `clusters/detail`), simkit.HangBefore)
 	w.Work()
 	create.Succeeds()

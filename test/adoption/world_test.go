@@ -76,12 +76,6 @@ func addProvider(g *gatewaytest.Gateway, id, project, endpoint string) string {
 	return g.Post("providers?providerId="+id, fmt.Sprintf(`{"gcp": {"project": %q, "endpoint": %q}, "allowedProjects": ["*"]}`, project, endpoint)).Name()
 }
 
-func (w world) example(name string) string {
-	text, err := os.ReadFile("../../examples/" + name + ".json")
-	require.NoError(w.t, err)
-	return string(text)
-}
-
 // setTeam sets a label of web in the console.
 func (w world) setTeam(team string) {
 	require.NoError(w.t, w.Sim.GKE.Edit(upstreamWeb, func(o simkit.Object) { o.Set("resourceLabels.team", team) }))

@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -9,6 +8,7 @@ import (
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 // A user writes web and its pool over one transport, and waits for each write to succeed.
@@ -54,10 +54,7 @@ var lifeExamples = map[string]func(*testing.T) simkit.Object{
 		return body
 	},
 	"testdata": func(t *testing.T) simkit.Object {
-		dir := os.Getenv("FLEETGATE_TESTDATA")
-		if dir == "" {
-			t.Skip("FLEETGATE_TESTDATA is not set")
-		}
+		dir := testfiles.DataDir(t)
 		body := example(t, dir, "gke-cluster.json")
 		body.Set("initialNodePools.main", example(t, dir, "gke-node-pool.json"))
 		return body

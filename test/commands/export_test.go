@@ -1,7 +1,6 @@
 package commands_test
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -20,9 +20,7 @@ func (w world) withEveryKind() world {
 	var creates []*gatewaytest.Answer
 	for number, kind := range v1.Kind_name {
 		if id := strings.ToLower(strings.ReplaceAll(kind, "_", "-")); number != 0 {
-			body, err := os.ReadFile("../../examples/" + id + ".json")
-			require.NoError(w.t, err)
-			creates = append(creates, w.Post("projects/demo/clusters?clusterId="+id, string(body)))
+			creates = append(creates, w.Post("projects/demo/clusters?clusterId="+id, testfiles.Example(w.t, id)))
 		}
 	}
 	for _, create := range creates {

@@ -17,6 +17,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/cli"
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -48,9 +49,7 @@ func start(t *testing.T) world {
 func startAlone(t *testing.T) world { return world{gatewaytest.Start(t, gatewaytest.Options{}), t} }
 
 func (w world) create(path, example string) {
-	body, err := os.ReadFile("../../examples/" + example + ".json")
-	require.NoError(w.t, err)
-	w.Post(path, string(body)).Succeeds()
+	w.Post(path, testfiles.Example(w.t, example)).Succeeds()
 }
 
 func (w world) withWeb() world {

@@ -1,11 +1,11 @@
 package compat_test
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 func TestTheReleaseLeavesEKSAlone(t *testing.T) {
@@ -14,9 +14,7 @@ func TestTheReleaseLeavesEKSAlone(t *testing.T) {
 	const name, provider = clusters + "/web", "providers/sim-aws"
 	g := newDatabase(t)
 	old := released(t, g, true)
-	body, err := os.ReadFile("../../examples/eks.json")
-	require.NoError(t, err)
-	creation := g.Post(clusters+"?clusterId=web", string(body)).OK()
+	creation := g.Post(clusters+"?clusterId=web", testfiles.Example(t, "eks")).OK()
 
 	// Its workers serve another cluster, and pass over the EKS cluster's create.
 	old.Post(clusters+"?clusterId=other", example(t, "gke")).Succeeds()

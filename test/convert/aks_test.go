@@ -13,6 +13,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/sim/akssim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -85,7 +86,7 @@ func TestRecordedAKSAnswersConvertInBothSpellings(t *testing.T) {
 	// The simulator offers other releases than the recordings have.
 	release := regexp.MustCompile(`"1\.\d+\.\d+"`)
 	g := gatewaytest.Start(t, gatewaytest.Options{})
-	for _, file := range append(recordings(t, "aks/*/*.cluster.json"), recordings(t, "aks/*/*.pool.json")...) {
+	for _, file := range append(testfiles.GlobData(t, "recordings/aks/*/*.cluster.json"), testfiles.GlobData(t, "recordings/aks/*/*.pool.json")...) {
 		recorded, err := os.ReadFile(file)
 		require.NoError(t, err)
 		answer := simkit.MustParse(release.ReplaceAll(recorded, []byte(`"1.33.5"`)))

@@ -17,6 +17,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/cli"
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/internal/manifest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -77,18 +78,6 @@ func named(t *testing.T, file string) string {
 	return save(t, strings.Replace(string(content), "{", `{"name": "`+name+`",`, 1))
 }
 
-// recordings returns the recorded files that match pattern, or skips the test if there is no folder of them.
-func recordings(t *testing.T, pattern string) []string {
-	root := os.Getenv("FLEETGATE_TESTDATA")
-	if root == "" {
-		t.Skip("FLEETGATE_TESTDATA is not set")
-	}
-	files, err := filepath.Glob(filepath.Join(root, "recordings", pattern))
-	require.NoError(t, err)
-	require.NotEmpty(t, files, pattern)
-	return files
-}
-
 func TestRecordingsConvertAndPlan(t *testing.T) {
 	t.Parallel()
 	g := gatewaytest.Start(t, gatewaytest.Options{NoWorkers: true})
@@ -96,7 +85,7 @@ func TestRecordingsConvertAndPlan(t *testing.T) {
 		"crossplane/containera*/cluster-[cn][lo][ud]*.yaml", "gkeonprem/*/*.json",
 		"gke/*/*.cluster.json", "gke/*/*.nodepools.json", "gke/*/*/*.cluster.json", "gke/*/*/*.nodepool.json",
 	} {
-		for _, file := range recordings(t, pattern) {
+		for _, file := range testfiles.GlobData(t, "recordings/"+pattern) {
 			t.Run(filepath.Base(file), func(t *testing.T) {
 				code, out, log := run("convert", "-f", named(t, file), "-p", "demo", "--provider", "sim-gcp")
 				require.Zero(t, code, log)
@@ -151,7 +140,7 @@ func TestAnImportedClusterTakesItsDescription(t *testing.T) {
 
 func TestRecordedDescriptionsCanBeCreated(t *testing.T) {
 	t.Parallel()
-	files := recordings(t, "gke/kcc-real/*/0?-get.cluster.json")
+	files := testfiles.GlobData(t, "recordings/gke/kcc-real/*/0?-get.cluster.json")
 	// The simulator offers other patch releases than the recordings have.
 	release := regexp.MustCompile(`"1\.\d+\.\d+-gke\.\d+"`)
 	for _, file := range files {
@@ -187,9 +176,7 @@ func TestImportedOnPremClustersTakeTheirDescriptions(t *testing.T) {
 			t.Parallel()
 			g := gatewaytest.Start(t, gatewaytest.Options{})
 			const site = "projects/demo/clusters/site"
-			body, err := os.ReadFile("../../examples/" + example + ".json")
-			require.NoError(t, err)
-			g.Post("projects/demo/clusters?clusterId=site", string(body)).Succeeds()
+			g.Post("projects/demo/clusters?clusterId=site", testfiles.Example(t, example)).Succeeds()
 			g.Patch(site, `{"management": {"deletionPolicy": "ORPHAN"}}`).Succeeds()
 			before := g.Get(site).OK()
 			upstream := before.Text("status.upstreamName")

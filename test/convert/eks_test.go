@@ -11,6 +11,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/sim/ekssim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -110,8 +111,8 @@ func TestAnImportedEKSClusterTakesItsDescription(t *testing.T) {
 
 func TestEKSRecordingsConvertAndPlan(t *testing.T) {
 	t.Parallel()
-	files := slices.Concat(recordings(t, "eks/*/*.cluster.json"), recordings(t, "eks/*/*/*.cluster.json"),
-		recordings(t, "eks/*/*.nodegroup.json"), recordings(t, "eks/*/*/*.nodegroup.json"))
+	files := slices.Concat(testfiles.GlobData(t, "recordings/eks/*/*.cluster.json"), testfiles.GlobData(t, "recordings/eks/*/*/*.cluster.json"),
+		testfiles.GlobData(t, "recordings/eks/*/*.nodegroup.json"), testfiles.GlobData(t, "recordings/eks/*/*/*.nodegroup.json"))
 	g := gatewaytest.Start(t, gatewaytest.Options{NoWorkers: true})
 	g.Patch("providers/sim-aws", `{"regions": ["us-east-1", "us-east-2", "us-west-2"]}`).OK()
 	for _, file := range files {

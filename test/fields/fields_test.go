@@ -4,8 +4,6 @@ package fields_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 // roots are where the types live that are named after no field of another.
@@ -109,12 +109,7 @@ func (f finder) check(line string) (faults []string) {
 
 func TestEveryExpectedFieldHasAHome(t *testing.T) {
 	t.Parallel()
-	dir := os.Getenv("FLEETGATE_TESTDATA")
-	if dir == "" {
-		t.Skip("FLEETGATE_TESTDATA does not name the folder with reference/fields.tsv")
-	}
-	list, err := os.ReadFile(filepath.Join(dir, "reference", "fields.tsv"))
-	require.NoError(t, err)
+	list := testfiles.ReadData(t, "reference/fields.tsv")
 	_, lines, _ := strings.Cut(string(list), "api\ttype\tfields\n")
 	require.NotEmpty(t, lines)
 	f := finder{ourHomes(), readPage(t)}

@@ -4,7 +4,6 @@ package kinds_test
 import (
 	"encoding/json"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/store"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/conformance"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
@@ -37,9 +37,7 @@ func start(t *testing.T) *gatewaytest.Gateway {
 
 func readExample(t *testing.T, name string) (example simkit.Object) {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(examples, name+".json"))
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(text, &example))
+	require.NoError(t, json.Unmarshal([]byte(testfiles.Example(t, name)), &example))
 	return example
 }
 

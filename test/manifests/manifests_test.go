@@ -15,6 +15,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/cli"
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -184,9 +185,7 @@ func TestRemovingNodesNeedsYes(t *testing.T) {
 // AWS does not tell how many nodes an autoscaled pool has.
 func TestLoweringTheLimitOfAPoolOfUnknownSizeNeedsYes(t *testing.T) {
 	u := start(t)
-	body, err := os.ReadFile("../../examples/aws.json")
-	require.NoError(t, err)
-	u.Post("projects/demo/clusters?clusterId=shop", string(body)).Succeeds()
+	u.Post("projects/demo/clusters?clusterId=shop", testfiles.Example(t, "aws")).Succeeds()
 	size := func(text string) string { return u.file("name: " + shop + "/nodePools/workers\n" + text) }
 	u.run(0, "apply", size("autoscaling: {minNodeCount: 1, maxNodeCount: 5}"))
 	u.run(0, "apply", size("autoscaling: {maxNodeCount: 8}"))

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 const orphan = `{"management": {"deletionPolicy": "ORPHAN"}}`
@@ -125,7 +126,7 @@ func callPolicies(c *client) {
 }
 
 func callUpstreamPolicies(c *client) {
-	c.completes("createCluster", args{"clusterId": "vmware", "body": example(c.t, "vmware")})
+	c.completes("createCluster", args{"clusterId": "vmware", "body": testfiles.Example(c.t, "vmware")})
 	c.completes("setClusterUpstreamIamPolicy", args{"cluster": "vmware"})
 	c.ok("getClusterUpstreamIamPolicy", args{"cluster": "vmware"})
 	c.completes("setNodePoolUpstreamIamPolicy", args{"cluster": "vmware", "nodePool": "workers"})
@@ -173,10 +174,10 @@ func callEvents(c *client, start string) {
 func TestEveryKindIsAsDocumented(t *testing.T) {
 	t.Parallel()
 	c := newClient(t)
-	c.completes("createClusterTemplate", args{"body": example(t, "magnum-template")})
+	c.completes("createClusterTemplate", args{"body": testfiles.Example(t, "magnum-template")})
 	var creates []simkit.Object
 	for _, name := range []string{"gke", "gke-autopilot", "eks", "aks", "aws", "azure", "attached", "bare-metal", "bare-metal-admin", "vmware", "vmware-admin", "magnum"} {
-		creates = append(creates, c.ok("createCluster", args{"clusterId": name, "body": example(t, name)}))
+		creates = append(creates, c.ok("createCluster", args{"clusterId": name, "body": testfiles.Example(t, name)}))
 	}
 	for _, create := range creates {
 		require.True(t, c.wait(create).Has("response"), create.Text("metadata.target"))

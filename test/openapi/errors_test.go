@@ -13,6 +13,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/sim/onpremsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -86,7 +87,7 @@ func TestErrorsAreAsDocumented(t *testing.T) {
 	c.answers(http.StatusBadRequest, "watchEvents", args{"resumeToken": "stale"})
 
 	c.gateway.Sim.OnPrem.FailChecks(onpremsim.Check{Category: "Network", Description: "The VIP is free", Reason: "It answers pings"})
-	failed := c.wait(c.ok("createCluster", args{"validateOnly": "true", "preflight": "true", "body": example(t, "vmware")}))
+	failed := c.wait(c.ok("createCluster", args{"validateOnly": "true", "preflight": "true", "body": testfiles.Example(t, "vmware")}))
 	assert.NotNil(t, detail(failed, "ValidationCheck"), "%s", failed.JSON())
 
 	c.gateway.Sim.Inject(simkit.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Minute, Times: simkit.Always})

@@ -10,9 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -200,13 +198,6 @@ func (c *client) watch(id string, given args) (next func() simkit.Object) {
 }
 
 func idOf(resource simkit.Object) string { return path.Base(resource.Text("name")) }
-
-// example reads a file of the examples folder.
-func example(t *testing.T, name string) string {
-	text, err := os.ReadFile(filepath.Join("..", "..", "examples", name+".json"))
-	require.NoError(t, err)
-	return string(text)
-}
 
 // detail returns the detail of the given type in an error, or nil.
 func detail(answer simkit.Object, message string) simkit.Object {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/localpg"
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -22,10 +23,10 @@ func TestDevKeepsItsClustersAcrossARestart(t *testing.T) {
 	dir := t.TempDir()
 	dev := start(t, nil, devArgs(dir)...)
 	api := gatewaytest.NewClient(t, dev.url)
-	api.Post("projects/demo/clusters?clusterId=web", example(t, "gke.json")).Succeeds()
-	api.Post("projects/demo/clusters/web/nodePools?nodePoolId=spot", example(t, "gke-pool.json")).Succeeds()
-	api.Post("projects/demo/clusters?clusterId=auto", example(t, "gke-autopilot.json")).Succeeds()
-	api.Post("projects/demo/clusters?clusterId=shop", example(t, "eks.json")).Succeeds()
+	api.Post("projects/demo/clusters?clusterId=web", testfiles.Example(t, "gke")).Succeeds()
+	api.Post("projects/demo/clusters/web/nodePools?nodePoolId=spot", testfiles.Example(t, "gke-pool")).Succeeds()
+	api.Post("projects/demo/clusters?clusterId=auto", testfiles.Example(t, "gke-autopilot")).Succeeds()
+	api.Post("projects/demo/clusters?clusterId=shop", testfiles.Example(t, "eks")).Succeeds()
 	api.With("Origin", "https://other.example.com").Delete("projects/demo/clusters/auto").Refused("PERMISSION_DENIED")
 	before := api.Get("projects/demo/clusters/web").OK()
 	postgresRuns := filepath.Join(dir, "postgres", "cluster", "data", "postmaster.pid")
@@ -51,8 +52,8 @@ func TestDevAddsAProviderThatItsFolderLacks(t *testing.T) {
 	require.NoError(t, dev.stop(syscall.SIGINT))
 
 	api := gatewaytest.NewClient(t, start(t, nil, devArgs(dir)...).url)
-	assert.Equal(t, "ACTIVE", api.Post("projects/demo/clusters?clusterId=web", example(t, "aks.json")).Succeeds().Text("response.state"))
-	assert.Equal(t, "ACTIVE", api.Post("projects/demo/clusters?clusterId=shop", example(t, "eks.json")).Succeeds().Text("response.state"))
+	assert.Equal(t, "ACTIVE", api.Post("projects/demo/clusters?clusterId=web", testfiles.Example(t, "aks")).Succeeds().Text("response.state"))
+	assert.Equal(t, "ACTIVE", api.Post("projects/demo/clusters?clusterId=shop", testfiles.Example(t, "eks")).Succeeds().Text("response.state"))
 }
 
 func TestDevLeavesTheDatabaseOfServeAlone(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 func TestGuardrailMetrics(t *testing.T) {
@@ -18,7 +19,7 @@ func TestGuardrailMetrics(t *testing.T) {
 	for range 2 {
 		api.Post("projects/demo/guardrails", `{"expression": "false", "enforcement": "WARN"}`).OK()
 	}
-	body := example(t, "gke-autopilot.json")
+	body := testfiles.Example(t, "gke-autopilot")
 	api.Post("projects/demo/clusters?clusterId=api", body).Refused("GUARDRAIL_VIOLATED")
 	api.Post("projects/demo/clusters?clusterId=api&validateOnly=true", body).Refused("GUARDRAIL_VIOLATED")
 	api.Post("projects/demo/clusters?clusterId=web&validateOnly=true", body).OK()

@@ -16,6 +16,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/localpg"
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -87,7 +88,7 @@ func TestAReplicaOutlastsAnOutage(t *testing.T) {
 			database := open(t)
 			api := startReplica(t, database.url, nil, "--workers=0")
 			api.furnish(t)
-			accepted := api.Post("projects/demo/clusters?clusterId=before", example(t, "gke.json"))
+			accepted := api.Post("projects/demo/clusters?clusterId=before", testfiles.Example(t, "gke"))
 			waited := make(chan *gatewaytest.Answer, 1)
 			go func() {
 				defer close(waited)
@@ -103,7 +104,7 @@ func TestAReplicaOutlastsAnOutage(t *testing.T) {
 			awaitStatus(t, api.url+"/readyz", http.StatusServiceUnavailable)
 			awaitStatus(t, api.url+"/healthz", http.StatusOK)
 			began = time.Now()
-			refused := api.Post("projects/demo/clusters?clusterId=during", example(t, "gke.json")).Refused("UNAVAILABLE")
+			refused := api.Post("projects/demo/clusters?clusterId=during", testfiles.Example(t, "gke")).Refused("UNAVAILABLE")
 			t.Log("a later call was refused after", time.Since(began))
 			assert.Equal(t, "1", refused.Header.Get("Retry-After"))
 			database.mend()
@@ -117,7 +118,7 @@ func TestAReplicaOutlastsAnOutage(t *testing.T) {
 			database.mend()
 			awaitStatus(t, api.url+"/readyz", http.StatusOK)
 			api.Until(accepted.Name(), func(op *gatewaytest.Answer) bool { return op.Bool("done") }).Succeeds()
-			api.Post("projects/demo/clusters?clusterId=after", example(t, "gke.json")).Succeeds()
+			api.Post("projects/demo/clusters?clusterId=after", testfiles.Example(t, "gke")).Succeeds()
 
 			// The third strikes workers that have long been running.
 			database.fail()
@@ -167,7 +168,7 @@ func TestWorkersThatStartDuringAnOutageWaitForItsEnd(t *testing.T) {
 	database := stoppable(t)
 	api := startReplica(t, database.url, nil, "--workers=0")
 	api.furnish(t)
-	accepted := api.Post("projects/demo/clusters?clusterId=web", example(t, "gke-autopilot.json")).OK()
+	accepted := api.Post("projects/demo/clusters?clusterId=web", testfiles.Example(t, "gke-autopilot")).OK()
 
 	// In this process, since serve would not start.
 	g := gatewaytest.Start(t, gatewaytest.Options{NoWorkers: true})

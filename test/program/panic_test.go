@@ -10,6 +10,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/platform/gke"
 	"github.com/fleetgate/fleetgate/internal/platform/magnum"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -61,13 +62,13 @@ func TestAPanicInADriverCostsOneRequestOrOperation(t *testing.T) {
 			var b bug
 			g := gatewaytest.Start(t, gatewaytest.Options{Workers: 1, Drivers: platform.NewRegistry(buggyDriver{gke.Driver{}, &b}, magnum.Driver{})})
 			b.armed.Store(method)
-			if struck := g.Post("projects/demo/clusters?clusterId=first", example(t, "gke.json")); method == "Plan" {
+			if struck := g.Post("projects/demo/clusters?clusterId=first", testfiles.Example(t, "gke")); method == "Plan" {
 				struck.Refused("INTERNAL")
 			} else {
 				struck.Fails("INTERNAL")
 			}
 			require.Empty(t, b.armed.Load())
-			g.Post("projects/demo/clusters?clusterId=second", example(t, "gke.json")).Succeeds()
+			g.Post("projects/demo/clusters?clusterId=second", testfiles.Example(t, "gke")).Succeeds()
 		})
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"sync"
 	"syscall"
@@ -96,13 +95,6 @@ func start(t *testing.T, env []string, args ...string) *process {
 func (p *process) stop(signal os.Signal) error {
 	_ = p.cmd.Process.Signal(signal)
 	return p.wait()
-}
-
-func example(t *testing.T, name string) string {
-	t.Helper()
-	body, err := os.ReadFile(filepath.Join("..", "..", "examples", name))
-	require.NoError(t, err)
-	return string(body)
 }
 
 func occupiedAddress(t *testing.T) string {

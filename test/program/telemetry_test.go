@@ -19,6 +19,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 const (
@@ -101,7 +102,7 @@ func TestOneTraceFromTheRequestToThePlatform(t *testing.T) {
 	api := startReplica(t, database, []string{endpoint}, "--workers=0")
 	worker := startReplica(t, database, []string{endpoint, "OTEL_SERVICE_NAME=worker"}, "--sync-interval=100ms")
 	sim := api.furnish(t)
-	operation := api.With("traceparent", traceParent).Post("projects/demo/clusters?clusterId=web", example(t, "gke.json")).Succeeds().Name()
+	operation := api.With("traceparent", traceParent).Post("projects/demo/clusters?clusterId=web", testfiles.Example(t, "gke")).Succeeds().Name()
 	all := func() int { return len(sim.Requests(nil)) }
 	beforeSyncs := all()
 	require.Eventually(t, func() bool { return all() > beforeSyncs+2 }, eventuallyWithin, eventuallyEvery)
@@ -141,7 +142,7 @@ func TestMetrics(t *testing.T) {
 	database := pgtest.Database(t)
 	api := startReplica(t, database, nil, "--workers=0", "--metrics-listen=127.0.0.1:0")
 	api.furnish(t)
-	accepted := api.Post("projects/demo/clusters?clusterId=web", example(t, "gke-autopilot.json")).OK()
+	accepted := api.Post("projects/demo/clusters?clusterId=web", testfiles.Example(t, "gke-autopilot")).OK()
 	api.Get("projects/demo/clusters/absent").Refused("NOT_FOUND")
 	api.Patch("projects/demo/clusters/web", `{"ttl": "7200s"}`).OK()
 

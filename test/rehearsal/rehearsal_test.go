@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +14,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/sim/ekssim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/sim/simtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -39,21 +39,15 @@ func rehearse(t *testing.T, s *simtest.Sim, path string) simkit.Object {
 	return answer
 }
 
-func example(t *testing.T, name string) string {
-	body, err := os.ReadFile("../../examples/" + name + ".json")
-	require.NoError(t, err)
-	return string(body)
-}
-
 func TestEveryPlatformRehearses(t *testing.T) {
 	t.Parallel()
 	g := gatewaytest.Start(t, gatewaytest.Options{})
-	g.Post("projects/demo/clusterTemplates?clusterTemplateId=standard", example(t, "magnum-template")).Succeeds()
+	g.Post("projects/demo/clusterTemplates?clusterTemplateId=standard", testfiles.Example(t, "magnum-template")).Succeeds()
 	for _, id := range []string{"gke", "eks", "aks", "aws", "vmware", "magnum"} {
 		t.Run(id, func(t *testing.T) {
 			t.Parallel()
 			api, cluster := g.In(t), "projects/demo/clusters/"+id
-			api.Post("projects/demo/clusters?clusterId="+id, example(t, id)).Succeeds()
+			api.Post("projects/demo/clusters?clusterId="+id, testfiles.Example(t, id)).Succeeds()
 			read := func() *gatewaytest.Answer {
 				api.Post(cluster+":reconcile", `{"mode": "REFRESH"}`).Succeeds()
 				return api.Get(cluster)

@@ -1,7 +1,6 @@
 package replace_test
 
 import (
-	"os"
 	"path"
 	"strings"
 	"testing"
@@ -9,21 +8,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
-
-func example(t *testing.T, name string) string {
-	text, err := os.ReadFile("../../examples/" + name + ".json")
-	require.NoError(t, err)
-	return string(text)
-}
 
 // createExample creates the example of a kind, and returns the path of its pools.
 func createExample(t *testing.T, c gatewaytest.Client, kind string) string {
 	if kind == "magnum" {
-		c.Post("projects/demo/clusterTemplates?clusterTemplateId=standard", example(t, "magnum-template")).Succeeds()
+		c.Post("projects/demo/clusterTemplates?clusterTemplateId=standard", testfiles.Example(t, "magnum-template")).Succeeds()
 	}
-	cluster := c.Post("projects/demo/clusters?clusterId="+kind, example(t, kind)).Succeeds().Text("metadata.target")
+	cluster := c.Post("projects/demo/clusters?clusterId="+kind, testfiles.Example(t, kind)).Succeeds().Text("metadata.target")
 	c.Patch(cluster, `{"deletionProtection": false}`).Succeeds()
 	return cluster + "/nodePools"
 }
@@ -49,7 +43,7 @@ func TestEveryKindWithPools(t *testing.T) {
 	for kind, test := range map[string]func(t *testing.T, c gatewaytest.Client, pools string){
 		"gke": func(t *testing.T, c gatewaytest.Client, pools string) {
 			replaces(t, c, pools+"/general", `{"gke": {"config": {"spot": true}}}`, "gke.config.spot", true)
-			c.Post(pools+"?nodePoolId=batch", example(t, "gke-pool")).Succeeds()
+			c.Post(pools+"?nodePoolId=batch", testfiles.Example(t, "gke-pool")).Succeeds()
 			replaces(t, c, pools+"/batch", `{"gke": {"config": {"localSsdCount": 1}}}`, "gke.config.localSsdCount", 1.0)
 		},
 		"eks": func(t *testing.T, c gatewaytest.Client, pools string) {
@@ -57,7 +51,7 @@ func TestEveryKindWithPools(t *testing.T) {
 			next := replaces(t, c, pools+"/general", `{"nodeCount": 4, "eks": {"instanceTypes": ["m7i.2xlarge"]}}`, "eks.instanceTypes", []any{"m7i.2xlarge"})
 			assert.Equal(t, running, next.Text("status.version"))
 
-			c.Post(pools+"?nodePoolId=batch", example(t, "eks-pool")).Succeeds()
+			c.Post(pools+"?nodePoolId=batch", testfiles.Example(t, "eks-pool")).Succeeds()
 			batch := replaces(t, c, pools+"/batch", `{"eks": {"diskSize": 80}}`, "eks.diskSize", 80.0).Name()
 
 			t.Log("EKS makes no node group that is older than its cluster.")
@@ -75,7 +69,7 @@ func TestEveryKindWithPools(t *testing.T) {
 			next := replaces(t, c, pools+"/general", `{"aks": {"vmSize": "Standard_E8ds_v5"}}`, "aks.vmSize", "Standard_E8ds_v5")
 			assert.Equal(t, []string{"general2", "System"}, []string{next.Text("upstreamId"), next.Text("aks.mode")})
 
-			c.Post(pools+"?nodePoolId=twelveletter", example(t, "aks-pool")).Succeeds()
+			c.Post(pools+"?nodePoolId=twelveletter", testfiles.Example(t, "aks-pool")).Succeeds()
 			next = replaces(t, c, pools+"/twelveletter", `{"nodeCount": 2, "aks": {"scaleSetPriority": "Regular"}}`, "aks.scaleSetPriority", "Regular")
 			assert.Equal(t, "twelvelette2", next.Text("upstreamId"))
 			assert.Empty(t, next.Texts("status.observed.aks.nodeTaints"))

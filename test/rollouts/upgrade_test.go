@@ -1,7 +1,6 @@
 package rollouts_test
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -10,6 +9,7 @@ import (
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 const (
@@ -20,9 +20,7 @@ const (
 // example starts to create a file in examples. Each pair of changes is a path and its JSON.
 func (w world) example(file, id string, changes ...string) *answer {
 	w.t.Helper()
-	text, err := os.ReadFile("../../examples/" + file + ".json")
-	require.NoError(w.t, err)
-	body := simkit.MustParse(string(text))
+	body := simkit.MustParse(testfiles.Example(w.t, file))
 	for i := 0; i < len(changes); i += 2 {
 		body.Set(changes[i], simkit.MustParse(`{"value": ` + changes[i+1] + `}`)["value"])
 	}

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -21,6 +20,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/sim/magnumsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/store"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -51,9 +51,7 @@ func (w *world) signInAgain(provider string) {
 }
 
 func (w *world) example(name, provider string) string {
-	text, err := os.ReadFile("../../examples/" + name + ".json")
-	require.NoError(w.t, err)
-	body := simkit.MustParse(text)
+	body := simkit.MustParse(testfiles.Example(w.t, name))
 	body["provider"], body["deletionProtection"] = provider, false
 	return string(body.JSON())
 }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"testing"
 
@@ -15,17 +13,12 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/sim/simtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 func readRecording(t *testing.T, name string) simkit.Object {
 	t.Helper()
-	root := os.Getenv("FLEETGATE_TESTDATA")
-	if root == "" {
-		t.Skip("FLEETGATE_TESTDATA does not name the folder with the recordings")
-	}
-	data, err := os.ReadFile(filepath.Join(root, "recordings", "aks", name+".json"))
-	require.NoError(t, err)
-	return simkit.MustParse(data)
+	return simkit.MustParse(testfiles.ReadData(t, "recordings/aks/"+name+".json"))
 }
 
 var (

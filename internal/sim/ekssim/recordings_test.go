@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 // shape returns the JSON type of every path in a value. The keys of tags and labels are data, and do not count.
@@ -39,11 +40,7 @@ func shape(path string, value any, into map[string]string) map[string]string {
 // of that one's paths, with the same types, and the same words wherever they do not depend on the account.
 func TestAnswersHaveTheRecordedShapes(t *testing.T) {
 	t.Parallel()
-	root := os.Getenv("FLEETGATE_TESTDATA")
-	if root == "" {
-		t.Skip("FLEETGATE_TESTDATA does not name the folder of recorded traffic")
-	}
-	recordings := os.DirFS(filepath.Join(root, "recordings", "eks"))
+	recordings := os.DirFS(filepath.Join(testfiles.DataDir(t), "recordings", "eks"))
 	w, checked := start(t), map[string]bool{}
 	like := func(answer simkit.Object, files ...string) {
 		t.Helper()

@@ -3,7 +3,6 @@ package multicloudsim_test
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -27,6 +26,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/sim/multicloudsim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/sim/simtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 const (
@@ -249,14 +249,7 @@ func TestReflection(t *testing.T) {
 
 func TestRecordingsComeBackAsSeeded(t *testing.T) {
 	t.Parallel()
-	dir := os.Getenv("FLEETGATE_TESTDATA")
-	if dir == "" {
-		t.Skip("FLEETGATE_TESTDATA is unset")
-	}
-	files, err := filepath.Glob(filepath.Join(dir, "recordings/multicloud/*/*/*-get.attached.json"))
-	require.NoError(t, err)
-	require.NotEmpty(t, files)
-	for _, file := range files {
+	for _, file := range testfiles.GlobData(t, "recordings/multicloud/*/*/*-get.attached.json") {
 		recorded, err := os.ReadFile(file)
 		require.NoError(t, err)
 		s, want := simtest.Start(t), parse(t, &pb.AttachedCluster{}, string(recorded))

@@ -17,6 +17,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/sim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/sim/simtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 const (
@@ -62,18 +63,13 @@ func (f fixture) wait(op *onprem.Operation, err error) *onprem.Operation {
 
 func TestRecordedBodiesAreAccepted(t *testing.T) {
 	t.Parallel()
-	if os.Getenv("FLEETGATE_TESTDATA") == "" {
-		t.Skip("FLEETGATE_TESTDATA is not set")
-	}
 	f := start(t, simtest.Start(t))
 	for prefix, to := range map[string]struct{ parent, kind string }{
 		"bare-metal-admin": {location, "bareMetalAdminCluster"}, "vmware-admin": {location, "vmwareAdminCluster"},
 		"bare-metal-cluster": {location, "bareMetalCluster"}, "vmware-cluster": {location, "vmwareCluster"},
 		"bare-metal-node": {metal, "bareMetalNodePool"}, "vmware-node": {vmware, "vmwareNodePool"},
 	} {
-		files, _ := filepath.Glob(filepath.Join(os.Getenv("FLEETGATE_TESTDATA"), "recordings/gkeonprem/*", prefix+"*.json"))
-		require.NotEmpty(t, files)
-		for _, file := range files {
+		for _, file := range testfiles.GlobData(t, "recordings/gkeonprem/*/"+prefix+"*.json") {
 			data, err := os.ReadFile(file)
 			require.NoError(t, err)
 			body, id := simkit.MustParse(data), strings.TrimSuffix(filepath.Base(file), ".json")

@@ -1,8 +1,6 @@
 package aks_test
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,15 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
-func TestTheSharedExampleIsAccepted(t *testing.T) {
-	dir := os.Getenv("FLEETGATE_TESTDATA")
-	if dir == "" {
-		t.Skip("FLEETGATE_TESTDATA does not name the folder with examples/aks-cluster.json")
-	}
-	example, err := os.ReadFile(filepath.Join(dir, "examples", "aks-cluster.json"))
-	require.NoError(t, err)
+func TestTheExampleInTheTestDataIsAccepted(t *testing.T) {
+	example := testfiles.ReadData(t, "examples/aks-cluster.json")
 	g := start(t)
 	g.Post(createWeb, string(example)).Succeeds()
 	g.Sync()

@@ -4,8 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -24,6 +22,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/sim/akssim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 // recording is one recorded body, with a driver that gets it as the answer to every call.
@@ -45,24 +44,13 @@ var (
 	}
 )
 
-func readRecording(t *testing.T, name string) []byte {
-	t.Helper()
-	root := os.Getenv("FLEETGATE_TESTDATA")
-	if root == "" {
-		t.Skip("FLEETGATE_TESTDATA does not name the folder with the recordings")
-	}
-	data, err := os.ReadFile(filepath.Join(root, "recordings", name))
-	require.NoError(t, err)
-	return data
-}
-
 func TestEveryRecordedAnswer(t *testing.T) {
 	t.Parallel()
 	checks := map[string]func(recording){
 		"cluster": recording.checkCluster, "pool": recording.checkPool, "clusters": recording.checkList, "error": recording.checkError,
 		"operation": recording.checkOperation, "versions": recording.checkVersions, "credentials": recording.checkCredentials,
 	}
-	sources := string(readRecording(t, "SOURCES.tsv"))
+	sources := string(testfiles.ReadData(t, "recordings/SOURCES.tsv"))
 	files := recordedFile.FindAllStringSubmatch(sources, -1)
 	require.NotEmpty(t, files)
 	require.Len(t, files, strings.Count(sources, "\naks/"))
@@ -74,7 +62,7 @@ func TestEveryRecordedAnswer(t *testing.T) {
 			require.Contains(t, checks, file[2])
 			status, err := strconv.Atoi(file[3])
 			require.NoError(t, err)
-			body := readRecording(t, file[1])
+			body := testfiles.ReadData(t, "recordings/"+file[1])
 			checks[file[2]](recording{t, simkit.MustParse(body), replaying(t, status, body)})
 		})
 	}
@@ -216,7 +204,7 @@ func (r recording) checkCredentials() {
 // Another client's requests, given as specs, lead to what Azure answered to that client.
 func TestRecordedRequestsAsSpecs(t *testing.T) {
 	read := func(name string) simkit.Object {
-		return simkit.MustParse(readRecording(t, "aks/aso-lifecycle/"+name+".json"))
+		return simkit.MustParse(testfiles.ReadData(t, "recordings/aks/aso-lifecycle/"+name+".json"))
 	}
 	asPool := func(request simkit.Object) simkit.Object {
 		return simkit.Object{"nodeCount": request.Get("properties.count"), "aks": nativeSpec(request)}

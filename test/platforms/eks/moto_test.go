@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -29,17 +30,13 @@ func TestOnMoto(t *testing.T) {
 	}
 	// The two take turns, since moto has no locks.
 	t.Run("ours", func(t *testing.T) {
-		text, err := os.ReadFile("../../../examples/eks.json")
-		require.NoError(t, err)
-		example := simkit.MustParse(text)
+		example := simkit.MustParse(testfiles.Example(t, "eks"))
 		example.Set("eks.addons", nil) // moto has neither.
 		example.Set("eks.accessEntries", nil)
 		liveOnMoto(t, endpoint, example.JSON())
 	})
 	t.Run("the test data's, as it stands", func(t *testing.T) {
-		example, err := os.ReadFile(filepath.Join(testdataRoot(t), "examples", "eks-cluster.json"))
-		require.NoError(t, err)
-		liveOnMoto(t, endpoint, example)
+		liveOnMoto(t, endpoint, testfiles.ReadData(t, "examples/eks-cluster.json"))
 	})
 }
 

@@ -6,9 +6,7 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -27,6 +25,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/sim/ekssim"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/sim/simtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 // recording is an answer of EKS, and the call that got it. Requests' bodies were not recorded.
@@ -39,19 +38,9 @@ type recording struct {
 
 var recordedCall = regexp.MustCompile(`^(\w+) (\S+) -> (\d+) ?(\w*)`)
 
-func testdataRoot(t *testing.T) string {
-	root := os.Getenv("FLEETGATE_TESTDATA")
-	if root == "" {
-		t.Skip("FLEETGATE_TESTDATA does not name the folder with the recordings")
-	}
-	return root
-}
-
 // loadRecordings returns the recordings by their names, such as cli-examples/08-scale.update.
 func loadRecordings(t *testing.T) map[string]recording {
-	root := testdataRoot(t)
-	sources, err := os.ReadFile(filepath.Join(root, "recordings", "SOURCES.tsv"))
-	require.NoError(t, err)
+	sources := testfiles.ReadData(t, "recordings/SOURCES.tsv")
 	all := map[string]recording{}
 	for line := range strings.Lines(string(sources)) {
 		columns := strings.Split(line, "\t")
@@ -59,8 +48,7 @@ func loadRecordings(t *testing.T) map[string]recording {
 			call := recordedCall.FindStringSubmatch(columns[6])
 			require.NotNil(t, call, line)
 			status, _ := strconv.Atoi(call[3])
-			body, err := os.ReadFile(filepath.Join(root, "recordings", columns[0]))
-			require.NoError(t, err)
+			body := testfiles.ReadData(t, "recordings/"+columns[0])
 			file = strings.TrimSuffix(file, ".json")
 			all[file] = recording{file, call[1], call[2], status, call[4], simkit.MustParse(body)}
 		}

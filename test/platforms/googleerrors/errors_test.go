@@ -4,16 +4,15 @@ package googleerrors_test
 import (
 	"bytes"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
 
 	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -37,9 +36,7 @@ func eachDriver(t *testing.T, run func(*testing.T, world)) {
 	for kind, service := range map[string]string{"vmware": "gkeonprem", "aws": "gkemulticloud"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			example, err := os.ReadFile("../../../examples/" + kind + ".json")
-			require.NoError(t, err)
-			body := simkit.MustParse(example)
+			body := simkit.MustParse(testfiles.Example(t, kind))
 			delete(body, "initialNodePools")
 			run(t, world{gatewaytest.Start(t, gatewaytest.Options{}), service, kind + "Clusters", body})
 		})

@@ -16,17 +16,15 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
 // ownCases are about Magnum alone, and run against the simulator and the real one alike.
 var ownCases = map[string]func(*testing.T, *world){
 	"the examples work back to back": func(t *testing.T, w *world) { examples(t, w, "../../..", "magnum.json") },
-	"the shared examples work back to back": func(t *testing.T, w *world) {
-		if os.Getenv("FLEETGATE_TESTDATA") == "" {
-			t.Skip("FLEETGATE_TESTDATA is unset")
-		}
-		examples(t, w, os.Getenv("FLEETGATE_TESTDATA"), "magnum-cluster.json")
+	"the test data's examples work back to back": func(t *testing.T, w *world) {
+		examples(t, w, testfiles.DataDir(t), "magnum-cluster.json")
 	},
 	"an explicit false and zero arrive":       explicitFalse,
 	"labels are inherited, and marks are not": inheritance,

@@ -3,7 +3,6 @@ package multicloud_test
 import (
 	"context"
 	"io"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +14,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/platform/multicloud"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -39,9 +39,7 @@ func eachKind(t *testing.T, test func(t *testing.T, kind string)) {
 
 func example(t *testing.T, kind string) simkit.Object {
 	t.Helper()
-	text, err := os.ReadFile("../../../examples/" + kind + ".json")
-	require.NoError(t, err)
-	return simkit.MustParse(text)
+	return simkit.MustParse(testfiles.Example(t, kind))
 }
 
 // running returns a gateway that has created a kind's example.

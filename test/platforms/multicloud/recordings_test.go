@@ -26,6 +26,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/sim/simtest"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -69,14 +70,7 @@ func TestCallsAreSignedAndRouted(t *testing.T) {
 // eachRecording runs a test on each recorded file whose name matches.
 func eachRecording(t *testing.T, pattern string, test func(t *testing.T, file string, recorded simkit.Object)) {
 	t.Parallel()
-	root := os.Getenv("FLEETGATE_TESTDATA")
-	if root == "" {
-		t.Skip("FLEETGATE_TESTDATA does not name the folder with the recordings")
-	}
-	files, err := filepath.Glob(filepath.Join(root, "recordings/multicloud/*/*", pattern))
-	require.NoError(t, err)
-	require.NotEmpty(t, files)
-	for _, file := range files {
+	for _, file := range testfiles.GlobData(t, "recordings/multicloud/*/*/"+pattern) {
 		t.Run(filepath.Base(filepath.Dir(file))+"/"+filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
 			test(t, file, readObject(t, file))

@@ -1,7 +1,6 @@
 package onprem_test
 
 import (
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -10,17 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 func TestRecordedBodiesConverge(t *testing.T) {
 	t.Parallel()
-	root := os.Getenv("FLEETGATE_TESTDATA")
-	if root == "" {
-		t.Skip("FLEETGATE_TESTDATA does not name the folder with the recordings")
-	}
-	files, err := filepath.Glob(filepath.Join(root, "recordings", "gkeonprem", "*", "*.json"))
-	require.NoError(t, err)
-	require.NotEmpty(t, files)
+	files := testfiles.GlobData(t, "recordings/gkeonprem/*/*.json")
 	samples := map[string]sample{"bare-metal": metal, "bare-metal-admin": metalAdmin, "vmware": vmware, "vmware-admin": vmwareAdmin}
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {

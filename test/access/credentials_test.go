@@ -47,8 +47,8 @@ func TestCredentialsStayInTheirFolderAndShowWhenTheyFail(t *testing.T) {
 	fails := func(says string) {
 		g.Get(versions).Refused("UPSTREAM_UNAVAILABLE")
 		answer := g.Get(provider)
-		require.Equal(t, []string{"CredentialsFailing"}, column(answer, "status.conditions", "type"))
-		require.Contains(t, column(answer, "status.conditions", "message")[0], says)
+		require.Equal(t, []string{"CredentialsFailing"}, answer.Column("status.conditions", "type"))
+		require.Contains(t, answer.Column("status.conditions", "message")[0], says)
 		require.NotContains(t, string(answer.JSON()), g.CredentialsDir)
 	}
 	good, outside := serviceAccount(t, http.StatusOK, `{"access_token": "t", "expires_in": 3600}`), filepath.Join(t.TempDir(), "key.json")

@@ -63,14 +63,6 @@ func createTemplate(t *testing.T, c gatewaytest.Client, project string) {
 	c.Post(project+"/clusterTemplates?clusterTemplateId=standard", testfiles.Example(t, "magnum-template")).Succeeds()
 }
 
-// column returns one field of each object in a list.
-func column(answer *gatewaytest.Answer, list, field string) (values []string) {
-	for _, each := range answer.OK().Objects(list) {
-		values = append(values, each.Text(field))
-	}
-	return values
-}
-
 // alike requires that a caller is refused both names in the same words.
 func alike(t *testing.T, hidden, missing string, call func(name string) *gatewaytest.Answer) {
 	t.Helper()

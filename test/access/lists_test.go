@@ -16,7 +16,7 @@ import (
 func everyPage(c gatewaytest.Client, path, list string, size int) (names []string, pages int) {
 	for token := ""; pages == 0 || token != ""; pages++ {
 		page := c.Get(fmt.Sprintf("%s?pageSize=%d&pageToken=%s", path, size, token))
-		names, token = append(names, column(page, list, "name")...), page.Text("nextPageToken")
+		names, token = append(names, page.Column(list, "name")...), page.Text("nextPageToken")
 	}
 	return names, pages
 }
@@ -40,7 +40,7 @@ func TestListsShowExactlyWhatTheCallerMayGet(t *testing.T) {
 			"nodePools": "projects/-/clusters/-/nodePools", "operations": "projects/-/operations",
 		} {
 			var gettable []string
-			for _, name := range column(g.Get(path), list, "name") {
+			for _, name := range g.Get(path).Column(list, "name") {
 				if g.As(member).Get(name).Reason() == "" {
 					gettable, shown = append(gettable, name), shown+1
 				} else {

@@ -188,7 +188,7 @@ func TestAPolicyGoesWithItsResource(t *testing.T) {
 	g.Grant(web, "viewer", "user:heir", "")
 	heir := g.As("user:heir")
 	heir.Get(deleted).Refused(denied)
-	require.Equal(t, []string{created}, column(heir.Get(demo+"/operations"), "operations", "name"))
+	require.Equal(t, []string{created}, heir.Get(demo+"/operations").Column("operations", "name"))
 }
 
 func TestASecondReplicaFollows(t *testing.T) {

@@ -42,7 +42,7 @@ func devAndProd(t *testing.T) (*gatewaytest.Gateway, gatewaytest.Client) {
 }
 
 func historyOf(c gatewaytest.Client, list, target string) []string {
-	return column(c.Get(demo+"/"+list+"?filter="+url.QueryEscape(`target = "`+target+`"`)), list, "name")
+	return c.Get(demo+"/"+list+"?filter="+url.QueryEscape(`target = "`+target+`"`)).Column(list, "name")
 }
 
 func TestAPoolInheritsItsClustersLabelsOnEveryPath(t *testing.T) {
@@ -73,7 +73,7 @@ func TestAPoolInheritsItsClustersLabelsOnEveryPath(t *testing.T) {
 			assert.Equal(t, want, historyOf(c, list, name), "%s of %s", list, name)
 		}
 	}
-	assert.Equal(t, []string{inherits, optsIn}, column(c.Get(allPools), "nodePools", "name"))
+	assert.Equal(t, []string{inherits, optsIn}, c.Get(allPools).Column("nodePools", "name"))
 	assert.Empty(t, c.Get(inherits).OK().Text("labels.env"), "the pool's own labels stay as they are")
 }
 
@@ -134,7 +134,7 @@ func TestANewPoolsOwnLabelsOpenNoCluster(t *testing.T) {
 	c.Post(c.Post(dev+"/nodePools", `{"nodeCount": 1}`).Name()+":cancel", `{}`).OK()
 	// The permission to create a cluster covers its initial pools, whatever their labels.
 	create(c, dev+"2", `"labels": {"env": "dev"}`, `"initialNodePools": {"a": {"nodeCount": 1}, "b": {"nodeCount": 1, "labels": {"env": "prod"}}}`).OK()
-	assert.Equal(t, []string{dev + "2/nodePools/a"}, column(c.Get(dev+"2/nodePools"), "nodePools", "name"))
+	assert.Equal(t, []string{dev + "2/nodePools/a"}, c.Get(dev+"2/nodePools").Column("nodePools", "name"))
 }
 
 func TestNobodyRelabelsAPoolIntoTheirGrant(t *testing.T) {
@@ -161,7 +161,7 @@ func TestPoolsFollowARelabelledCluster(t *testing.T) {
 	op := g.Patch(inheritsProd, `{"description": "new"}`).Name()
 	g.Patch(dev, `{"labels": {"env": "prod"}}`).OK()
 	g.Patch(prod, `{"labels": {"env": "dev"}}`).OK()
-	assert.Equal(t, []string{optsIn, inheritsProd}, column(c.Get(allPools), "nodePools", "name"))
+	assert.Equal(t, []string{optsIn, inheritsProd}, c.Get(allPools).Column("nodePools", "name"))
 	c.Get(inherits).Refused(denied)
 	c.Get(op).OK()
 }
@@ -223,9 +223,9 @@ func TestPoolsAreFilteredByTheirOwnLabelsOrTheirClusters(t *testing.T) {
 		`cluster.labels."example.com/team" = a labels:*`: {optsOut, optsIn},
 		`cluster.labels.example.com/team = b`:            nil,
 	} {
-		assert.Equal(t, want, column(g.Get(allPools+"?filter="+url.QueryEscape(filter)), "nodePools", "name"), filter)
+		assert.Equal(t, want, g.Get(allPools+"?filter="+url.QueryEscape(filter)).Column("nodePools", "name"), filter)
 	}
-	assert.Equal(t, []string{optsIn}, column(g.Get("projects/-/clusters/prod/nodePools?filter=labels:env"), "nodePools", "name"))
+	assert.Equal(t, []string{optsIn}, g.Get("projects/-/clusters/prod/nodePools?filter=labels:env").Column("nodePools", "name"))
 	g.Get(clusters + "?filter=cluster.labels.env=dev").Refused("INVALID_ARGUMENT")
 }
 

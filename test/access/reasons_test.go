@@ -15,7 +15,7 @@ const reasonHeader = "X-Goog-Request-Reason"
 
 // reasons returns the reasons of the events that a filter selects, newest first.
 func reasons(g *gatewaytest.Gateway, filter string) []string {
-	return column(g.Get("events?pageSize=1000&filter="+url.QueryEscape(filter)), "events", "reason")
+	return g.Get("events?pageSize=1000&filter="+url.QueryEscape(filter)).Column("events", "reason")
 }
 
 func TestEveryWriteKeepsItsReason(t *testing.T) {
@@ -50,7 +50,7 @@ func TestEveryWriteKeepsItsReason(t *testing.T) {
 	c.Delete("guardrails/x").OK()
 	check(c.Delete(web + "?force=true").Succeeds().Name())
 
-	assert.Subset(t, column(g.Get("events?pageSize=1000&filter="+url.QueryEscape(`actor = "`+tenant+`"`)), "events", "type"), []string{
+	assert.Subset(t, g.Get("events?pageSize=1000&filter="+url.QueryEscape(`actor = "`+tenant+`"`)).Column("events", "type"), []string{
 		"CREATED", "UPDATED", "DELETED", "REPLACE_REQUESTED", "OPERATION_DELETED", "KUBECONFIG_GENERATED", "POLICY_CHANGED", "GUARDRAIL_DENIED",
 	})
 	assert.Subset(t, []string{why}, reasons(g, `actor = "`+tenant+`"`))

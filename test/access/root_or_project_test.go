@@ -64,7 +64,7 @@ func TestRolesOnGuardrailsAndBlueprintsAreNeededOnTheParent(t *testing.T) {
 			caller := g.In(t).As(userOf(who))
 			var readable []string
 			for collection, body := range map[string]string{"guardrails": guardrailBody, "blueprints": blueprintBody} {
-				listed := slices.Concat(column(caller.Get(collection), collection, "name"), column(caller.Get("projects/-/"+collection), collection, "name"))
+				listed := slices.Concat(caller.Get(collection).Column(collection, "name"), caller.Get("projects/-/"+collection).Column(collection, "name"))
 				for _, parent := range parents {
 					name, reads, writes := parent+collection+"/x", slices.Contains(c.reads, parent), slices.Contains(c.writes, parent)
 					if reads {
@@ -86,7 +86,7 @@ func TestRolesOnGuardrailsAndBlueprintsAreNeededOnTheParent(t *testing.T) {
 				}
 			}
 			const created = `type = CREATED AND target = x`
-			assert.ElementsMatch(t, readable, column(caller.Get("events?filter="+url.QueryEscape(created)), "events", "target"))
+			assert.ElementsMatch(t, readable, caller.Get("events?filter="+url.QueryEscape(created)).Column("events", "target"))
 
 			// A binding on a provider makes nobody a viewer of a project, and shows the event that ends the watch.
 			g.In(t).Grant("providers/sim-openstack", "viewer", userOf(who), "")
@@ -109,7 +109,7 @@ func TestRolesOnGuardrailsAndBlueprintsAreNeededOnTheParent(t *testing.T) {
 	g.Patch("projects/a", `{"labels": {"team": "b"}}`).OK()
 	g.As(userOf("by-label")).Get("guardrails/x").Refused(denied)
 	assert.Empty(t, g.As(userOf("by-label")).Get("events?filter=target%3Dx").Objects("events"))
-	assert.Contains(t, column(g.As(userOf("by-another-label")).Get("events?filter=target%3Dx"), "events", "target"), "projects/a/guardrails/x")
+	assert.Contains(t, g.As(userOf("by-another-label")).Get("events?filter=target%3Dx").Column("events", "target"), "projects/a/guardrails/x")
 
 	// A body's labels do not tell a missing project from a hidden one.
 	alike(t, demo, "projects/gone", func(project string) *gatewaytest.Answer {

@@ -180,7 +180,7 @@ func TestEveryRPCAsEveryCaller(t *testing.T) {
 	stop := g.Work()
 	createTemplate(t, g.Client, demo)
 	onPrem := g.Post(clusters, testfiles.Example(t, "vmware")).Succeeds().Text("metadata.target")
-	onPremPool := column(g.Get(onPrem+"/nodePools"), "nodePools", "name")[0]
+	onPremPool := g.Get(onPrem+"/nodePools").Column("nodePools", "name")[0]
 	for _, id := range []string{"planned", "paused"} {
 		g.PlanRollout(demo+"/rollouts/"+id, `{"upgrade": {"version": "1.34"}, "stages": [{"id": "all", "approvers": ["allAuthenticatedUsers"]}]}`)
 	}

@@ -61,7 +61,7 @@ func TestASummaryCountsExactlyWhatTheCallerMayGet(t *testing.T) {
 	// The copies have one create time, so their names decide.
 	page := g.Get(clusters + "?orderBy=create_time+desc&pageSize=2")
 	assert.Equal(t, []string{clusters + "/c005995", clusters + "/c005994"},
-		column(g.Get(clusters+"?orderBy=create_time+desc&pageSize=2&pageToken="+page.Text("nextPageToken")), "clusters", "name"))
+		g.Get(clusters+"?orderBy=create_time+desc&pageSize=2&pageToken="+page.Text("nextPageToken")).Column("clusters", "name"))
 }
 
 func TestASummaryThatTakesTooLongIsRefused(t *testing.T) {

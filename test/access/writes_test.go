@@ -80,11 +80,11 @@ func TestAllowedProjects(t *testing.T) {
 	g := start(t)
 	g.Grant(demo, "admin", tenant, "")
 	c := g.As(tenant)
-	all := column(c.Get("providers"), "providers", "name")
+	all := c.Get("providers").Column("providers", "name")
 	require.Contains(t, all, provider)
 	g.Patch(provider, `{"allowedProjects": ["projects/other"]}`).OK()
 
-	require.ElementsMatch(t, all, append(column(c.Get("providers"), "providers", "name"), provider))
+	require.ElementsMatch(t, all, append(c.Get("providers").Column("providers", "name"), provider))
 	alike(t, provider, "providers/none", c.Get)
 	hidden := create(c, web+"2").Refused("PROJECT_NOT_ALLOWED")
 	missing := c.Post(clusters, strings.Replace(cluster(), "sim-gcp", "none", 1))
@@ -163,8 +163,8 @@ func TestRefusedWritesAreAudited(t *testing.T) {
 	create(g.As("user:raw"), clusters+"/NOT-AN-ID", `"labels": {"a": "b"}`).Refused(denied)
 
 	log := g.Until(demo+"/events?filter="+url.QueryEscape("type = REFUSED"), func(a *gatewaytest.Answer) bool { return len(a.OK().Objects("events")) >= 3 })
-	require.ElementsMatch(t, []string{pool, web, demo}, column(log, "events", "target"))
-	require.ElementsMatch(t, []string{tenant, tenant, "user:raw"}, column(log, "events", "actor"))
+	require.ElementsMatch(t, []string{pool, web, demo}, log.Column("events", "target"))
+	require.ElementsMatch(t, []string{tenant, tenant, "user:raw"}, log.Column("events", "actor"))
 	require.NotContains(t, string(log.JSON()), "NOT-AN-ID")
 }
 
@@ -177,7 +177,7 @@ func TestARequestThatWasNeverReadIsNotTakenForOneAboutRoot(t *testing.T) {
 	ctx := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+tenant)
 	_, err := v1.NewClusterServiceClient(g.Conn).UpdateCluster(ctx, &v1.UpdateClusterRequest{Cluster: &v1.Cluster{Name: web, Description: &huge}})
 	assert.Equal(t, codes.InvalidArgument, status.Code(err), err)
-	assert.Empty(t, column(g.Get("events?filter="+url.QueryEscape("type = REFUSED")), "events", "message"))
+	assert.Empty(t, g.Get("events?filter="+url.QueryEscape("type = REFUSED")).Column("events", "message"))
 }
 
 func TestARefusedPlanIsAuditedAsAPlan(t *testing.T) {
@@ -190,7 +190,7 @@ func TestARefusedPlanIsAuditedAsAPlan(t *testing.T) {
 	c.Patch(web+"?validateOnly=true", `{"description": "new"}`).Refused(denied)
 
 	var calls []string
-	for _, message := range column(g.Get("events?filter="+url.QueryEscape("type = REFUSED")), "events", "message") {
+	for _, message := range g.Get("events?filter="+url.QueryEscape("type = REFUSED")).Column("events", "message") {
 		call, _, _ := strings.Cut(message, ":")
 		calls = append(calls, call)
 	}

@@ -23,16 +23,16 @@ func TestDiscoverPagesAndNamesRecords(t *testing.T) {
 	var pages, records []string
 	first := w.Get(discover)
 	for page := first; ; page = w.Get(discover + "&pageToken=" + page.Text("nextPageToken")) {
-		pages = append(pages, strings.Join(column(page, "clusters", "upstreamId"), ""))
-		records = append(records, column(page, "clusters", "managedBy")...)
+		pages = append(pages, strings.Join(page.Column("clusters", "upstreamId"), ""))
+		records = append(records, page.Column("clusters", "managedBy")...)
 		if page.Text("nextPageToken") == "" {
 			break
 		}
 	}
 	assert.Equal(t, []string{"ab", "cd", "e"}, pages)
 	assert.Equal(t, []string{"", clusters + "/ours", "", "", ""}, records)
-	assert.Equal(t, []string{zone, zone}, column(first, "clusters", "location"))
-	assert.NotContains(t, column(first, "clusters", "version"), "")
+	assert.Equal(t, []string{zone, zone}, first.Column("clusters", "location"))
+	assert.NotContains(t, first.Column("clusters", "version"), "")
 
 	w.Get(discover + "&kind=GKE&pageToken=" + first.Text("nextPageToken")).Refused("INVALID_ARGUMENT")
 	assert.Equal(t, []string{"kind"}, w.Get(discover+"&kind=MAGNUM").Refused("INVALID_ARGUMENT").Fields())
@@ -171,8 +171,8 @@ func TestRecordedClustersImportWithoutDriftOrSecrets(t *testing.T) {
 			}
 		}
 		pools := w.Get(clusters + "/" + id + "/nodePools")
-		assert.ElementsMatch(t, want, column(pools, "nodePools", "upstreamId"), file)
-		names = append(append(names, clusters+"/"+id), column(pools, "nodePools", "name")...)
+		assert.ElementsMatch(t, want, pools.Column("nodePools", "upstreamId"), file)
+		names = append(append(names, clusters+"/"+id), pools.Column("nodePools", "name")...)
 	}
 	for _, name := range names {
 		w.Post(name+":reconcile", `{"mode": "ACCEPT", "fields": ["*"]}`).Succeeds()

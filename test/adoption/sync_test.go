@@ -22,7 +22,7 @@ func TestDisabledAPIHidesOnlyItsOwnKinds(t *testing.T) {
 	enable := w.Sim.Google.DisableAPI(multicloudsim.Service)
 
 	found := w.Get(gcp + ":discoverClusters")
-	assert.Equal(t, []string{"web"}, column(found, "clusters", "upstreamId"))
+	assert.Equal(t, []string{"web"}, found.Column("clusters", "upstreamId"))
 	assert.Regexp(t, `AWS: .*disabled`, found.Texts("unreachable"))
 	w.Get(gcp + ":discoverClusters?kind=AWS").Refused("UPSTREAM_UNAVAILABLE")
 

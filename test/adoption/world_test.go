@@ -124,11 +124,3 @@ func sql(tb testing.TB, g *gatewaytest.Gateway, query string) []string {
 func rowVersions(tb testing.TB, g *gatewaytest.Gateway) []string {
 	return sql(tb, g, `SELECT name || ' ' || xmin FROM resources ORDER BY name`)
 }
-
-// column returns one field of each object in a list.
-func column(a *answer, list, field string) (values []string) {
-	for _, each := range a.OK().Objects(list) {
-		values = append(values, each.Text(field))
-	}
-	return values
-}

@@ -119,14 +119,6 @@ func parse[M proto.Message](t *testing.T, into M, text string) M {
 	return into
 }
 
-// column returns one field of each object in a list.
-func column(answer *gatewaytest.Answer, list, field string) (values []string) {
-	for _, each := range answer.OK().Objects(list) {
-		values = append(values, each.Text(field))
-	}
-	return values
-}
-
 func filtered(list, filter string) string { return list + "?filter=" + url.QueryEscape(filter) }
 
 // together sends 50 requests at once.

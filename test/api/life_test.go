@@ -128,7 +128,7 @@ func TestPlansStoreNothingAndComeTrue(t *testing.T) {
 		require.NotEmpty(t, plan.Objects("metadata.steps"), each)
 		assert.Equal(t, plan.Get("metadata.changes"), done.Get("metadata.changes"), each)
 		for _, field := range []string{"description", "impact"} {
-			assert.Equal(t, column(plan, "metadata.steps", field), column(done, "metadata.steps", field), each)
+			assert.Equal(t, plan.Column("metadata.steps", field), done.Column("metadata.steps", field), each)
 		}
 	}
 }
@@ -225,7 +225,7 @@ func TestQueryVersions(t *testing.T) {
 	const query = "providers/sim-gcp:queryVersions"
 	offer := g.Get(query + "?kind=gke&location=europe-west1").OK()
 	assert.Contains(t, offer.Texts("versions"), offer.Text("defaultVersion"))
-	assert.Contains(t, column(offer, "channels", "channel"), "REGULAR")
+	assert.Contains(t, offer.Column("channels", "channel"), "REGULAR")
 	newest := offer.Texts("versions")[0]
 	assert.Equal(t, newest, g.createWeb(`"gke": {}, "version": "1.35"`).Succeeds().Text("response.status.version"))
 

@@ -31,14 +31,14 @@ func TestFiltersWildcardsAndViews(t *testing.T) {
 		`status.version = "1.33"`:        {web, db},
 		`state = FAILED AND kind = GKE OR labels.env = prod`: nil,
 	} {
-		assert.ElementsMatch(t, want, column(g.Get(filtered("projects/-/clusters", filter)), "clusters", "name"), filter)
+		assert.ElementsMatch(t, want, g.Get(filtered("projects/-/clusters", filter)).Column("clusters", "name"), filter)
 	}
 	for parent, want := range map[string][]string{
 		"projects/-/clusters/-":  {pool, db + "/nodePools/main"},
 		"projects/-/clusters/db": {db + "/nodePools/main"},
 		clusters + "/-":          {pool},
 	} {
-		assert.ElementsMatch(t, want, column(g.Get(parent+"/nodePools"), "nodePools", "name"), parent)
+		assert.ElementsMatch(t, want, g.Get(parent+"/nodePools").Column("nodePools", "name"), parent)
 	}
 	for _, list := range []string{"projects/none/clusters", "projects/none/operations", "projects/none/clusters/-/nodePools", clusters + "/none/nodePools"} {
 		g.Get(list).Refused("NOT_FOUND")
@@ -61,11 +61,11 @@ func TestPagesAreStableUnderInserts(t *testing.T) {
 	add("a", "c", "e")
 	token := "pageToken=" + first.Text("nextPageToken")
 	rest := g.Get(clusters + "?pageSize=3&" + token)
-	assert.Equal(t, []string{"b", "d"}, column(first, "clusters", "upstreamId"))
-	assert.Equal(t, []string{"e", "f", "h"}, column(rest, "clusters", "upstreamId"))
+	assert.Equal(t, []string{"b", "d"}, first.Column("clusters", "upstreamId"))
+	assert.Equal(t, []string{"e", "f", "h"}, rest.Column("clusters", "upstreamId"))
 	assert.Empty(t, rest.Text("nextPageToken"))
 	assert.Equal(t, []string{clusters + "/b"},
-		column(g.Get("projects/demo/operations?pageToken="+operations.Text("nextPageToken")), "operations", "metadata.target"))
+		g.Get("projects/demo/operations?pageToken="+operations.Text("nextPageToken")).Column("operations", "metadata.target"))
 	assert.Len(t, g.Get(clusters+"?pageSize=2000000000").OK().Objects("clusters"), 7)
 
 	for _, misuse := range []string{
@@ -83,7 +83,7 @@ func TestALabelFilterFollowsItsClusters(t *testing.T) {
 	expect := func(cases map[string][]string) {
 		t.Helper()
 		for filter, want := range cases {
-			assert.ElementsMatch(t, want, column(g.Get(filtered(clusters, filter)), "clusters", "name"), filter)
+			assert.ElementsMatch(t, want, g.Get(filtered(clusters, filter)).Column("clusters", "name"), filter)
 		}
 	}
 	g.createWeb(`"labels": {"a": "1", "b": "2", "c": "3", "d": "4", "e": ""}, "gke": {}`).Succeeds()

@@ -67,7 +67,7 @@ func TestPagesEndAtWhatGRPCClientsAccept(t *testing.T) {
 
 	// A caller who sees only the last cluster gets to it past the large hidden ones.
 	g.Grant("projects/demo", "viewer", "user:a@example.com", `resource.name.endsWith("/web")`)
-	assert.Equal(t, []string{web}, column(g.As("user:a@example.com").Get(clusters), "clusters", "name"))
+	assert.Equal(t, []string{web}, g.As("user:a@example.com").Get(clusters).Column("clusters", "name"))
 
 	// Postgres ends the page, so the rows after it are never sent.
 	s, err := store.Open(ctx, g.DatabaseURL, slog.Default())
@@ -106,14 +106,14 @@ func TestFiltersTakeShortNamesInAnyCase(t *testing.T) {
 		`provider = sim-gcp`: {web}, `provider = Providers/SIM-GCP`: {web}, `provider = sim-*`: {web}, `provider = prov*`: {web},
 		`provider = gcp`: nil, `provider != sim-gcp`: nil,
 	} {
-		assert.ElementsMatch(t, want, column(g.Get(filtered(clusters, filter)), "clusters", "name"), filter)
+		assert.ElementsMatch(t, want, g.Get(filtered(clusters, filter)).Column("clusters", "name"), filter)
 	}
 	for filter, want := range map[string][]string{
 		`verb = CREATE`: {web, pool}, `verb = Update`: nil, `verb != CREATE`: nil,
 		`target = web`: {web}, `target = clusters/WEB`: {web}, `target = ` + strings.ToLower(pool): {pool},
 		`target = web/nodePools/*`: {pool}, `target = ` + web + `*`: {web, pool}, `target = demo`: nil, `target = c*`: nil,
 	} {
-		assert.ElementsMatch(t, want, column(g.Get(filtered("projects/demo/operations", filter)), "operations", "metadata.target"), filter)
+		assert.ElementsMatch(t, want, g.Get(filtered("projects/demo/operations", filter)).Column("operations", "metadata.target"), filter)
 	}
 
 	// Watches test events in memory, and must agree with the list.
@@ -122,7 +122,7 @@ func TestFiltersTakeShortNamesInAnyCase(t *testing.T) {
 		`target = WEB`: {web}, `target = nodepools/m*`: {pool}, `target = ` + strings.ToUpper(pool): {pool}, `target = c*`: nil,
 		`operation = ` + id: {pool}, `operation = operations/` + id: {pool}, `operation = ` + created: {pool},
 	} {
-		assert.ElementsMatch(t, want, column(g.Get(filtered("projects/demo/events", filter)), "events", "target"), filter)
+		assert.ElementsMatch(t, want, g.Get(filtered("projects/demo/events", filter)).Column("events", "target"), filter)
 		passes, err := store.EventTest(store.Page{Filter: filter})
 		require.NoError(t, err)
 		var watched []string

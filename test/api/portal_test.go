@@ -16,7 +16,7 @@ import (
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
-// ids returns the last parts of the names that column returned, as one text.
+// ids returns the last parts of the names that Column returned, as one text.
 func ids(names []string) string {
 	for i, name := range names {
 		names[i] = path.Base(name)
@@ -76,8 +76,8 @@ func TestAPortalFindsSortsAndCounts(t *testing.T) {
 		`name = "*EB*"`:             {"web", "main"},
 		`state = DEGRADED OR state = MISSING OR state = FAILED`: {"bad", "main"},
 	} {
-		assert.Equal(t, want[0], ids(column(g.Get(filtered(all, filter)), "clusters", "name")), filter)
-		assert.Equal(t, want[1], ids(column(g.Get(filtered(allPools, filter)), "nodePools", "name")), filter)
+		assert.Equal(t, want[0], ids(g.Get(filtered(all, filter)).Column("clusters", "name")), filter)
+		assert.Equal(t, want[1], ids(g.Get(filtered(allPools, filter)).Column("nodePools", "name")), filter)
 	}
 	for filter, want := range map[string]string{
 		`expire_time:*`:                          "db",
@@ -86,7 +86,7 @@ func TestAPortalFindsSortsAndCounts(t *testing.T) {
 		`expireTime < 2099-01-31T10:00:00+01:00`: "",
 		`name = "clusters/*d*"`:                  "bad db",
 	} {
-		assert.Equal(t, want, ids(column(g.Get(filtered(all, filter)), "clusters", "name")), filter)
+		assert.Equal(t, want, ids(g.Get(filtered(all, filter)).Column("clusters", "name")), filter)
 	}
 
 	for query, want := range map[string]string{
@@ -101,11 +101,11 @@ func TestAPortalFindsSortsAndCounts(t *testing.T) {
 		var names []string
 		for token := ""; names == nil || token != ""; {
 			page := g.Get(all + "?pageSize=1&" + query + "&pageToken=" + token)
-			names, token = append(names, column(page, "clusters", "name")...), page.Text("nextPageToken")
+			names, token = append(names, page.Column("clusters", "name")...), page.Text("nextPageToken")
 		}
 		assert.Equal(t, want, ids(names), query)
 	}
-	assert.Equal(t, "new main data main", ids(column(g.Get(allPools+"?orderBy=create_time+desc"), "nodePools", "name")))
+	assert.Equal(t, "new main data main", ids(g.Get(allPools+"?orderBy=create_time+desc").Column("nodePools", "name")))
 	invalid(t, g.Get(all+"?orderBy=name+desc&pageToken="+g.Get(all+"?pageSize=1").Text("nextPageToken")), "page_token")
 	for _, order := range []string{"kind", "name+down", "name,create_time", "name+desc+desc", "desc"} {
 		invalid(t, g.Get(all+"?orderBy="+order), "order_by")
@@ -150,13 +150,13 @@ func TestAPortalFindsSortsAndCounts(t *testing.T) {
 		`create_time < "` + failed.Text("metadata.createTime") + `"`:                    "db web",
 		`NOT create_time > 2099-01-01T00:00:00Z AND done = false`:                       "api",
 	} {
-		assert.Equal(t, want, ids(column(g.Get(filtered("projects/-/operations", filter)), "operations", "metadata.target")), filter)
+		assert.Equal(t, want, ids(g.Get(filtered("projects/-/operations", filter)).Column("operations", "metadata.target")), filter)
 	}
 
 	last := g.Get(filtered("events", "operation = "+failed.Name())).OK().Objects("events")[0]
 	assert.Equal(t, failed.Get("error"), last.Get("error"))
-	assert.Equal(t, []string{last.Text("name")}, column(g.Get(filtered("events", "failed = true")), "events", "name"))
-	assert.NotContains(t, column(g.Get(filtered("events", "failed = false")+"&pageSize=1000"), "events", "name"), last.Text("name"))
+	assert.Equal(t, []string{last.Text("name")}, g.Get(filtered("events", "failed = true")).Column("events", "name"))
+	assert.NotContains(t, g.Get(filtered("events", "failed = false")+"&pageSize=1000").Column("events", "name"), last.Text("name"))
 }
 
 func TestAWatchOfFailuresGetsTheirErrors(t *testing.T) {

@@ -36,7 +36,7 @@ func TestProvidersAndProjects(t *testing.T) {
 			changed := g.Patch(name+"?requestId=2", change).OK()
 			assert.Equal(t, changed.Object, g.Patch(name+"?requestId=2", change).Object, "a repeat comes before the etag")
 			g.Patch(name, change).Refused("ETAG_MISMATCH")
-			assert.Equal(t, []string{name}, column(g.Get(filtered(kind+"s", "labels.a = b")), kind+"s", "name"))
+			assert.Equal(t, []string{name}, g.Get(filtered(kind+"s", "labels.a = b")).Column(kind+"s", "name"))
 
 			g.Delete(name + "?etag=" + made.Text("etag")).Refused("ETAG_MISMATCH")
 			g.Delete(name + "?validateOnly=true").OK()

@@ -146,19 +146,12 @@ func (s *outsideWorld) checkState(state string, names ...string) {
 	}
 }
 
-// column returns one field of each object in a list of a resource.
-func (s *outsideWorld) column(name, list, field string) (values []string) {
-	s.Helper()
-	for _, each := range s.Get(name).OK().Objects(list) {
-		values = append(values, each.Text(field))
-	}
-	return values
+func (s *outsideWorld) drift(name string) []string {
+	return s.Get(name).Column("status.drift", "field")
 }
 
-func (s *outsideWorld) drift(name string) []string { return s.column(name, "status.drift", "field") }
-
 func (s *outsideWorld) conditions(name string) []string {
-	return s.column(name, "status.conditions", "type")
+	return s.Get(name).Column("status.conditions", "type")
 }
 
 func (s *outsideWorld) provider() string { return simkit.MustParse(s.Cluster).Text("provider") }

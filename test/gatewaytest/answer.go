@@ -37,6 +37,15 @@ func (a *Answer) Texts(path string) []string {
 	return a.bodyFor(path).Texts(path)
 }
 
+// Column returns one field of each object in the list at path. The answer must be a success.
+func (a *Answer) Column(path, field string) (values []string) {
+	a.client.tb.Helper()
+	for _, each := range a.OK().Objects(path) {
+		values = append(values, each.Text(field))
+	}
+	return values
+}
+
 // bodyFor returns the body, after checking that path is one that this answer could have.
 func (a *Answer) bodyFor(path string) simkit.Object {
 	a.client.tb.Helper()

@@ -40,9 +40,9 @@ func TestAProviderOfAWholeSubscription(t *testing.T) {
 	assert.NotNil(t, g.Sim.AKS.Get(akssim.ClusterIDIn(akssim.Subscription, group, "web")))
 	g.Sim.AKS.SetPageSize(1)
 	found := g.Get(whole + ":discoverClusters")
-	assert.Equal(t, []string{akssim.ResourceGroup + "/web", group + "/web"}, column(found, "clusters", "upstreamId"))
-	assert.Equal(t, []string{web, clusters + "/shop"}, column(found, "clusters", "managedBy"))
-	assert.Equal(t, []string{"web"}, column(g.Get(discover), "clusters", "upstreamId"))
+	assert.Equal(t, []string{akssim.ResourceGroup + "/web", group + "/web"}, found.Column("clusters", "upstreamId"))
+	assert.Equal(t, []string{web, clusters + "/shop"}, found.Column("clusters", "managedBy"))
+	assert.Equal(t, []string{"web"}, g.Get(discover).Column("clusters", "upstreamId"))
 
 	g.Sim.ClearRequests()
 	g.Sync()
@@ -61,7 +61,7 @@ func TestAClusterHasOneRecord(t *testing.T) {
 	require.NoError(t, g.Sim.AKS.Create(akssim.ClusterID("Shop"), simkit.Object{"location": "eastus"}))
 	assert.Contains(t, importAs(g, "shop", simAzure, "westeurope", "shop").Refused("NOT_FOUND").Text("error.message"), "eastus")
 	importAs(g, "shop", simAzure, "eastus", "shop").Succeeds()
-	assert.Contains(t, column(g.Get(discover), "clusters", "managedBy"), clusters+"/shop")
+	assert.Contains(t, g.Get(discover).Column("clusters", "managedBy"), clusters+"/shop")
 }
 
 func TestOnlyAMissingGroupMakesClustersMissing(t *testing.T) {
@@ -90,7 +90,7 @@ func TestAListThatLacksAFieldIsNoDrift(t *testing.T) {
 
 	editUpstream(t, g, upstreamWeb, map[string]any{"properties." + ranges: []string{"0.0.0.0/0"}})
 	g.Sync()
-	assert.Equal(t, []string{"aks.api_server_access_profile.authorized_ip_ranges"}, column(g.Get(web), "status.drift", "field"))
+	assert.Equal(t, []string{"aks.api_server_access_profile.authorized_ip_ranges"}, g.Get(web).Column("status.drift", "field"))
 }
 
 func TestVersions(t *testing.T) {
@@ -100,7 +100,7 @@ func TestVersions(t *testing.T) {
 	versions := offer.Texts("versions")
 	assert.Regexp(t, `^1\.35\.\d+ .* 1\.31\.\d+$`, strings.Join(versions, " "))
 	assert.Regexp(t, `^1\.34\.\d+$`, offer.Text("defaultVersion"))
-	assert.Equal(t, []string{"AKSLongTermSupport", "KubernetesOfficial"}, column(offer, "channels", "channel"))
+	assert.Equal(t, []string{"AKSLongTermSupport", "KubernetesOfficial"}, offer.Column("channels", "channel"))
 	assert.Contains(t, offer.Objects("channels")[0].Texts("versions"), versions[len(versions)-1])
 	assert.NotContains(t, offer.Objects("channels")[1].Texts("versions"), versions[len(versions)-1])
 

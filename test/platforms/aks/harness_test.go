@@ -72,16 +72,8 @@ func editUpstream(t *testing.T, g *gatewaytest.Gateway, id string, values map[st
 	}))
 }
 
-// column returns one field of each object in a list of an answer.
-func column(answer *gatewaytest.Answer, list, field string) (values []string) {
-	for _, each := range answer.OK().Objects(list) {
-		values = append(values, each.Text(field))
-	}
-	return values
-}
-
 func conditions(g *gatewaytest.Gateway, name string) []string {
-	return column(g.Get(name), "status.conditions", "type")
+	return g.Get(name).Column("status.conditions", "type")
 }
 
 // shown returns all that the API shows of the project and the providers.

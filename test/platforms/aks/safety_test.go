@@ -162,7 +162,7 @@ func TestAForgottenOperationIsJudgedByItsObject(t *testing.T) {
 	g := withWeb(t)
 	release := g.Sim.Hold()
 	op := g.Patch(extra, `{"nodeCount": 5}`)
-	g.Until(op.Name(), func(op *gatewaytest.Answer) bool { return column(op, "metadata.steps", "state")[0] == "RUNNING" })
+	g.Until(op.Name(), func(op *gatewaytest.Answer) bool { return op.Column("metadata.steps", "state")[0] == "RUNNING" })
 	g.Sim.AKS.ForgetOperations()
 	op.Says("the platform is at work")
 	release()
@@ -183,7 +183,7 @@ func TestACancelAbortsOnlyOurOwnRunningWork(t *testing.T) {
 	g := withWeb(t)
 	aborts, readsOfExtra := simkit.On(http.MethodPost, "/abort$"), simkit.On(http.MethodGet, "/extra$")
 	running := func(op *gatewaytest.Answer) *gatewaytest.Answer {
-		return g.Until(op.Name(), func(op *gatewaytest.Answer) bool { return column(op, "metadata.steps", "state")[0] == "RUNNING" })
+		return g.Until(op.Name(), func(op *gatewaytest.Answer) bool { return op.Column("metadata.steps", "state")[0] == "RUNNING" })
 	}
 
 	release := g.Sim.Hold()

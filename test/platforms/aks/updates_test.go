@@ -19,8 +19,8 @@ func TestSettingsSizeAndVersionAreStepsOfTheirOwn(t *testing.T) {
 	g.Patch(web, `{"version": "1.34"}`).Succeeds()
 	const change = `{"version": "1.34", "nodeCount": 5, "aks": {"upgradeSettings": {"maxSurge": "3"}, "nodeLabels": {"team": "web"}}}`
 	plan := g.Patch(extra+"?validateOnly=true", change)
-	assert.Equal(t, []string{"update nodeLabels, upgradeSettings", "set the number of nodes to 5", "upgrade the nodes to 1.34"}, column(plan, "metadata.steps", "description"))
-	assert.Equal(t, []string{"IN_PLACE", "IN_PLACE", "ROLLS_NODES"}, column(plan, "metadata.steps", "impact"))
+	assert.Equal(t, []string{"update nodeLabels, upgradeSettings", "set the number of nodes to 5", "upgrade the nodes to 1.34"}, plan.Column("metadata.steps", "description"))
+	assert.Equal(t, []string{"IN_PLACE", "IN_PLACE", "ROLLS_NODES"}, plan.Column("metadata.steps", "impact"))
 	assert.Len(t, g.Patch(extra, change).Succeeds().Objects("metadata.steps"), 3)
 	assert.Empty(t, g.Get(extra).Get("status.drift"))
 }
@@ -58,8 +58,8 @@ func TestAzuresOwnSpellingsWorkEverywhere(t *testing.T) {
 	interval := func() string { return g.Sim.AKS.Get(upstreamWeb).Text("properties.autoScalerProfile.scan-interval") }
 	for path, value := range map[string]string{"aks.autoScalerProfile.scan-interval": "11s", "aks.auto_scaler_profile.scan_interval": "12s"} {
 		done := g.Patch(web+"?updateMask="+path, `{"aks": {"autoScalerProfile": {"scan-interval": "`+value+`"}}}`).Succeeds()
-		assert.Equal(t, []string{"aks.auto_scaler_profile.scan_interval"}, column(done, "metadata.changes", "field"))
-		assert.Equal(t, []string{value}, column(done, "metadata.changes", "to"))
+		assert.Equal(t, []string{"aks.auto_scaler_profile.scan_interval"}, done.Column("metadata.changes", "field"))
+		assert.Equal(t, []string{value}, done.Column("metadata.changes", "to"))
 		assert.Equal(t, value, interval())
 	}
 	refusal := g.Patch(extra+"?updateMask=aks.osDiskSizeGB", `{"aks": {"osDiskSizeGB": 999}}`).Refused("INVALID_ARGUMENT")
@@ -81,7 +81,7 @@ func TestAFailedChangeIsNotTakenForDone(t *testing.T) {
 	for name, change := range map[string]string{extra: `{"nodeCount": 5}`, web: `{"aks": {"sku": {"tier": "Standard"}}}`} {
 		failNext()
 		g.Patch(name, change).Fails("UPSTREAM_REFUSED")
-		assert.Contains(t, column(g.Get(name), "status.conditions", "message")[0], "no capacity")
+		assert.Contains(t, g.Get(name).Column("status.conditions", "message")[0], "no capacity")
 
 		t.Log("AKS now shows the new value, and yet the same request is sent again.")
 		failNext()
@@ -97,7 +97,7 @@ func TestAFailedChangeIsNotTakenForDone(t *testing.T) {
 func TestAPlanSaysThatFailedWorkIsTriedAgain(t *testing.T) {
 	g := withWeb(t)
 	impacts := func(name string) []string {
-		return column(g.Patch(name+"?validateOnly=true", `{"aks": {"tags": {"team": "web"}}}`), "metadata.steps", "impact")
+		return g.Patch(name+"?validateOnly=true", `{"aks": {"tags": {"team": "web"}}}`).Column("metadata.steps", "impact")
 	}
 	for _, failed := range []struct{ name, upstream, other string }{{web, upstreamWeb, extra}, {extra, upstreamPools + "extra", system}} {
 		editUpstream(t, g, failed.upstream, map[string]any{"properties.provisioningState": "Canceled"})

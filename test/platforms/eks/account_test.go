@@ -236,7 +236,7 @@ func TestClustersStayInsideTheProvidersRegions(t *testing.T) {
 	assert.Empty(t, w.Get(simAWS+":discoverClusters").OK().Objects("clusters"))
 
 	w.Patch(simAWS, `{"regions": ["eu-west-1", "ap-south-1"]}`).OK()
-	assert.Equal(t, []string{"ap-south-1"}, column(w.Get(simAWS+":discoverClusters").OK(), "clusters", "location"))
+	assert.Equal(t, []string{"ap-south-1"}, w.Get(simAWS+":discoverClusters").Column("clusters", "location"))
 	w.Post(clusters+":import", far).Succeeds()
 	assert.Contains(t, w.Patch(simAWS, `{"regions": ["eu-west-1"]}`).Refused("IN_USE").Text("error.message"), "ap-south-1")
 	w.Patch(simAWS, `{"regions": ["ap-south-1"]}`).OK()

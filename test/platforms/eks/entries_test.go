@@ -31,7 +31,7 @@ func TestOnlyTheSpecsAddonsAreManaged(t *testing.T) {
 	w.editUpstream(upstreamWeb+cni, "addonVersion", "v1.20.0-eksbuild.1")
 	w.Sim.ClearRequests()
 	w.Sync()
-	assert.Equal(t, []string{"eks.addons.vpc-cni"}, column(w.Get(web).OK(), "status.drift", "field"))
+	assert.Equal(t, []string{"eks.addons.vpc-cni"}, w.Get(web).Column("status.drift", "field"))
 	assert.Len(t, w.Sim.Requests(simkit.On("GET", "/addons|/access-entries")), 1)
 	w.Post(web+":reconcile", `{"mode": "APPLY"}`).Succeeds()
 	assert.Equal(t, "v1.19.0-eksbuild.1", w.Sim.EKS.Get(upstreamWeb+cni).Text("addonVersion"))
@@ -63,7 +63,7 @@ func TestACreateThatFailsOnAnAddonKeepsItsCluster(t *testing.T) {
 
 	w.Patch(web, `{"eks": {"addons": {"vpc-cni": {"addonVersion": "v1.20.0-eksbuild.1"}}}}`).Succeeds()
 	retried := w.Post(web+":reconcile", `{"mode": "APPLY"}`).Succeeds()
-	assert.Equal(t, []string{"install the add-on vpc-cni", "create the node group extra"}, column(retried, "metadata.steps", "description"))
+	assert.Equal(t, []string{"install the add-on vpc-cni", "create the node group extra"}, retried.Column("metadata.steps", "description"))
 	assert.Equal(t, created, w.Sim.EKS.Get(upstreamWeb).Get("createdAt"))
 }
 

@@ -82,8 +82,8 @@ func TestEveryUpdateArrivesWithItsImpact(t *testing.T) {
 		for _, u := range updates {
 			body, query := `{"eks": {`+u.eks+`}}`, "?updateMask="+u.mask
 			planned := w.Patch(name+query+"&validateOnly=true", body).OK()
-			assert.Equal(t, strings.Fields(u.impacts), column(planned, "metadata.steps", "impact"), body)
-			assert.Equal(t, column(planned, "metadata.steps", "description"), w.change(name, query, body), body)
+			assert.Equal(t, strings.Fields(u.impacts), planned.Column("metadata.steps", "impact"), body)
+			assert.Equal(t, planned.Column("metadata.steps", "description"), w.change(name, query, body), body)
 			// Naming the same fields again compares them with what EKS has, also those that were emptied.
 			assert.Empty(t, w.change(name, query, body), body)
 		}

@@ -153,7 +153,7 @@ func TestAPageOfDiscoveryReadsOnlyItsOwnClusters(t *testing.T) {
 		w.Sim.ClearRequests()
 		answer := w.Get(fmt.Sprintf("%s:discoverClusters?pageSize=%d&pageToken=%s", simAWS, page.size, token)).OK()
 		assert.Equal(t, page.reads, len(w.Sim.Requests(simkit.On("GET", "^/clusters/."))))
-		got, token = append(got, column(answer, "clusters", "upstreamId")...), answer.Text("nextPageToken")
+		got, token = append(got, answer.Column("clusters", "upstreamId")...), answer.Text("nextPageToken")
 	}
 	assert.Equal(t, append(want, "a"), got)
 	assert.Empty(t, token)
@@ -228,7 +228,7 @@ func TestAPublicEndpointOpensOnlyToTheSpecsRanges(t *testing.T) {
 
 	w.editUpstream(upstreamWeb, "resourcesVpcConfig.publicAccessCidrs", []string{"203.0.113.0/24", "0.0.0.0/0"})
 	w.Sync()
-	assert.Equal(t, []string{"eks.resources_vpc_config.public_access_cidrs"}, column(w.Get(web).OK(), "status.drift", "field"))
+	assert.Equal(t, []string{"eks.resources_vpc_config.public_access_cidrs"}, w.Get(web).Column("status.drift", "field"))
 }
 
 func TestNoMaskRemovesTheMarker(t *testing.T) {

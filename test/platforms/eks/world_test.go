@@ -118,12 +118,5 @@ func (w world) change(name, query, body string) []string {
 	w.t.Helper()
 	done := w.Patch(name+query, body).Succeeds()
 	assert.Empty(w.t, w.Get(name).OK().Get("status.drift"), body)
-	return column(done, "metadata.steps", "description")
-}
-
-func column(answer *gatewaytest.Answer, list, field string) (values []string) {
-	for _, each := range answer.Objects(list) {
-		values = append(values, each.Text(field))
-	}
-	return values
+	return done.Column("metadata.steps", "description")
 }

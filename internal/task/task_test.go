@@ -36,9 +36,7 @@ func start(t *testing.T) world {
 	t.Cleanup(s.Close)
 	_, err = s.Migrate(t.Context())
 	require.NoError(t, err)
-	conn, err := pgx.Connect(t.Context(), url)
-	require.NoError(t, err)
-	t.Cleanup(func() { conn.Close(context.Background()) })
+	conn := pgtest.Connect(t, url)
 	w := world{t, s, conn}
 	w.await(`INSERT INTO tasks (kind, name, due_time) VALUES ('test', 'x', now())`)
 	return w

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -92,10 +93,8 @@ func fleet(tb testing.TB, size int) (g *gatewaytest.Gateway, db *pgx.Conn, mine 
 	g.Grant(demo, "viewer", userOf("unindexed"), `resource.name.endsWith("-mine")`)
 	create(g.Client, web, `"labels": {"team": "b"}`).OK()
 
-	db, err := pgx.Connect(tb.Context(), g.DatabaseURL)
-	require.NoError(tb, err)
-	tb.Cleanup(func() { db.Close(tb.Context()) })
-	_, err = db.Exec(tb.Context(), `
+	db = pgtest.Connect(tb, g.DatabaseURL)
+	_, err := db.Exec(tb.Context(), `
 		INSERT INTO resources (name, uid, labels, type, project, provider, location, kind, standing, deleting, reconciling, drifted,
 			etag, generation, create_time, update_time, fields, status)
 		SELECT project || '/clusters/c' || lpad(i::text, 6, '0'), gen_random_uuid(), jsonb_build_object('team', 't' || i % 1000, 'tier', 't' || i % 50),

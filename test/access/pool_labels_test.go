@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/metadata"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -199,9 +199,7 @@ func TestHistoryThatHasOnlyAPoolsOwnLabelsInheritsFromTheCluster(t *testing.T) {
 	events := historyOf(g.Client, "events", inherits) // A list publishes them all.
 
 	// Earlier releases store them so.
-	db, err := pgx.Connect(t.Context(), g.DatabaseURL)
-	require.NoError(t, err)
-	defer db.Close(t.Context())
+	db := pgtest.Connect(t, g.DatabaseURL)
 	for _, table := range []string{"operations", "events"} {
 		changed, err := db.Exec(t.Context(), `UPDATE `+table+` SET labels = '{}' WHERE target = $1`, inherits)
 		require.NoError(t, err)

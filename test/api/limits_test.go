@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/internal/problem"
 	"github.com/fleetgate/fleetgate/internal/record"
 	"github.com/fleetgate/fleetgate/internal/resource"
@@ -79,9 +79,7 @@ func TestASpecThatWasStoredOverTheLimitCanBeShrunkOrDeleted(t *testing.T) {
 	t.Parallel()
 	g := start(t)
 	g.createWeb(withAllowList(cidrBlocks(1))).Succeeds()
-	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
-	require.NoError(t, err)
-	defer conn.Close(t.Context())
+	conn := pgtest.Connect(t, g.DatabaseURL)
 	// Two encoded messages decode as one, with their lists joined.
 	more, err := proto.Marshal(parse(t, &v1.Cluster{}, `{`+withAllowList(cidrBlocks(3000)[1:])+`}`))
 	require.NoError(t, err)
@@ -112,9 +110,7 @@ func TestAnUpdateThatWasQueuedOverTheLimitFailsAndFreesTheQueue(t *testing.T) {
 	behind := g.Patch(web, `{"gke": {"resourceLabels": {"a": "b"}}}`).OK()
 
 	// A release without the limit would have stored the long list in the cluster and in its first unfinished operation.
-	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
-	require.NoError(t, err)
-	defer conn.Close(t.Context())
+	conn := pgtest.Connect(t, g.DatabaseURL)
 	more, err := proto.Marshal(parse(t, &v1.Cluster{}, `{`+withAllowList(cidrBlocks(50_000)[2:])+`}`))
 	require.NoError(t, err)
 	var (

@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/fleetgate/fleetgate/internal/engine"
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/store"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
@@ -27,9 +27,7 @@ func TestALeaseThatTheReleaseTookFromALostReplicaDoesNotEndEarly(t *testing.T) {
 		due, err := s.Due(t.Context(), store.Capacity{Total: 1, Each: 1})
 		return assert.NoError(t, err) && len(due) > 0
 	}
-	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
-	require.NoError(t, err)
-	defer conn.Close(t.Context())
+	conn := pgtest.Connect(t, g.DatabaseURL)
 
 	victim, kill := g.Killable(gatewaytest.Options{Timing: engine.Timing{Lease: time.Hour}})
 	victim.Work()

@@ -17,6 +17,7 @@ import (
 
 	gkev1 "github.com/fleetgate/fleetgate/api/fleetgate/gke/v1"
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/internal/record"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
@@ -132,9 +133,7 @@ type fixture struct {
 
 func newFixture(t *testing.T) fixture {
 	g := newDatabase(t)
-	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
-	require.NoError(t, err)
-	t.Cleanup(func() { conn.Close(t.Context()) })
+	conn := pgtest.Connect(t, g.DatabaseURL)
 	return fixture{g, t, conn}
 }
 

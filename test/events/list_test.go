@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/internal/resource"
 	"github.com/fleetgate/fleetgate/internal/store"
 )
@@ -141,7 +142,7 @@ func TestPruningTakesOnlyWhatIsOld(t *testing.T) {
 	old := update("old")
 	w.emit(2500, time.Now(), "old")
 	oldest := w.now()
-	_, err := w.connect().Exec(t.Context(), `
+	_, err := pgtest.Connect(w.t, w.DatabaseURL).Exec(t.Context(), `
 		UPDATE events SET time = time - interval '2 hours';
 		UPDATE operations SET end_time = end_time - interval '2 hours';
 		UPDATE requests SET create_time = create_time - interval '2 hours'`)
@@ -166,7 +167,7 @@ func TestMaintainPublishesAndPrunes(t *testing.T) {
 	w.create("web", "prod")
 	w.describe(web, "done at once")
 	w.Maintain()
-	conn := w.connect()
+	conn := pgtest.Connect(w.t, w.DatabaseURL)
 	require.Eventually(t, func() (empty bool) {
 		return conn.QueryRow(t.Context(), `SELECT NOT EXISTS (
 			SELECT FROM new_events UNION ALL SELECT FROM events UNION ALL SELECT FROM operations WHERE end_time IS NOT NULL)`).Scan(&empty) == nil && empty

@@ -19,6 +19,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 )
 
 func TestAReconnectingWatcherSeesEachEventOnceAndInOrder(t *testing.T) {
@@ -74,7 +75,7 @@ func TestALateCommitIsNeitherMissedNorWaitedFor(t *testing.T) {
 	s := w.watch(admin, &request{})
 	body, err := proto.Marshal(&v1.Event{Target: demo, Message: "late"})
 	require.NoError(t, err)
-	late, err := w.connect().Begin(t.Context())
+	late, err := pgtest.Connect(w.t, w.DatabaseURL).Begin(t.Context())
 	require.NoError(t, err)
 	_, err = late.Exec(t.Context(), `INSERT INTO new_events VALUES (DEFAULT, now(), $1, $1, 'UPDATED', '', '', '{}', $2)`, demo, body)
 	require.NoError(t, err)

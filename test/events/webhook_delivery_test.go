@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 	"github.com/fleetgate/fleetgate/internal/store"
 	"github.com/fleetgate/fleetgate/internal/webhook"
@@ -243,7 +244,7 @@ func TestACursorBehindThePrunedLogGoesOnAndSaysSo(t *testing.T) {
 
 func TestOnlyAWebhookWithWorkGetsATask(t *testing.T) {
 	w := start(t, options{})
-	conn := w.connect()
+	conn := pgtest.Connect(w.t, w.DatabaseURL)
 	scheduled := func() (names string) {
 		w.now()
 		require.NoError(t, w.store.ScheduleWebhooks(t.Context(), "probe"))

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
@@ -81,13 +80,6 @@ func (w world) emit(n int, at time.Time, message string) {
 		}
 		return nil
 	}))
-}
-
-func (w world) connect() *pgx.Conn {
-	conn, err := pgx.Connect(w.t.Context(), w.DatabaseURL)
-	require.NoError(w.t, err)
-	w.t.Cleanup(func() { conn.Close(context.Background()) })
-	return conn
 }
 
 func (w world) now() string { return w.Get("events?pageSize=1").OK().Text("resumeToken") }

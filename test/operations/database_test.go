@@ -1,7 +1,6 @@
 package operations_test
 
 import (
-	"context"
 	"fmt"
 	"sync"
 	"testing"
@@ -9,18 +8,13 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-)
 
-func (w world) connect() *pgx.Conn {
-	conn, err := pgx.Connect(w.t.Context(), w.DatabaseURL)
-	require.NoError(w.t, err)
-	w.t.Cleanup(func() { conn.Close(context.Background()) })
-	return conn
-}
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
+)
 
 // lockClusters holds every cluster's row, as a forgotten transaction would.
 func (w world) lockClusters() (unlock func()) {
-	conn := w.connect()
+	conn := pgtest.Connect(w.t, w.DatabaseURL)
 	_, err := conn.Exec(w.t.Context(), `BEGIN; SELECT FROM resources WHERE project = 'projects/demo' FOR UPDATE`)
 	require.NoError(w.t, err)
 	return func() {
@@ -37,7 +31,7 @@ func (w world) setForNewSessions(conn *pgx.Conn, setting string) {
 
 func TestWritersOfALockedClusterLeaveConnectionsForOthers(t *testing.T) {
 	w := withCluster(t)
-	unlock, watcher := w.lockClusters(), w.connect()
+	unlock, watcher := w.lockClusters(), pgtest.Connect(w.t, w.DatabaseURL)
 	blocked := func() (count int) {
 		require.NoError(t, watcher.QueryRow(t.Context(),
 			`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`).Scan(&count))
@@ -62,7 +56,7 @@ func TestWritersOfALockedClusterLeaveConnectionsForOthers(t *testing.T) {
 
 func TestLockTimeoutIsRetryable(t *testing.T) {
 	w := withCluster(t)
-	w.setForNewSessions(w.connect(), "SET lock_timeout = '50ms'")
+	w.setForNewSessions(pgtest.Connect(w.t, w.DatabaseURL), "SET lock_timeout = '50ms'")
 	impatient := w.Replica(options{NoWorkers: true})
 	unlock := w.lockClusters()
 	assert.Contains(t, string(impatient.Patch(cluster, `{"description": "x"}`).Refused("UNAVAILABLE").JSON()), "retryDelay")
@@ -72,7 +66,7 @@ func TestLockTimeoutIsRetryable(t *testing.T) {
 
 func TestConnectionsFromAReadOnlyPeriodAreReplaced(t *testing.T) {
 	w := start(t, options{NoWorkers: true})
-	admin := w.connect()
+	admin := pgtest.Connect(w.t, w.DatabaseURL)
 	w.setForNewSessions(admin, "SET default_transaction_read_only = on")
 	replica := w.Replica(options{NoWorkers: true})
 	var readers sync.WaitGroup

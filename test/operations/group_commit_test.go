@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 )
 
 // Creates that arrive together are committed together.
@@ -47,7 +49,7 @@ func TestCreatesAtOnceAreAcceptedOrRefusedOneByOne(t *testing.T) {
 func TestACreateThatWaitsForALockHoldsUpNoOther(t *testing.T) {
 	w := start(t, options{NoWorkers: true})
 	w.Post("projects?projectId=other", `{}`).OK()
-	holder, watcher := w.connect(), w.connect()
+	holder, watcher := pgtest.Connect(w.t, w.DatabaseURL), pgtest.Connect(w.t, w.DatabaseURL)
 	_, err := holder.Exec(t.Context(), `BEGIN; SELECT FROM projects WHERE name = 'projects/demo' FOR UPDATE`)
 	require.NoError(t, err)
 

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fleetgate/fleetgate/internal/engine"
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/internal/record"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
@@ -111,7 +112,7 @@ func TestDeleteWithoutForceSparesANewPoolWithADeletedOnesName(t *testing.T) {
 func TestSettlingTimeStartsAtAnAnswerThatCouldNotBeStored(t *testing.T) {
 	w := withLongSettling(t)
 	defer w.Sim.FreezeReads()()
-	conn := w.connect()
+	conn := pgtest.Connect(w.t, w.DatabaseURL)
 	// This refuses the commit that has the platform's handle, and no other.
 	_, err := conn.Exec(t.Context(), `ALTER TABLE operations ADD CHECK (position('operation-'::bytea IN work) = 0)`)
 	require.NoError(t, err)

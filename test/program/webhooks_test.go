@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -52,10 +51,8 @@ func TestWebhooksThroughAKillAndARestore(t *testing.T) {
 	})
 	in.Patch("webhooks/portal", `{"disabled": false}`).OK()
 	receiver.Accepted(26)
-	conn, err := pgx.Connect(t.Context(), in.database)
-	require.NoError(t, err)
-	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), `UPDATE tasks SET lease_time = now()`) // Spares the wait for the lease.
+	conn := pgtest.Connect(t, in.database)
+	_, err := conn.Exec(t.Context(), `UPDATE tasks SET lease_time = now()`) // Spares the wait for the lease.
 	require.NoError(t, err)
 	in.server = nil
 	in.serve(allowed...)

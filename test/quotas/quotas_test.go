@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -200,10 +199,8 @@ func TestPoolsOfAnOlderReleaseAreCountedFirst(t *testing.T) {
 	g.Patch(project, `{"quota": {"maxNodes": 4}}`).OK()
 	create(g.Client, "web", 3).OK()
 	etag := g.Get(pool).Text("etag")
-	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
-	require.NoError(t, err)
-	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), `UPDATE resources SET max_nodes = NULL`)
+	conn := pgtest.Connect(t, g.DatabaseURL)
+	_, err := conn.Exec(t.Context(), `UPDATE resources SET max_nodes = NULL`)
 	require.NoError(t, err)
 
 	create(g.Client, "db", 2).Refused("UNAVAILABLE")

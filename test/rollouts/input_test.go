@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 )
 
 func TestInput(t *testing.T) {
@@ -95,10 +96,8 @@ func TestInput(t *testing.T) {
 func TestARolloutHasAtMostTenThousandTargets(t *testing.T) {
 	w := start(t)
 	w.create("a")
-	conn, err := pgx.Connect(t.Context(), w.DatabaseURL)
-	require.NoError(t, err)
-	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), `
+	conn := pgtest.Connect(t, w.DatabaseURL)
+	_, err := conn.Exec(t.Context(), `
 		INSERT INTO resources SELECT (jsonb_populate_record(r, jsonb_build_object('uid', gen_random_uuid(), 'name', name || i, 'upstream_key', NULL))).*
 		FROM resources r, generate_series(1, 10000) i`)
 	require.NoError(t, err)

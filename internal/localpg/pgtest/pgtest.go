@@ -74,6 +74,15 @@ func Database(t testing.TB) string {
 	return clone(t, "template0")
 }
 
+// Connect returns a connection to the database at url, which is closed when the test ends.
+func Connect(t testing.TB, url string) *pgx.Conn {
+	t.Helper()
+	conn, err := pgx.Connect(t.Context(), url)
+	require.NoError(t, err)
+	t.Cleanup(func() { conn.Close(context.Background()) })
+	return conn
+}
+
 // Template is a database that is prepared once and copied for each test.
 type Template struct {
 	name func() (string, error)

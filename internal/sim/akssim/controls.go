@@ -37,7 +37,7 @@ func (p *Platform) Get(id string) (found simkit.Object) {
 
 // Clusters returns the ids of all clusters.
 func (p *Platform) Clusters() (ids []string) {
-	p.locked(func() {
+	p.kit.Locked(func() {
 		for _, key := range slices.Sorted(maps.Keys(p.clusters)) {
 			ids = append(ids, p.clusters[key].Name.id())
 		}
@@ -158,7 +158,7 @@ func (p *Platform) Delete(id string) error {
 // DeleteResourceGroup removes a group with its clusters. Calls in it then get ResourceGroupNotFound.
 func (p *Platform) DeleteResourceGroup(subscription, group string) {
 	key := name{Subscription: subscription, Group: group}.groupKey()
-	p.locked(func() {
+	p.kit.Locked(func() {
 		p.settings.deletedGroups = append(p.settings.deletedGroups, key)
 		for _, c := range p.clusters {
 			if c.Name.groupKey() == key {

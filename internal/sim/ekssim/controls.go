@@ -12,14 +12,6 @@ import (
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
 
-// locked runs f under the simulator's lock. A failure of the Store shows at the next request.
-func (p *Platform) locked(f func()) {
-	_ = p.kit.Do(func() error {
-		f()
-		return nil
-	})
-}
-
 // at runs f under the simulator's lock, with a name that a test gave.
 func (p *Platform) at(resource string, f func(name) error) error {
 	n, err := parseName(resource)
@@ -51,7 +43,7 @@ func (p *Platform) Get(resource string) (found simkit.Object) {
 
 // List returns the ids in one of a cluster's collections, such as "node-groups".
 func (p *Platform) List(parent, collection string) (ids []string) {
-	p.locked(func() { ids = idsOf(p.children(name(parent), collection)) })
+	p.kit.Locked(func() { ids = idsOf(p.children(name(parent), collection)) })
 	return ids
 }
 
@@ -62,7 +54,7 @@ func (p *Platform) Clusters(region string) []string {
 
 // AccessPolicies returns the policies that are associated with an access entry.
 func (p *Platform) AccessPolicies(entry string) (policies []simkit.Object) {
-	p.locked(func() { policies = p.policiesOf(name(entry)) })
+	p.kit.Locked(func() { policies = p.policiesOf(name(entry)) })
 	return policies
 }
 
@@ -168,18 +160,18 @@ func (p *Platform) startOwn(resource, kind, status string, change func(*update))
 }
 
 // SetEmptyLists makes lists of resources succeed with nothing in them.
-func (p *Platform) SetEmptyLists(empty bool) { p.locked(func() { p.emptyLists = empty }) }
+func (p *Platform) SetEmptyLists(empty bool) { p.kit.Locked(func() { p.emptyLists = empty }) }
 
 // NewUser issues a key to an IAM user of any account.
 func (p *Platform) NewUser(account, user string) (c Credentials) {
 	arn := "arn:aws:iam::" + account + ":user/" + user
-	p.locked(func() { c = p.iam.issue(identity{arn, arn}) })
+	p.kit.Locked(func() { c = p.iam.issue(identity{arn, arn}) })
 	return c
 }
 
 // Revoke makes a key that the simulator issued invalid.
 func (p *Platform) Revoke(accessKeyID string) {
-	p.locked(func() {
+	p.kit.Locked(func() {
 		if key := p.iam.keys[accessKeyID]; key != nil {
 			key.revoked = true
 		}
@@ -187,11 +179,11 @@ func (p *Platform) Revoke(accessKeyID string) {
 }
 
 // RequireSignature refuses every call that is not signed with a key that the simulator issued.
-func (p *Platform) RequireSignature() { p.locked(func() { p.iam.requireSignature = true }) }
+func (p *Platform) RequireSignature() { p.kit.Locked(func() { p.iam.requireSignature = true }) }
 
 // Secrets returns every secret key and session token that was issued.
 func (p *Platform) Secrets() (secrets []string) {
-	p.locked(func() {
+	p.kit.Locked(func() {
 		for _, key := range p.iam.keys {
 			if secrets = append(secrets, key.SecretAccessKey); key.SessionToken != "" {
 				secrets = append(secrets, key.SessionToken)
@@ -203,12 +195,12 @@ func (p *Platform) Secrets() (secrets []string) {
 
 // Deny refuses an action, such as eks:ListAddons, to everyone until restore is called.
 func (p *Platform) Deny(action string) (restore func()) {
-	p.locked(func() { p.iam.denied[action]++ })
-	return sync.OnceFunc(func() { p.locked(func() { p.iam.denied[action]-- }) })
+	p.kit.Locked(func() { p.iam.denied[action]++ })
+	return sync.OnceFunc(func() { p.kit.Locked(func() { p.iam.denied[action]-- }) })
 }
 
 // Actions returns the actions that were called so far, in order of name.
 func (p *Platform) Actions() (actions []string) {
-	p.locked(func() { actions = slices.Sorted(maps.Keys(p.iam.called)) })
+	p.kit.Locked(func() { actions = slices.Sorted(maps.Keys(p.iam.called)) })
 	return actions
 }

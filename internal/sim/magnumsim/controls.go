@@ -20,13 +20,6 @@ const Colleague = "colleague"
 // control runs f once the conductor has caught up, so that controls never see work half begun.
 func (p *Platform) control(f func() error) error { return p.doAfter(0, f) }
 
-func (p *Platform) locked(f func()) {
-	_ = p.kit.Do(func() error { // Only the store can fail, and the next request reports that.
-		f()
-		return nil
-	})
-}
-
 // target is what a control's name stands for. Only a template has no cluster.
 type target struct {
 	row     object
@@ -99,7 +92,7 @@ func (p *Platform) Clusters() (names []string) {
 
 // Templates returns "clustertemplates/UUID" for every template, oldest first.
 func (p *Platform) Templates() (names []string) {
-	p.locked(func() { names = namesOf("clustertemplates/", slices.Collect(maps.Values(p.templates))) })
+	p.kit.Locked(func() { names = namesOf("clustertemplates/", slices.Collect(maps.Values(p.templates))) })
 	return names
 }
 
@@ -275,32 +268,32 @@ func (p *Platform) startOwn(name string, plan func(c *cluster, g object) *work) 
 
 // PauseConductor keeps accepted work from showing at all, a new cluster even in lists, until resume is called.
 func (p *Platform) PauseConductor() (resume func()) {
-	p.locked(func() { p.pauses++ })
-	return sync.OnceFunc(func() { p.locked(func() { p.pauses-- }) })
+	p.kit.Locked(func() { p.pauses++ })
+	return sync.OnceFunc(func() { p.kit.Locked(func() { p.pauses-- }) })
 }
 
 // KeepFailedChanges makes work that fails leave its new counts, bounds and template in place, as it
 // does in Magnum once the work has begun. By default it leaves only the failed status.
-func (p *Platform) KeepFailedChanges() { p.locked(func() { p.keepFailed = true }) }
+func (p *Platform) KeepFailedChanges() { p.kit.Locked(func() { p.keepFailed = true }) }
 
 // SetEmptyLists makes every list come back empty, or not.
-func (p *Platform) SetEmptyLists(empty bool) { p.locked(func() { p.emptyLists = empty }) }
+func (p *Platform) SetEmptyLists(empty bool) { p.kit.Locked(func() { p.emptyLists = empty }) }
 
 // SetPageLimit caps the rows in a page. With a fault on requests that have a marker, lists fail partly.
-func (p *Platform) SetPageLimit(rows int) { p.locked(func() { p.pageLimit = rows }) }
+func (p *Platform) SetPageLimit(rows int) { p.kit.Locked(func() { p.pageLimit = rows }) }
 
 // SetClusterQuota limits the clusters of a project. Zero, the default, is no limit.
-func (p *Platform) SetClusterQuota(clusters int) { p.locked(func() { p.clusterQuota = clusters }) }
+func (p *Platform) SetClusterQuota(clusters int) { p.kit.Locked(func() { p.clusterQuota = clusters }) }
 
 // SetPassword changes every user's password. Tokens stay valid.
-func (p *Platform) SetPassword(password string) { p.locked(func() { p.password = password }) }
+func (p *Platform) SetPassword(password string) { p.kit.Locked(func() { p.password = password }) }
 
 // SetRegionListed puts Magnum's endpoints in the catalogs of new tokens under Region, or under another name.
-func (p *Platform) SetRegionListed(listed bool) { p.locked(func() { p.regionUnlisted = !listed }) }
+func (p *Platform) SetRegionListed(listed bool) { p.kit.Locked(func() { p.regionUnlisted = !listed }) }
 
 // ExpireTokens voids every token issued so far.
 func (p *Platform) ExpireTokens() {
-	p.locked(func() {
+	p.kit.Locked(func() {
 		for token, s := range p.sessions {
 			s.expires = time.Time{}
 			p.sessions[token] = s
@@ -310,6 +303,6 @@ func (p *Platform) ExpireTokens() {
 
 // Tokens returns every token issued so far, so that tests can look for leaks.
 func (p *Platform) Tokens() (tokens []string) {
-	p.locked(func() { tokens = slices.Sorted(maps.Keys(p.sessions)) })
+	p.kit.Locked(func() { tokens = slices.Sorted(maps.Keys(p.sessions)) })
 	return tokens
 }

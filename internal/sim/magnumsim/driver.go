@@ -144,7 +144,7 @@ func (p *Platform) RunMonitor() {
 }
 
 // SetDefaultDriver picks the cluster driver for new clusters whose template names none. It is Heat at first.
-func (p *Platform) SetDefaultDriver(name string) { p.locked(func() { p.defaultDriver = name }) }
+func (p *Platform) SetDefaultDriver(name string) { p.kit.Locked(func() { p.defaultDriver = name }) }
 
 // checkUpgrade returns the exception that the cluster driver raises at once for an upgrade to template.
 func (c *cluster) checkUpgrade(template object) error {

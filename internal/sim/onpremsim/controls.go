@@ -10,13 +10,6 @@ import (
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
 )
 
-func (p *Platform) locked(f func()) {
-	_ = p.kit.Do(func() error {
-		f()
-		return nil
-	})
-}
-
 // with runs f on a resource that the API knows.
 func (p *Platform) with(resource string, f func(*record) error) error {
 	return p.kit.Do(func() error {
@@ -64,7 +57,7 @@ func (p *Platform) Unenrolled(project string) []string {
 }
 
 func (p *Platform) names(match func(*record) bool) (names []string) {
-	p.locked(func() {
+	p.kit.Locked(func() {
 		for _, rec := range p.sorted(match) {
 			names = append(names, string(rec.Name))
 		}
@@ -187,12 +180,12 @@ func (p *Platform) startOwn(resource string, request func(*kind) object) (Mainte
 
 // FailChecks makes every create and update fail these preflight checks, until it is called with none.
 func (p *Platform) FailChecks(checks ...Check) {
-	p.locked(func() { p.failedChecks = slices.Clone(checks) })
+	p.kit.Locked(func() { p.failedChecks = slices.Clone(checks) })
 }
 
 // FailNextChecks is FailChecks for one create or update.
 func (p *Platform) FailNextChecks(checks ...Check) {
-	p.locked(func() { p.nextFailedChecks = slices.Clone(checks) })
+	p.kit.Locked(func() { p.nextFailedChecks = slices.Clone(checks) })
 }
 
 // Wipe destroys an unenrolled cluster or pool, as its owner would on premises.
@@ -209,10 +202,10 @@ func (p *Platform) Wipe(resource string) error {
 
 // SetUnreachable makes lists leave out what is in these locations, and report them as unreachable.
 func (p *Platform) SetUnreachable(locations ...string) {
-	p.locked(func() { p.unreachable = slices.Clone(locations) })
+	p.kit.Locked(func() { p.unreachable = slices.Clone(locations) })
 }
 
 // SetEmptyLists makes lists of clusters and pools come back empty, with no sign of trouble.
 func (p *Platform) SetEmptyLists(empty bool) {
-	p.locked(func() { p.emptyLists = empty })
+	p.kit.Locked(func() { p.emptyLists = empty })
 }

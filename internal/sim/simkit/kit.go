@@ -66,6 +66,14 @@ func (k *Kit) Do(f func() error) error {
 	return k.Store.err
 }
 
+// Locked is Do for an f that cannot fail. If the Store has failed, the next request says so.
+func (k *Kit) Locked(f func()) {
+	_ = k.Do(func() error {
+		f()
+		return nil
+	})
+}
+
 // Close drops the requests that hang on a fault.
 func (k *Kit) Close() {
 	k.closeOnce.Do(func() { close(k.closed) })

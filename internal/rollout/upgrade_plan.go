@@ -45,7 +45,7 @@ func (c *candidate) ref() platform.Ref {
 func (u *upgrade) prepare(ctx context.Context, p *planner) error {
 	var mu sync.Mutex
 	if err := p.eachFamily(ctx, func(_ context.Context, t *machine.Target, locked *txn.Txn) error {
-		c := u.survey(locked.Family, t)
+		c := u.newCandidate(locked.Family, t)
 		mu.Lock()
 		defer mu.Unlock()
 		u.candidates = append(u.candidates, c)
@@ -73,8 +73,8 @@ func (u *upgrade) pending() []*candidate {
 	return slices.DeleteFunc(slices.Clone(u.candidates), func(c *candidate) bool { return !c.isPending() })
 }
 
-// survey notes where a cluster stands, and skips it if that is enough to tell.
-func (u *upgrade) survey(f *family.Family, t *machine.Target) *candidate {
+// newCandidate records where a cluster stands, and skips it if that is enough to tell.
+func (u *upgrade) newCandidate(f *family.Family, t *machine.Target) *candidate {
 	cluster := f.Root()
 	kind := f.KindInfo(cluster)
 	traits := kind.Upgrades()

@@ -44,7 +44,7 @@ func (r *run) plan(ctx context.Context) (err error) {
 	if err := r.change.prepare(ctx, p); err != nil {
 		return err
 	}
-	if err := p.eachFamily(ctx, p.rehearse); err != nil {
+	if err := p.eachFamily(ctx, p.dryRun); err != nil {
 		return err
 	}
 	if u, ok := r.change.(*upgrade); ok {
@@ -85,8 +85,8 @@ func (p *planner) eachFamily(ctx context.Context, visit func(context.Context, *m
 	})
 }
 
-// rehearse makes all of a target's writes in memory, each as if the one before had succeeded.
-func (p *planner) rehearse(ctx context.Context, t *machine.Target, locked *txn.Txn) error {
+// dryRun makes all of a target's writes in memory, each as if the one before had succeeded.
+func (p *planner) dryRun(ctx context.Context, t *machine.Target, locked *txn.Txn) error {
 	var made []write
 	for remaining := proto.CloneOf(t.Target); ; {
 		w, leftOut := nextWrite(p.change, locked.Family, remaining)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fleetgate/fleetgate/internal/localpg/pgtest"
 	"github.com/fleetgate/fleetgate/test/gatewaytest"
 )
 
@@ -16,7 +17,7 @@ import (
 func everyPage(c gatewaytest.Client, path, list string, size int) (names []string, pages int) {
 	for token := ""; pages == 0 || token != ""; pages++ {
 		page := c.Get(fmt.Sprintf("%s?pageSize=%d&pageToken=%s", path, size, token))
-		names, token = append(names, column(page, list, "name")...), page.Text("nextPageToken")
+		names, token = append(names, page.Column(list, "name")...), page.Text("nextPageToken")
 	}
 	return names, pages
 }
@@ -40,7 +41,7 @@ func TestListsShowExactlyWhatTheCallerMayGet(t *testing.T) {
 			"nodePools": "projects/-/clusters/-/nodePools", "operations": "projects/-/operations",
 		} {
 			var gettable []string
-			for _, name := range column(g.Get(path), list, "name") {
+			for _, name := range g.Get(path).Column(list, "name") {
 				if g.As(member).Get(name).Reason() == "" {
 					gettable, shown = append(gettable, name), shown+1
 				} else {
@@ -92,10 +93,8 @@ func fleet(tb testing.TB, size int) (g *gatewaytest.Gateway, db *pgx.Conn, mine 
 	g.Grant(demo, "viewer", userOf("unindexed"), `resource.name.endsWith("-mine")`)
 	create(g.Client, web, `"labels": {"team": "b"}`).OK()
 
-	db, err := pgx.Connect(tb.Context(), g.DatabaseURL)
-	require.NoError(tb, err)
-	tb.Cleanup(func() { db.Close(tb.Context()) })
-	_, err = db.Exec(tb.Context(), `
+	db = pgtest.Connect(tb, g.DatabaseURL)
+	_, err := db.Exec(tb.Context(), `
 		INSERT INTO resources (name, uid, labels, type, project, provider, location, kind, standing, deleting, reconciling, drifted,
 			etag, generation, create_time, update_time, fields, status)
 		SELECT project || '/clusters/c' || lpad(i::text, 6, '0'), gen_random_uuid(), jsonb_build_object('team', 't' || i % 1000, 'tier', 't' || i % 50),

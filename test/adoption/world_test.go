@@ -76,12 +76,6 @@ func addProvider(g *gatewaytest.Gateway, id, project, endpoint string) string {
 	return g.Post("providers?providerId="+id, fmt.Sprintf(`{"gcp": {"project": %q, "endpoint": %q}, "allowedProjects": ["*"]}`, project, endpoint)).Name()
 }
 
-func (w world) example(name string) string {
-	text, err := os.ReadFile("../../examples/" + name + ".json")
-	require.NoError(w.t, err)
-	return string(text)
-}
-
 // setTeam sets a label of web in the console.
 func (w world) setTeam(team string) {
 	require.NoError(w.t, w.Sim.GKE.Edit(upstreamWeb, func(o simkit.Object) { o.Set("resourceLabels.team", team) }))
@@ -129,12 +123,4 @@ func sql(tb testing.TB, g *gatewaytest.Gateway, query string) []string {
 // rowVersions returns a text for each resource that changes whenever its row is rewritten.
 func rowVersions(tb testing.TB, g *gatewaytest.Gateway) []string {
 	return sql(tb, g, `SELECT name || ' ' || xmin FROM resources ORDER BY name`)
-}
-
-// column returns one field of each object in a list.
-func column(a *answer, list, field string) (values []string) {
-	for _, each := range a.OK().Objects(list) {
-		values = append(values, each.Text(field))
-	}
-	return values
 }

@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -9,6 +8,7 @@ import (
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/sim/simkit"
+	"github.com/fleetgate/fleetgate/internal/testfiles"
 )
 
 // A user writes web and its pool over one transport, and waits for each write to succeed.
@@ -54,10 +54,7 @@ var lifeExamples = map[string]func(*testing.T) simkit.Object{
 		return body
 	},
 	"testdata": func(t *testing.T) simkit.Object {
-		dir := os.Getenv("FLEETGATE_TESTDATA")
-		if dir == "" {
-			t.Skip("FLEETGATE_TESTDATA is not set")
-		}
+		dir := testfiles.DataDir(t)
 		body := example(t, dir, "gke-cluster.json")
 		body.Set("initialNodePools.main", example(t, dir, "gke-node-pool.json"))
 		return body
@@ -131,7 +128,7 @@ func TestPlansStoreNothingAndComeTrue(t *testing.T) {
 		require.NotEmpty(t, plan.Objects("metadata.steps"), each)
 		assert.Equal(t, plan.Get("metadata.changes"), done.Get("metadata.changes"), each)
 		for _, field := range []string{"description", "impact"} {
-			assert.Equal(t, column(plan, "metadata.steps", field), column(done, "metadata.steps", field), each)
+			assert.Equal(t, plan.Column("metadata.steps", field), done.Column("metadata.steps", field), each)
 		}
 	}
 }
@@ -228,7 +225,7 @@ func TestQueryVersions(t *testing.T) {
 	const query = "providers/sim-gcp:queryVersions"
 	offer := g.Get(query + "?kind=gke&location=europe-west1").OK()
 	assert.Contains(t, offer.Texts("versions"), offer.Text("defaultVersion"))
-	assert.Contains(t, column(offer, "channels", "channel"), "REGULAR")
+	assert.Contains(t, offer.Column("channels", "channel"), "REGULAR")
 	newest := offer.Texts("versions")[0]
 	assert.Equal(t, newest, g.createWeb(`"gke": {}, "version": "1.35"`).Succeeds().Text("response.status.version"))
 

@@ -86,7 +86,8 @@ END $$;
 -- A build that was interrupted leaves an invalid index, so any earlier one is dropped first.
 -- The state and reconciling have no index: they change with every operation, whose updates would then have to add to all indexes.
 DROP INDEX CONCURRENTLY IF EXISTS resources_by_age;
-CREATE INDEX CONCURRENTLY resources_by_age ON resources (type, create_time, name);
+-- Every row meets this condition. It keeps Postgres from looking for a name here, which would read a whole type.
+CREATE INDEX CONCURRENTLY resources_by_age ON resources (type, create_time, name) WHERE create_time > '-infinity';
 DROP INDEX CONCURRENTLY IF EXISTS resources_by_mode;
 CREATE INDEX CONCURRENTLY resources_by_mode ON resources (mode, type, name) WHERE mode <> 'MANAGE';
 DROP INDEX CONCURRENTLY IF EXISTS resources_drifted;

@@ -54,7 +54,7 @@ func (tx *Tx) Lock(ctx context.Context, root, provider resource.Name) (*Family, 
 		return nil, root.NeedsNewerRelease()
 	}
 	// A transaction that has begun must not wait for a second connection.
-	if l := (lane{root.Project(), provider}); provider != "" && tx.conn == nil && tx.preloaded == nil {
+	if l := (lane{root.Project(), string(provider)}); provider != "" && tx.conn == nil && tx.preloaded == nil {
 		if f, err := tx.store.lookUpNewRoot(ctx, l, root); f != nil || err != nil {
 			tx.newRootIn = &l
 			return f, err

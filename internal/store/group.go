@@ -19,29 +19,35 @@ const maxGroupSize = 64
 // errGroupFailed says that a group was rolled back, perhaps because of another member.
 var errGroupFailed = errors.New("the group was rolled back")
 
-// lane is one project's clusters on one provider. A group stays within one, so it can hold up no other project.
-type lane struct{ project, provider resource.Name }
+// lane says which calls may share a group. They are of one project, so a group can hold up no other.
+type lane struct {
+	project resource.Name
+	// key is a provider's name, or the principal of a caller who updates clusters.
+	key string
+}
 
 // grouper lets calls share a round trip to the database. It never waits for a
 // group to fill: the members that arrive while their lane is busy are its next group.
 type grouper[M any] struct {
 	run func(lane, []M)
+	// width is how many of a lane's groups may run at once.
+	width int
 
-	mu sync.Mutex
-	// waiting has an entry for each busy lane.
+	mu      sync.Mutex
+	running map[lane]int
 	waiting map[lane][]M
 }
 
-func newGrouper[M any](run func(lane, []M)) *grouper[M] {
-	return &grouper[M]{run: run, waiting: map[lane][]M{}}
+func newGrouper[M any](width int, run func(lane, []M)) *grouper[M] {
+	return &grouper[M]{run: run, width: width, running: map[lane]int{}, waiting: map[lane][]M{}}
 }
 
 // join adds a member to a group that has not begun yet.
 func (g *grouper[M]) join(l lane, member M) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	waiting, busy := g.waiting[l]
-	if g.waiting[l] = append(waiting, member); !busy {
+	if g.waiting[l] = append(g.waiting[l], member); g.running[l] < g.width {
+		g.running[l]++
 		go g.drain(l)
 	}
 }
@@ -52,7 +58,7 @@ func (g *grouper[M]) drain(l lane) {
 	}
 }
 
-// next takes a lane's next group. If nobody waits, the lane is idle.
+// next takes a lane's next group. If nobody waits, its caller must stop.
 func (g *grouper[M]) next(l lane) []M {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -60,6 +66,9 @@ func (g *grouper[M]) next(l lane) []M {
 	size := min(len(waiting), maxGroupSize)
 	if g.waiting[l] = slices.Clone(waiting[size:]); size == 0 {
 		delete(g.waiting, l)
+		if g.running[l]--; g.running[l] == 0 {
+			delete(g.running, l)
+		}
 	}
 	return waiting[:size]
 }

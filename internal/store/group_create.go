@@ -46,7 +46,7 @@ func (s *Store) runLookups(l lane, group []*lookup) {
 		shared Family
 		found  []*string
 	)
-	err := explain(shared.scanContext(s.pool.QueryRow(ctx, selectLookups, string(l.provider), string(l.project), types, names), &found))
+	err := explain(shared.scanContext(s.pool.QueryRow(ctx, selectLookups, l.key, string(l.project), types, names), &found))
 	for i, member := range group {
 		if err == nil && found[i] == nil {
 			member.family = new(shared)

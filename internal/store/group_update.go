@@ -25,13 +25,13 @@ type update struct {
 	committed chan error
 }
 
-// WriteFamily is Write for an fn that locks the family of root, which has the given provider. It shares
-// a transaction with other such calls. If the family is already locked, if fn reads anything else, or if
+// WriteFamily is Write for an fn that locks the family of root. It shares a transaction with other calls
+// in the project that have the same key. If the family is already locked, if fn reads anything else, or if
 // the group is rolled back, then fn runs in a transaction of its own. So it may be called twice.
-func (s *Store) WriteFamily(ctx context.Context, root, provider resource.Name, wait LockWait, fn func(*Tx) error) error {
+func (s *Store) WriteFamily(ctx context.Context, root resource.Name, key string, wait LockWait, fn func(*Tx) error) error {
 	if resource.Clusters.Contains(root) {
 		u := &update{ctx, root, make(chan *Family, 1), make(chan []*pgx.QueuedQuery, 1), make(chan error, 1)}
-		s.updates.join(lane{root.Project(), provider}, u)
+		s.updates.join(lane{root.Project(), key}, u)
 		tx := &Tx{preloaded: <-u.family}
 		if err := u.run(tx, fn); !errors.Is(err, errGroupFailed) {
 			return s.finish(ctx, root, tx, err)
@@ -47,6 +47,8 @@ func (u *update) run(tx *Tx, fn func(*Tx) error) error {
 	}
 	defer close(u.writes) // The group goes on without these writes, even after a panic.
 	switch err := fn(tx); {
+	case u.ctx.Err() != nil: // As in a transaction of its own, a caller who has gone commits nothing.
+		return u.ctx.Err()
 	// A read would miss the writes of the group's other members, such as those that count against a quota.
 	case errors.Is(tx.err, errNotPreloaded), tx.DryRun:
 		return errGroupFailed
@@ -60,7 +62,7 @@ func (u *update) run(tx *Tx, fn func(*Tx) error) error {
 func (s *Store) runUpdates(l lane, group []*update) {
 	ctx, cancel := groupContext(group[0].ctx)
 	defer cancel()
-	err := s.inGroupTurn(ctx, l, func(conn *pgxpool.Conn) error { return updateGroup(ctx, conn, l, group) })
+	err := s.inGroupTurn(ctx, l, func(conn *pgxpool.Conn) error { return updateGroup(ctx, conn, group) })
 	for _, u := range group {
 		close(u.family)
 		u.committed <- err
@@ -68,7 +70,7 @@ func (s *Store) runUpdates(l lane, group []*update) {
 }
 
 // updateGroup runs one group's transaction.
-func updateGroup(ctx context.Context, conn *pgxpool.Conn, l lane, group []*update) (err error) {
+func updateGroup(ctx context.Context, conn *pgxpool.Conn, group []*update) (err error) {
 	defer func() {
 		// If decoding a row panics, it does so again in its own member's transaction, whose caller recovers.
 		if cause := recover(); cause != nil {
@@ -79,7 +81,7 @@ func updateGroup(ctx context.Context, conn *pgxpool.Conn, l lane, group []*updat
 	for i, u := range group {
 		roots[i] = u.root
 	}
-	reader, reads := familyReader{provider: l.provider}, beginGroup()
+	reader, reads := familyReader{}, beginGroup()
 	reader.queue(reads, roots, ` FOR UPDATE SKIP LOCKED`)
 	if err := conn.SendBatch(ctx, reads).Close(); err != nil {
 		return err

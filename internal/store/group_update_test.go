@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"testing"
@@ -30,7 +31,7 @@ type member struct {
 // inOneGroup starts the members, and returns once they are all in one group. wait returns when they have ended.
 func inOneGroup(t *testing.T, s *Store, members ...*member) (wait func()) {
 	s.updates.mu.Lock()
-	s.updates.waiting[demoLane] = nil // The lane looks busy.
+	s.updates.running[demoLane] += s.updates.width // The lane looks busy.
 	s.updates.mu.Unlock()
 	var running sync.WaitGroup
 	for _, m := range members {
@@ -41,7 +42,7 @@ func inOneGroup(t *testing.T, s *Store, members ...*member) (wait func()) {
 					m.err = errors.New("panic")
 				}
 			}()
-			m.err = s.WriteFamily(t.Context(), root, demoLane.provider, WaitInFull, func(tx *Tx) error {
+			m.err = s.WriteFamily(t.Context(), root, demoLane.key, WaitInFull, func(tx *Tx) error {
 				m.calls++
 				f, err := tx.Lock(t.Context(), root, "")
 				if err != nil {
@@ -60,7 +61,9 @@ func inOneGroup(t *testing.T, s *Store, members ...*member) (wait func()) {
 		defer s.updates.mu.Unlock()
 		return len(s.updates.waiting[demoLane]) == len(members)
 	}, time.Minute, time.Millisecond)
-	s.updates.drain(demoLane)
+	for range s.updates.width {
+		s.updates.drain(demoLane)
+	}
 	return running.Wait
 }
 
@@ -109,6 +112,17 @@ func TestGroupsOfUpdates(t *testing.T) {
 		assert.Equal(t, 2, reader.calls)
 		assert.Len(t, column(`SELECT DISTINCT xmin::text`), 2)
 	})
+	t.Run("a member whose caller has gone commits nothing", func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		err := s.WriteFamily(ctx, clusters[0].Name, demoLane.key, WaitInFull, func(tx *Tx) error {
+			tx.exec(nil, `UPDATE resources SET generation = 99`)
+			cancel()
+			return nil
+		})
+		require.ErrorIs(t, err, context.Canceled)
+		assert.NotContains(t, column(`SELECT generation::text`), "99")
+	})
 	t.Run("a locked family holds up no other", func(t *testing.T) {
 		holder, err := s.pool.Begin(t.Context())
 		require.NoError(t, err)
@@ -126,7 +140,7 @@ func TestGroupsOfUpdates(t *testing.T) {
 		_, err = holder.Exec(t.Context(), `SELECT FROM resources WHERE uid = $1 FOR UPDATE`, uuid.MustParse(clusters[0].UID))
 		require.NoError(t, err)
 		var timeout string
-		err = s.WriteFamily(t.Context(), clusters[0].Name, demoLane.provider, WaitBriefly, func(tx *Tx) error {
+		err = s.WriteFamily(t.Context(), clusters[0].Name, demoLane.key, WaitBriefly, func(tx *Tx) error {
 			timeout, _ = readValue[string](t.Context(), tx, `SHOW lock_timeout`)
 			_, err := tx.Lock(t.Context(), clusters[0].Name, "")
 			return err

@@ -91,6 +91,6 @@ func ClusterIdentities(ctx context.Context, from Reader, names []string) (map[re
 		err := row.Scan(&name, &cluster.UID, &cluster.Labels)
 		byName[resource.Name(name)] = cluster
 		return nil, err
-	}, `SELECT name, uid::text, labels FROM resources WHERE type = $1 AND name = ANY ($2)`, resource.Clusters.Segment, names)
+	}, `SELECT name, uid::text, labels FROM resources`+isAmongRoots, resource.Clusters.Segment, names)
 	return byName, err
 }

@@ -156,7 +156,7 @@ func TestFiltersCanUseAnIndex(t *testing.T) {
 	t.Parallel()
 	s, _ := fleet(t)
 	for filter, index := range map[string]string{
-		`project = demo`:                    "resources_name|resources_by_age",
+		`project = demo`:                    "resources_name",
 		`blueprint.name = blueprints/small`: "resources_by_blueprint",
 		`drifted = true`:                    "resources_drifted",
 		`management.mode = PAUSED`:          "resources_by_mode",
@@ -170,6 +170,28 @@ func TestFiltersCanUseAnIndex(t *testing.T) {
 		require.NoError(t, s.Write(t.Context(), resource.Root, func(tx *Tx) error {
 			plan, err := readAll(t.Context(), tx, pgx.RowTo[string], `EXPLAIN SELECT fields FROM resources WHERE `+condition, q.args...)
 			assert.Regexp(t, index, strings.Join(plan, "\n"), filter)
+			return err
+		}))
+	}
+}
+
+// A connection keeps the plan that it made while the table was nearly empty.
+func TestNamesAreFoundByKeyWithoutStatistics(t *testing.T) {
+	t.Parallel()
+	s, _ := fleet(t)
+	for name, query := range map[string]string{
+		"one":     selectObject + ` WHERE type = $1 AND name = $2`,
+		"one_uid": `SELECT ` + rootUID,
+		"several": selectObject + isAmongRoots + ` FOR UPDATE SKIP LOCKED`,
+		"pools":   selectObject + ` WHERE cluster_uid = ` + rootUIDs + ` ORDER BY name`,
+	} {
+		require.NoError(t, s.Write(t.Context(), resource.Root, func(tx *Tx) error {
+			_, err := tx.Now(t.Context()) // This begins the transaction, with its settings.
+			require.NoError(t, err)
+			_, err = tx.conn.Conn().PgConn().Exec(t.Context(), `PREPARE `+name+` AS `+query).ReadAll()
+			require.NoError(t, err)
+			plan, err := readAll(t.Context(), tx, pgx.RowTo[string], `EXPLAIN EXECUTE `+name+`('clusters', '{}')`)
+			assert.Regexp(t, `resources_name .*\n *Index Cond: .*name = `, strings.Join(plan, "\n"), name)
 			return err
 		}))
 	}

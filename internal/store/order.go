@@ -58,7 +58,11 @@ func (q *query) onPage(t *resource.Type, page Page) {
 
 // afterCreateTime keeps the objects that come after the key of a page that is ordered by create time.
 func (q *query) afterCreateTime(page Page) error {
-	if !page.Order.ByCreateTime || page.After == "" {
+	if !page.Order.ByCreateTime {
+		return nil
+	}
+	// Only a query with this condition can use resources_by_age.
+	if q.conditions = append(q.conditions, `create_time > '-infinity'`); page.After == "" {
 		return nil
 	}
 	digits, name, _ := strings.Cut(page.After, " ")

@@ -10,11 +10,6 @@ import (
 
 // This file has the queries for the types that live at the root or in a project.
 
-// Covering returns the resources that cover a project: the root's and its own, by name.
-func (t Table[M]) Covering(ctx context.Context, from Reader, project resource.Name) ([]M, error) {
-	return readAll(ctx, from, t.scan, t.selectAll()+` WHERE project IS NULL OR project = $1 ORDER BY name`, project)
-}
-
 // CountSiblings returns how many others live in the parent of name. Until the transaction
 // ends, another that counts them there waits, so the count can be relied on for a limit.
 func (t Table[M]) CountSiblings(ctx context.Context, tx *Tx, name resource.Name) (int, error) {

@@ -55,7 +55,8 @@ func Open(ctx context.Context, url string, logger *slog.Logger) (*Store, error) 
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
-	s.lookups, s.inserts, s.updates = newGrouper(s.runLookups), newGrouper(s.runInserts), newGrouper(s.runUpdates)
+	s.lookups, s.inserts = newGrouper(1, s.runLookups), newGrouper(1, s.runInserts)
+	s.updates = newGrouper(2, s.runUpdates) // One group's members can work while the other waits for Postgres.
 	return s, nil
 }
 

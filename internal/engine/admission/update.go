@@ -21,6 +21,7 @@ func (a *Admitter) Update(ctx context.Context, req txn.Request, name resource.Na
 	if req.AllowMissing {
 		provider = providerOf(body)
 	}
+	req.Grouped = !req.AllowMissing
 	return txn.RetryUpsert(req, func() (*longrunningpb.Operation, error) {
 		return a.accept(ctx, req, name, provider, func(w *Write) error {
 			if o := w.ByName(name); o != nil {

@@ -32,6 +32,8 @@ type Request struct {
 	IDPrefix string
 	// AllowMissing makes an update an upsert, and lets a delete find nothing.
 	AllowMissing bool
+	// Grouped lets the write share a transaction with the caller's others. It may then run twice, as store.Store.WriteFamily says.
+	Grouped bool
 	// Rollout is the rollout that asks on the caller's behalf, if one does.
 	Rollout resource.Name
 	// Allow returns an error unless the caller has a permission on a resource with
@@ -66,13 +68,19 @@ func Once[M proto.Message](ctx context.Context, s *store.Store, req Request, loc
 	if response, repeat, err = StoredResponse[M](ctx, s, req); repeat || err != nil {
 		return response, repeat, err
 	}
-	err = s.Write(ctx, lock, func(tx *store.Tx) (err error) {
+	writeOnce := func(tx *store.Tx) (err error) {
 		tx.DryRun = req.ValidateOnly
 		if response, err = write(tx); err == nil && req.isIdempotent() {
 			tx.InsertRequest(req.Caller, req.ID, req.Digest, response)
 		}
 		return err
-	})
+	}
+	if req.Grouped && !req.ValidateOnly {
+		// A group waits for its slowest member, and a caller's input decides how slow that is. So callers do not mix.
+		err = s.WriteFamily(ctx, lock, req.Caller, store.WaitInFull, writeOnce)
+	} else {
+		err = s.Write(ctx, lock, writeOnce)
+	}
 	if err == nil {
 		return response, false, nil
 	}

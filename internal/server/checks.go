@@ -20,7 +20,7 @@ import (
 // checkInput refuses a request that holds what no field may, or breaks a rule in its proto.
 func checkInput(ctx context.Context, c *call, next step) error {
 	var check inputCheck
-	check.message("", c.request.ProtoReflect())
+	check.message(c.request.ProtoReflect())
 	// Fields and map entries are visited in no particular order.
 	slices.SortStableFunc(check.violations, func(a, b problem.Violation) int { return strings.Compare(a.Field, b.Field) })
 	if err := check.rules(c.request); err != nil {
@@ -35,55 +35,75 @@ func checkInput(ctx context.Context, c *call, next step) error {
 // inputCheck finds unknown fields and enum numbers, and text that Postgres cannot store.
 type inputCheck struct {
 	violations problem.Violations
+	// at leads to the value that is being checked. Nearly every value is right, so it becomes text only for one that is not.
+	at []pathStep
 }
 
-func (c *inputCheck) add(path rpc.Path, format string, args ...any) {
+// pathStep is a field and, in a list or map, the index or key.
+type pathStep struct {
+	field protoreflect.FieldDescriptor
+	index int
+	key   string
+}
+
+func (c *inputCheck) add(format string, args ...any) {
+	var path rpc.Path
+	for _, step := range c.at {
+		switch path = path.Field(step.field.Name()); {
+		case step.field.IsMap():
+			path = path.Key(step.key)
+		case step.field.IsList():
+			path = path.Index(step.index)
+		}
+	}
 	c.violations.Add(path.String(), format, args...)
 }
 
-func (c *inputCheck) message(path rpc.Path, message protoreflect.Message) {
+func (c *inputCheck) message(message protoreflect.Message) {
 	for unknown := message.GetUnknown(); len(unknown) > 0; {
 		number, _, size := protowire.ConsumeField(unknown)
 		if size < 0 {
 			break
 		}
-		c.add(path, "%s has no field number %d of this type; the client may be newer than the server",
-			message.Descriptor().FullName(), number)
+		c.add("%s has no field number %d of this type; the client may be newer than the server", message.Descriptor().FullName(), number)
 		unknown = unknown[size:]
 	}
-	for field, value := range message.Range {
-		c.field(path.Field(field.Name()), field, value)
-	}
+	message.Range(c.field)
 }
 
-func (c *inputCheck) field(path rpc.Path, field protoreflect.FieldDescriptor, value protoreflect.Value) {
+func (c *inputCheck) field(field protoreflect.FieldDescriptor, value protoreflect.Value) (more bool) {
+	depth := len(c.at)
+	c.at = append(c.at, pathStep{field: field})
 	switch {
 	case field.IsMap():
 		for key, entry := range value.Map().Range {
-			at := path.Key(key.String())
+			c.at[depth].key = key.String()
 			if fault := textFault(key.String()); fault != "" {
-				c.add(at, "the key %s", fault)
+				c.add("the key %s", fault)
 			}
-			c.value(at, field.MapValue(), entry)
+			c.value(field.MapValue(), entry)
 		}
 	case field.IsList():
 		for i := range value.List().Len() {
-			c.value(path.Index(i), field, value.List().Get(i))
+			c.at[depth].index = i
+			c.value(field, value.List().Get(i))
 		}
 	default:
-		c.value(path, field, value)
+		c.value(field, value)
 	}
+	c.at = c.at[:depth]
+	return true
 }
 
-func (c *inputCheck) value(path rpc.Path, field protoreflect.FieldDescriptor, value protoreflect.Value) {
+func (c *inputCheck) value(field protoreflect.FieldDescriptor, value protoreflect.Value) {
 	switch {
 	case field.Message() != nil:
-		c.message(path, value.Message())
+		c.message(value.Message())
 	case field.Enum() != nil && field.Enum().Values().ByNumber(value.Enum()) == nil:
-		c.add(path, "%d is not one of %s", value.Enum(), rpc.EnumChoices(field.Enum()))
+		c.add("%d is not one of %s", value.Enum(), rpc.EnumChoices(field.Enum()))
 	case field.Kind() == protoreflect.StringKind:
 		if fault := textFault(value.String()); fault != "" {
-			c.add(path, "%s", fault)
+			c.add("%s", fault)
 		}
 	}
 }
@@ -110,7 +130,7 @@ func (c *inputCheck) rules(request proto.Message) error {
 	for _, each := range broken.Violations {
 		path := rpc.Path(protovalidate.FieldPathString(each.Proto.GetField()))
 		if !slices.ContainsFunc(earlier, func(v problem.Violation) bool { return v.Field == path.String() }) {
-			c.add(path, "%s%s", each.Proto.GetMessage(), badValue(each.FieldValue))
+			c.violations.Add(path.String(), "%s%s", each.Proto.GetMessage(), badValue(each.FieldValue))
 		}
 	}
 	return nil

@@ -48,7 +48,7 @@ func unmarshalWire(data []byte, request proto.Message) error {
 	var check inputCheck
 	check.wireMessage("", descriptor, data, 0)
 	if len(check.violations) == 0 {
-		check.add("", "is not a well-formed %s, or nests more than %d deep", descriptor.FullName(), rpc.MaxDepth)
+		check.add("is not a well-formed %s, or nests more than %d deep", descriptor.FullName(), rpc.MaxDepth)
 	}
 	return check.violations.Err()
 }
@@ -82,7 +82,7 @@ func (c *inputCheck) wireValue(path rpc.Path, field protoreflect.FieldDescriptor
 	case field.Message() != nil:
 		c.wireMessage(path, field.Message(), content, depth+1)
 	case field.Kind() == protoreflect.StringKind && !utf8.Valid(content):
-		c.add(path, "%s", textFault(string(content)))
+		c.violations.Add(path.String(), "%s", textFault(string(content)))
 	}
 }
 

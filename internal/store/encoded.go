@@ -69,6 +69,7 @@ func (s *Store) EncodedResources(ctx context.Context, t *resource.Type, page Pag
 		q.poolsWithin(page.Scopes)
 	} else {
 		q.within(page.Scopes, "name", "labels")
+		q.inKeyOrder = page.Filter == "" && page.Scopes == nil && !page.Order.ByCreateTime
 	}
 	fields = q.joinLabels(t, page, fields)
 	return list(ctx, s, q, fields, page, page.Order.sql(), scanEncoded(t))

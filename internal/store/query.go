@@ -34,7 +34,9 @@ type Page struct {
 type query struct {
 	sql string
 	// size is the SQL for a row's size in bytes, in terms of the columns that sql selects. Lists need it.
-	size       string
+	size string
+	// inKeyOrder says that walking an index in the list's order is the best plan, whatever the values are.
+	inKeyOrder bool
 	conditions []string
 	args       []any
 }
@@ -101,8 +103,15 @@ func list[T any](ctx context.Context, s *Store, q query, fields filter.Fields, p
 			WHERE total - (%[2]s) < %[4]s ORDER BY %[3]s`, sql, q.size, order, q.bind(page.MaxBytes))
 		scan = scanLastColumn(scan, &bytesRead)
 	}
-	// The best plan depends on the values, so none is cached.
-	rows, err = readAll(ctx, s, scan, sql, append([]any{pgx.QueryExecModeCacheDescribe}, q.args...)...)
+	if q.inKeyOrder {
+		var batch pgx.Batch
+		batch.Queue(`SELECT set_config('enable_sort', 'off', true), ` + byIndex)
+		batch.Queue(sql, q.args...).Query(into(&rows, scan))
+		err = explain(s.pool.SendBatch(ctx, &batch).Close())
+	} else {
+		// The best plan depends on the values, so none is cached.
+		rows, err = readAll(ctx, s, scan, sql, append([]any{pgx.QueryExecModeCacheDescribe}, q.args...)...)
+	}
 	return rows, len(rows) == page.Limit || page.MaxBytes > 0 && bytesRead >= page.MaxBytes, err
 }
 

@@ -83,8 +83,11 @@ func (e *encoder) message(l *layout, wire []byte, typeURL string) {
 	e.values = e.read(e.values, l, wire)
 	values := e.values[start:]
 	// The wire is in the order of numbers, and JSON in that of declaration.
-	if len(values) > 1 {
-		slices.SortStableFunc(values, func(a, b value) int { return a.index - b.index })
+	for i := 1; i < len(values); i++ {
+		if values[i-1].index > values[i].index {
+			slices.SortStableFunc(values, func(a, b value) int { return a.index - b.index })
+			break
+		}
 	}
 	for i, v := range values {
 		if i == 0 || values[i-1].field != v.field {

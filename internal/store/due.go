@@ -55,15 +55,10 @@ const selectDue = `
 // Due returns due operations: the oldest of each project on each provider, then the
 // second oldest, and so on. It claims none: a run does that, under the family's lock.
 func (s *Store) Due(ctx context.Context, capacity Capacity) ([]Due, error) {
-	var (
-		due   []Due
-		batch pgx.Batch
-	)
-	// A batch is one transaction. A bitmap scan would read and sort a whole backlog.
-	batch.Queue(`SELECT set_config('enable_bitmapscan', 'off', true), ` + byIndex)
-	// A nil list would be NULL, which nothing differs from.
-	batch.Queue(selectDue, capacity.Total, capacity.Each, append(capacity.Full, ""), append(capacity.Skipped, "")).Query(into(&due, pgx.RowToStructByPos[Due]))
-	err := explain(s.pool.SendBatch(ctx, &batch).Close())
+	var due []Due
+	// A bitmap scan would read and sort a whole backlog. A nil list would be NULL, which nothing differs from.
+	err := s.readByIndex(ctx, []string{"bitmapscan"}, into(&due, pgx.RowToStructByPos[Due]),
+		selectDue, capacity.Total, capacity.Each, append(capacity.Full, ""), append(capacity.Skipped, ""))
 	for i := range due {
 		due[i].Root = due[i].Root.Root()
 	}

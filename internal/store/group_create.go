@@ -46,7 +46,8 @@ func (s *Store) runLookups(l lane, group []*lookup) {
 		shared Family
 		found  []*string
 	)
-	err := explain(shared.scanContext(s.pool.QueryRow(ctx, selectLookups, l.key, string(l.project), types, names), &found))
+	scan := func(row pgx.CollectableRow) (any, error) { return nil, shared.scanContext(row, &found) }
+	err := s.readByIndex(ctx, nil, into(new([]any), scan), selectLookups, l.key, string(l.project), types, names)
 	for i, member := range group {
 		if err == nil && found[i] == nil {
 			member.family = new(shared)

@@ -25,13 +25,23 @@ type update struct {
 	committed chan error
 }
 
-// WriteFamily is Write for an fn that locks the family of root. It shares a transaction with other calls
-// in the project that have the same key. If the family is already locked, if fn reads anything else, or if
+// WriteFamily is Write for a worker's fn that locks the family of root. It shares a transaction with other such
+// calls for the project and provider. If the family is already locked, if fn reads anything else, or if
 // the group is rolled back, then fn runs in a transaction of its own. So it may be called twice.
-func (s *Store) WriteFamily(ctx context.Context, root resource.Name, key string, wait LockWait, fn func(*Tx) error) error {
+func (s *Store) WriteFamily(ctx context.Context, root, provider resource.Name, wait LockWait, fn func(*Tx) error) error {
+	return s.writeInGroup(ctx, s.workerUpdates, string(provider), root, wait, fn)
+}
+
+// WriteFamilyFor is WriteFamily for a caller's request. A group waits for its slowest member,
+// and a caller's input decides how slow that is, so callers share with nobody else.
+func (s *Store) WriteFamilyFor(ctx context.Context, root resource.Name, caller string, fn func(*Tx) error) error {
+	return s.writeInGroup(ctx, s.callerUpdates, caller, root, WaitInFull, fn)
+}
+
+func (s *Store) writeInGroup(ctx context.Context, groups *grouper[*update], key string, root resource.Name, wait LockWait, fn func(*Tx) error) error {
 	if resource.Clusters.Contains(root) {
 		u := &update{ctx, root, make(chan *Family, 1), make(chan []*pgx.QueuedQuery, 1), make(chan error, 1)}
-		s.updates.join(lane{root.Project(), key}, u)
+		groups.join(lane{root.Project(), key}, u)
 		tx := &Tx{preloaded: <-u.family}
 		if err := u.run(tx, fn); !errors.Is(err, errGroupFailed) {
 			return s.finish(ctx, root, tx, err)

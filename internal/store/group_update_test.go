@@ -30,9 +30,9 @@ type member struct {
 
 // inOneGroup starts the members, and returns once they are all in one group. wait returns when they have ended.
 func inOneGroup(t *testing.T, s *Store, members ...*member) (wait func()) {
-	s.updates.mu.Lock()
-	s.updates.running[demoLane] += s.updates.width // The lane looks busy.
-	s.updates.mu.Unlock()
+	s.workerUpdates.mu.Lock()
+	s.workerUpdates.running[demoLane]++ // The lane looks busy.
+	s.workerUpdates.mu.Unlock()
 	var running sync.WaitGroup
 	for _, m := range members {
 		root := resource.Clusters.Name(demoLane.project, m.id)
@@ -42,7 +42,7 @@ func inOneGroup(t *testing.T, s *Store, members ...*member) (wait func()) {
 					m.err = errors.New("panic")
 				}
 			}()
-			m.err = s.WriteFamily(t.Context(), root, demoLane.key, WaitInFull, func(tx *Tx) error {
+			m.err = s.WriteFamily(t.Context(), root, "providers/gcp", WaitInFull, func(tx *Tx) error {
 				m.calls++
 				f, err := tx.Lock(t.Context(), root, "")
 				if err != nil {
@@ -57,13 +57,11 @@ func inOneGroup(t *testing.T, s *Store, members ...*member) (wait func()) {
 		})
 	}
 	require.Eventually(t, func() bool {
-		s.updates.mu.Lock()
-		defer s.updates.mu.Unlock()
-		return len(s.updates.waiting[demoLane]) == len(members)
+		s.workerUpdates.mu.Lock()
+		defer s.workerUpdates.mu.Unlock()
+		return len(s.workerUpdates.waiting[demoLane]) == len(members)
 	}, time.Minute, time.Millisecond)
-	for range s.updates.width {
-		s.updates.drain(demoLane)
-	}
+	s.workerUpdates.drain(demoLane)
 	return running.Wait
 }
 
@@ -115,7 +113,7 @@ func TestGroupsOfUpdates(t *testing.T) {
 	t.Run("a member whose caller has gone commits nothing", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		err := s.WriteFamily(ctx, clusters[0].Name, demoLane.key, WaitInFull, func(tx *Tx) error {
+		err := s.WriteFamilyFor(ctx, clusters[0].Name, "user:a", func(tx *Tx) error {
 			tx.exec(nil, `UPDATE resources SET generation = 99`)
 			cancel()
 			return nil
@@ -140,7 +138,7 @@ func TestGroupsOfUpdates(t *testing.T) {
 		_, err = holder.Exec(t.Context(), `SELECT FROM resources WHERE uid = $1 FOR UPDATE`, uuid.MustParse(clusters[0].UID))
 		require.NoError(t, err)
 		var timeout string
-		err = s.WriteFamily(t.Context(), clusters[0].Name, demoLane.key, WaitBriefly, func(tx *Tx) error {
+		err = s.WriteFamily(t.Context(), clusters[0].Name, "providers/gcp", WaitBriefly, func(tx *Tx) error {
 			timeout, _ = readValue[string](t.Context(), tx, `SHOW lock_timeout`)
 			_, err := tx.Lock(t.Context(), clusters[0].Name, "")
 			return err

@@ -104,10 +104,7 @@ func list[T any](ctx context.Context, s *Store, q query, fields filter.Fields, p
 		scan = scanLastColumn(scan, &bytesRead)
 	}
 	if q.inKeyOrder {
-		var batch pgx.Batch
-		batch.Queue(`SELECT set_config('enable_sort', 'off', true), ` + byIndex)
-		batch.Queue(sql, q.args...).Query(into(&rows, scan))
-		err = explain(s.pool.SendBatch(ctx, &batch).Close())
+		err = s.readByIndex(ctx, []string{"sort"}, into(&rows, scan), sql, q.args...)
 	} else {
 		// The best plan depends on the values, so none is cached.
 		rows, err = readAll(ctx, s, scan, sql, append([]any{pgx.QueryExecModeCacheDescribe}, q.args...)...)

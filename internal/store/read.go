@@ -19,6 +19,19 @@ func (s *Store) read(ctx context.Context, scan func(pgx.Rows) error, sql string,
 	return explain(scan(rows))
 }
 
+// readByIndex is read with the settings in byIndex, and with the named kinds of plan turned off too.
+func (s *Store) readByIndex(ctx context.Context, disabled []string, scan func(pgx.Rows) error, sql string, args ...any) error {
+	settings := `SELECT ` + byIndex
+	for _, kind := range disabled {
+		settings += `, set_config('enable_` + kind + `', 'off', true)`
+	}
+	// A batch is one transaction, so the settings end with it.
+	var batch pgx.Batch
+	batch.Queue(settings)
+	batch.Queue(sql, args...).Query(scan)
+	return explain(s.pool.SendBatch(ctx, &batch).Close())
+}
+
 // into returns a scan that collects all rows.
 func into[T any](found *[]T, scan pgx.RowToFunc[T]) func(pgx.Rows) error {
 	return func(rows pgx.Rows) (err error) {

@@ -23,14 +23,15 @@ const (
 
 // Store is a pool of connections to one database.
 type Store struct {
-	pool         *pgxpool.Pool
-	writers      *writers
-	lookups      *grouper[*lookup]
-	inserts      *grouper[*insert]
-	updates      *grouper[*update]
-	logger       *slog.Logger
-	watchdog     *watchdog
-	stopWatching func()
+	pool          *pgxpool.Pool
+	writers       *writers
+	lookups       *grouper[*lookup]
+	inserts       *grouper[*insert]
+	workerUpdates *grouper[*update]
+	callerUpdates *grouper[*update]
+	logger        *slog.Logger
+	watchdog      *watchdog
+	stopWatching  func()
 }
 
 // Open prepares connections to the database at url, and makes none yet.
@@ -55,8 +56,8 @@ func Open(ctx context.Context, url string, logger *slog.Logger) (*Store, error) 
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
-	s.lookups, s.inserts = newGrouper(1, s.runLookups), newGrouper(1, s.runInserts)
-	s.updates = newGrouper(2, s.runUpdates) // One group's members can work while the other waits for Postgres.
+	s.lookups, s.inserts, s.workerUpdates = newGrouper(1, s.runLookups), newGrouper(1, s.runInserts), newGrouper(1, s.runUpdates)
+	s.callerUpdates = newGrouper(2, s.runUpdates) // One group's checks can run while the other waits for Postgres.
 	return s, nil
 }
 

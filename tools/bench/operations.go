@@ -59,7 +59,7 @@ func measureOperations(ctx context.Context, n int, replicas ...*gateway) (costs 
 		if _, err := drive(ctx, n, phase.call); err != nil {
 			return nil, err
 		}
-		if err := replicas[0].awaitIdle(ctx, 100*time.Millisecond); err != nil {
+		if err := replicas[0].awaitIdle(ctx, 250*time.Millisecond); err != nil {
 			return nil, err
 		}
 		rate := float64(n) / time.Since(began).Seconds()

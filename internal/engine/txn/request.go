@@ -76,8 +76,7 @@ func Once[M proto.Message](ctx context.Context, s *store.Store, req Request, loc
 		return err
 	}
 	if req.Grouped && !req.ValidateOnly {
-		// A group waits for its slowest member, and a caller's input decides how slow that is. So callers do not mix.
-		err = s.WriteFamily(ctx, lock, req.Caller, store.WaitInFull, writeOnce)
+		err = s.WriteFamilyFor(ctx, lock, req.Caller, writeOnce)
 	} else {
 		err = s.Write(ctx, lock, writeOnce)
 	}

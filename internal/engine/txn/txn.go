@@ -54,7 +54,7 @@ func (m *Manager) Update(ctx context.Context, root resource.Name, actor string, 
 
 // UpdateInGroup is Update for the workers, whose changes share transactions. change may be called twice, as store.Store.WriteFamily says.
 func (m *Manager) UpdateInGroup(ctx context.Context, root, provider resource.Name, wait store.LockWait, change func(*Txn) error) error {
-	return m.Store.WriteFamily(ctx, root, string(provider), wait, m.updating(ctx, root, SystemActor, change))
+	return m.Store.WriteFamily(ctx, root, provider, wait, m.updating(ctx, root, SystemActor, change))
 }
 
 func (m *Manager) updating(ctx context.Context, root resource.Name, actor string, change func(*Txn) error) func(*store.Tx) error {

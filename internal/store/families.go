@@ -26,6 +26,9 @@ var errNotPreloaded = errors.New("the transaction needs more than its family")
 
 // familyReader collects the rows of some clusters.
 type familyReader struct {
+	// maxBytes, unless zero, fails the read once its rows are larger than this together.
+	maxBytes, bytesRead int
+
 	roots, pools []*resource.Object
 	operations   []*resource.Operation
 	// contexts has a Family without objects for each provider and project.
@@ -39,10 +42,23 @@ func (r *familyReader) queue(batch *pgx.Batch, roots []resource.Name, locking st
 	for i, root := range roots {
 		names[i] = string(root)
 	}
-	batch.Queue(selectObject+isAmongRoots+locking, kind, names).Query(into(&r.roots, scanObject))
-	batch.Queue(selectObject+` WHERE cluster_uid = `+rootUIDs+` ORDER BY name`, kind, names).Query(into(&r.pools, scanObject))
-	batch.Queue(selectOperation+` WHERE root_uid = `+rootUIDs+` AND end_time IS NULL ORDER BY seq`, kind, names).Query(into(&r.operations, scanOperation))
+	batch.Queue(selectObject+isAmongRoots+locking, kind, names).Query(into(&r.roots, counted(r, scanObject)))
+	batch.Queue(selectObject+` WHERE cluster_uid = `+rootUIDs+` ORDER BY name`, kind, names).Query(into(&r.pools, counted(r, scanObject)))
+	batch.Queue(selectOperation+` WHERE root_uid = `+rootUIDs+` AND end_time IS NULL ORDER BY seq`, kind, names).Query(into(&r.operations, counted(r, scanOperation)))
 	batch.Queue(selectContexts, kind, names).Query(r.scanContexts)
+}
+
+// counted is scan, but it decodes no row past the reader's maxBytes.
+func counted[T any](r *familyReader, scan pgx.RowToFunc[T]) pgx.RowToFunc[T] {
+	return func(row pgx.CollectableRow) (none T, err error) {
+		for _, value := range row.RawValues() {
+			r.bytesRead += len(value)
+		}
+		if r.maxBytes > 0 && r.bytesRead > r.maxBytes {
+			return none, errors.New("the families are too large to read together")
+		}
+		return scan(row)
+	}
 }
 
 func (r *familyReader) scanContexts(rows pgx.Rows) error {

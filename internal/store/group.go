@@ -80,14 +80,16 @@ func groupContext(first context.Context) (context.Context, context.CancelFunc) {
 }
 
 // inGroupTurn calls write with a connection, which counts against the project's share.
-func (s *Store) inGroupTurn(ctx context.Context, l lane, write func(*pgxpool.Conn) error) error {
-	return s.writers.inTurnFor(ctx, resource.Root, l.project, func() error {
+func (s *Store) inGroupTurn(first context.Context, l lane, write func(context.Context, *pgxpool.Conn) error) error {
+	return s.writers.inTurnFor(context.WithoutCancel(first), resource.Root, l.project, func() error {
+		ctx, cancel := groupContext(first)
+		defer cancel()
 		conn, err := s.pool.Acquire(ctx)
 		if err != nil {
 			return explain(err)
 		}
 		defer release(ctx, conn)
-		return write(conn)
+		return write(ctx, conn)
 	})
 }
 

@@ -46,8 +46,11 @@ func (s *Store) runLookups(l lane, group []*lookup) {
 		shared Family
 		found  []*string
 	)
-	scan := func(row pgx.CollectableRow) (any, error) { return nil, shared.scanContext(row, &found) }
-	err := s.readByIndex(ctx, nil, into(new([]any), scan), selectLookups, l.key, string(l.project), types, names)
+	scan := func(rows pgx.Rows) error {
+		_, err := pgx.CollectOneRow(rows, func(row pgx.CollectableRow) (any, error) { return nil, shared.scanContext(row, &found) })
+		return err
+	}
+	err := s.readByIndex(ctx, nil, scan, selectLookups, l.key, string(l.project), types, names)
 	for i, member := range group {
 		if err == nil && found[i] == nil {
 			member.family = new(shared)
@@ -74,8 +77,6 @@ func (s *Store) runInserts(l lane, group []*insert) {
 	if group = slices.DeleteFunc(group, func(member *insert) bool { return member.ctx.Err() != nil }); len(group) == 0 {
 		return
 	}
-	ctx, cancel := groupContext(group[0].ctx)
-	defer cancel()
 	batch := beginGroup()
 	for _, member := range group {
 		for _, write := range member.writes {
@@ -83,7 +84,7 @@ func (s *Store) runInserts(l lane, group []*insert) {
 			batch.QueuedQueries = append(batch.QueuedQueries, new(*write))
 		}
 	}
-	err := s.inGroupTurn(ctx, l, func(conn *pgxpool.Conn) error { return commitGroup(ctx, conn, batch) })
+	err := s.inGroupTurn(group[0].ctx, l, func(ctx context.Context, conn *pgxpool.Conn) error { return commitGroup(ctx, conn, batch) })
 	for _, member := range group {
 		member.done <- err
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -14,6 +16,14 @@ import (
 
 // Changes to different clusters can share a transaction: their group locks and reads the
 // families together, lets each caller change its own, and commits all their writes.
+
+// Past either limit a group is rolled back, and its members run alone.
+const (
+	// maxGroupBytes keeps a group's families together smaller than the largest that one connection can load.
+	maxGroupBytes = 4 << 20
+	// maxMemberWait is well below the time after which Postgres ends an idle transaction.
+	maxMemberWait = 2 * time.Second
+)
 
 // update is one caller's part in a group. Each channel is used once, in this order.
 type update struct {
@@ -42,20 +52,27 @@ func (s *Store) writeInGroup(ctx context.Context, groups *grouper[*update], key 
 	if resource.Clusters.Contains(root) {
 		u := &update{ctx, root, make(chan *Family, 1), make(chan []*pgx.QueuedQuery, 1), make(chan error, 1)}
 		groups.join(lane{root.Project(), key}, u)
-		tx := &Tx{preloaded: <-u.family}
-		if err := u.run(tx, fn); !errors.Is(err, errGroupFailed) {
+		tx := &Tx{}
+		if err := u.run(tx, s.writers.maxWait, fn); !errors.Is(err, errGroupFailed) {
 			return s.finish(ctx, root, tx, err)
 		}
 	}
 	return s.write(ctx, root, wait, fn)
 }
 
-// run calls fn, hands its writes to the group, and waits for the commit.
-func (u *update) run(tx *Tx, fn func(*Tx) error) error {
+// run waits for its family, calls fn, hands its writes to the group, and waits for the commit.
+func (u *update) run(tx *Tx, maxWait time.Duration, fn func(*Tx) error) error {
+	defer close(u.writes) // The group goes on without these writes, even after a panic.
+	select {
+	case tx.preloaded = <-u.family:
+	case <-u.ctx.Done():
+		return u.ctx.Err()
+	case <-time.After(maxWait):
+		return errContended()
+	}
 	if tx.preloaded == nil {
 		return errGroupFailed
 	}
-	defer close(u.writes) // The group goes on without these writes, even after a panic.
 	switch err := fn(tx); {
 	case u.ctx.Err() != nil: // As in a transaction of its own, a caller who has gone commits nothing.
 		return u.ctx.Err()
@@ -70,9 +87,10 @@ func (u *update) run(tx *Tx, fn func(*Tx) error) error {
 }
 
 func (s *Store) runUpdates(l lane, group []*update) {
-	ctx, cancel := groupContext(group[0].ctx)
-	defer cancel()
-	err := s.inGroupTurn(ctx, l, func(conn *pgxpool.Conn) error { return updateGroup(ctx, conn, group) })
+	if group = slices.DeleteFunc(group, func(u *update) bool { return u.ctx.Err() != nil }); len(group) == 0 {
+		return
+	}
+	err := s.inGroupTurn(group[0].ctx, l, func(ctx context.Context, conn *pgxpool.Conn) error { return updateGroup(ctx, conn, group) })
 	for _, u := range group {
 		close(u.family)
 		u.committed <- err
@@ -91,7 +109,7 @@ func updateGroup(ctx context.Context, conn *pgxpool.Conn, group []*update) (err 
 	for i, u := range group {
 		roots[i] = u.root
 	}
-	reader, reads := familyReader{}, beginGroup()
+	reader, reads := familyReader{maxBytes: maxGroupBytes}, beginGroup()
 	reader.queue(reads, roots, ` FOR UPDATE SKIP LOCKED`)
 	if err := conn.SendBatch(ctx, reads).Close(); err != nil {
 		return err
@@ -106,8 +124,14 @@ func updateGroup(ctx context.Context, conn *pgxpool.Conn, group []*update) (err 
 		delete(families, u.root) // A second change of one family must see the first.
 	}
 	var writes pgx.Batch
+	tooLate := time.After(maxMemberWait)
 	for _, u := range members {
-		writes.QueuedQueries = append(writes.QueuedQueries, <-u.writes...)
+		select {
+		case queries := <-u.writes:
+			writes.QueuedQueries = append(writes.QueuedQueries, queries...)
+		case <-tooLate:
+			return errGroupFailed
+		}
 	}
 	if writes.Len() == 0 {
 		return nil

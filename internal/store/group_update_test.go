@@ -3,7 +3,10 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -11,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/fleetgate/fleetgate/api/fleetgate/v1"
 	"github.com/fleetgate/fleetgate/internal/record"
@@ -121,6 +125,19 @@ func TestGroupsOfUpdates(t *testing.T) {
 		require.ErrorIs(t, err, context.Canceled)
 		assert.NotContains(t, column(`SELECT generation::text`), "99")
 	})
+	t.Run("a slow member holds up no other", func(t *testing.T) {
+		release := make(chan struct{})
+		slow := &member{id: "a", then: func(*Tx) error { <-release; return nil }}
+		other := &member{id: "b"}
+		_, err := s.pool.Exec(t.Context(), `UPDATE resources SET generation = 0`)
+		require.NoError(t, err)
+		wait := inOneGroup(t, s, slow, other)
+		require.Eventually(t, func() bool { return slices.Contains(column(`SELECT right(name, 1) || generation`), "b1") }, time.Minute, time.Millisecond)
+		close(release)
+		wait()
+		require.NoError(t, errors.Join(slow.err, other.err))
+		assert.Equal(t, []string{"a1", "b1"}, column(`SELECT right(name, 1) || generation`))
+	})
 	t.Run("a locked family holds up no other", func(t *testing.T) {
 		holder, err := s.pool.Begin(t.Context())
 		require.NoError(t, err)
@@ -147,6 +164,46 @@ func TestGroupsOfUpdates(t *testing.T) {
 		assert.Equal(t, "100ms", timeout)
 		require.NoError(t, holder.Rollback(t.Context()))
 	})
+}
+
+func TestLargeFamiliesDoNotShareAGroup(t *testing.T) {
+	t.Parallel()
+	s, _ := fleet(t)
+	// Each would fit in a group by itself.
+	fields, err := proto.Marshal(&v1.Cluster{Description: new(strings.Repeat("a", maxGroupBytes*2/3))})
+	require.NoError(t, err)
+	_, err = s.pool.Exec(t.Context(), `UPDATE resources SET fields = $1 WHERE type = 'clusters'`, fields)
+	require.NoError(t, err)
+
+	var grouped atomic.Int32
+	count := func(tx *Tx) error {
+		if tx.preloaded != nil {
+			grouped.Add(1)
+		}
+		return nil
+	}
+	a, b := &member{id: "a", then: count}, &member{id: "b", then: count}
+	inOneGroup(t, s, a, b)()
+	require.NoError(t, errors.Join(a.err, b.err))
+	assert.Zero(t, grouped.Load())
+	inOneGroup(t, s, a)()
+	assert.EqualValues(t, 1, grouped.Load())
+}
+
+func TestAMemberStopsWaitingForItsGroup(t *testing.T) {
+	t.Parallel()
+	s, clusters := fleet(t)
+	s.workerUpdates.running[demoLane]++ // The lane stays busy.
+	write := func(ctx context.Context) error {
+		return s.WriteFamily(ctx, clusters[0].Name, "providers/gcp", WaitInFull, func(*Tx) error { return errors.New("it ran") })
+	}
+
+	gone, cancel := context.WithCancel(t.Context())
+	cancel()
+	require.ErrorIs(t, write(gone), context.Canceled)
+
+	s.writers.maxWait = time.Millisecond
+	require.EqualError(t, write(t.Context()), errContended().Error())
 }
 
 func TestReadFamiliesAgreesWithLock(t *testing.T) {

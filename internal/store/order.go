@@ -62,7 +62,8 @@ func (q *query) afterCreateTime(page Page) error {
 		return nil
 	}
 	// Only a query with this condition can use resources_by_age.
-	if q.conditions = append(q.conditions, `create_time > '-infinity'`); page.After == "" {
+	q.conditions = append(q.conditions, `create_time > '-infinity'`)
+	if page.After == "" {
 		return nil
 	}
 	digits, name, _ := strings.Cut(page.After, " ")

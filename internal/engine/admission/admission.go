@@ -48,6 +48,7 @@ type Write struct {
 }
 
 // Check refuses a write by returning an error. It may read in the write's transaction.
+// It may run twice for one write, so its only effects must be in that transaction.
 type Check func(context.Context, *Write) error
 
 // Review runs the checks on a change that a worker makes to a spec.

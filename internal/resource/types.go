@@ -34,6 +34,18 @@ type Doc interface {
 	GetUpstreamId() string
 }
 
+// AsCluster returns nil, whose getters work, unless doc is a cluster.
+func AsCluster(doc Doc) *v1.Cluster {
+	cluster, _ := doc.(*v1.Cluster)
+	return cluster
+}
+
+// AsPool returns nil, whose getters work, unless doc is a pool.
+func AsPool(doc Doc) *v1.NodePool {
+	pool, _ := doc.(*v1.NodePool)
+	return pool
+}
+
 // Type is a Collection whose members are on a platform. Operations act on them.
 type Type struct {
 	*Collection

@@ -66,14 +66,3 @@ func (Driver) Kinds() []*platform.KindInfo { return []*platform.KindInfo{cluster
 func (Driver) Connect(_ context.Context, account platform.Account) (platform.Client, error) {
 	return newClient(account)
 }
-
-// asCluster and asPool return nil, whose getters work, for a nil Doc.
-func asCluster(doc resource.Doc) *v1.Cluster {
-	cluster, _ := doc.(*v1.Cluster)
-	return cluster
-}
-
-func asPool(doc resource.Doc) *v1.NodePool {
-	pool, _ := doc.(*v1.NodePool)
-	return pool
-}

@@ -12,7 +12,7 @@ const maxDNSPrefix = 54
 
 // newCluster returns the body that creates a cluster with its initial pools.
 func (c *client) newCluster(change *platform.Change) (object, error) {
-	cluster := asCluster(change.Spec)
+	cluster := resource.AsCluster(change.Spec)
 	body, err := toBody(resource.Cluster, cluster.GetAks())
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (c *client) newCluster(change *platform.Change) (object, error) {
 			system = append(system, profile)
 		} else {
 			// In a cluster's create, AKS may take a pool without a mode for a System pool.
-			profile["mode"] = cmp.Or(asPool(pool.Spec).GetAks().GetMode(), "User")
+			profile["mode"] = cmp.Or(resource.AsPool(pool.Spec).GetAks().GetMode(), "User")
 			user = append(user, profile)
 		}
 	}
@@ -53,7 +53,7 @@ func (c *client) newCluster(change *platform.Change) (object, error) {
 
 // newPool returns the body that creates a pool.
 func newPool(change *platform.Change) (object, error) {
-	pool := asPool(change.Spec)
+	pool := resource.AsPool(change.Spec)
 	body, err := toBody(resource.NodePool, pool.GetAks())
 	if err != nil {
 		return nil, err

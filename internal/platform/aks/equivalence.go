@@ -80,8 +80,8 @@ func isDisabledAddon(path fieldpath.Path, spec, observed resource.Doc) bool {
 	if len(path) != 2 || !path.In(addons) || !path.Last().Keyed {
 		return false
 	}
-	key, have := path.Last().Key, asCluster(observed).GetAks().GetAddonProfiles()
-	return !asCluster(spec).GetAks().GetAddonProfiles()[key].GetEnabled() && !have[keyLike(have, key)].GetEnabled()
+	key, have := path.Last().Key, resource.AsCluster(observed).GetAks().GetAddonProfiles()
+	return !resource.AsCluster(spec).GetAks().GetAddonProfiles()[key].GetEnabled() && !have[keyLike(have, key)].GetEnabled()
 }
 
 // matchesUnderOtherKey reports whether AKS has the wanted map entry, with its key in another letter case.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
 // aksServerID is the Entra ID application that every AKS API server takes tokens for.
@@ -17,7 +18,7 @@ const aksServerID = "6dae42f8-4368-4678-94ff-3960e28e3630"
 
 // Kubeconfig implements platform.KubeconfigGenerator. A cluster's CA is only in the kubeconfigs that AKS hands out.
 func (c *client) Kubeconfig(ctx context.Context, ref platform.Ref, cluster *platform.Observation, admin bool) (*platform.Kubeconfig, error) {
-	switch spec := asCluster(cluster.Spec).GetAks(); {
+	switch spec := resource.AsCluster(cluster.Spec).GetAks(); {
 	case admin && spec.GetDisableLocalAccounts():
 		return nil, problem.New(problem.NotSupported, "the cluster has disableLocalAccounts, and so no administrator's key; leave admin unset, and sign in as yourself")
 	case admin:

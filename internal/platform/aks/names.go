@@ -37,7 +37,7 @@ var (
 )
 
 func poolIDsFor(pool resource.Doc) resource.IDRule {
-	if strings.EqualFold(asPool(pool).GetAks().GetOsType(), "Windows") {
+	if strings.EqualFold(resource.AsPool(pool).GetAks().GetOsType(), "Windows") {
 		return windowsPoolIDs
 	}
 	return poolIDs

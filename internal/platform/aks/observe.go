@@ -129,7 +129,7 @@ func hasFailed(state string) bool {
 }
 
 func provisioningState(doc resource.Doc) string {
-	return cmp.Or(asCluster(doc).GetAks().GetProvisioningState(), asPool(doc).GetAks().GetProvisioningState())
+	return cmp.Or(resource.AsCluster(doc).GetAks().GetProvisioningState(), resource.AsPool(doc).GetAks().GetProvisioningState())
 }
 
 func isStopped(power *aksv1.PowerState) bool { return strings.EqualFold(power.GetCode(), "Stopped") }

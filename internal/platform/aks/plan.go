@@ -74,7 +74,7 @@ func checkRunning(change *platform.Change) error {
 	if cluster == nil {
 		return nil
 	}
-	if spec := asCluster(cluster.Spec).GetAks(); isStopped(spec.GetPowerState()) && spec.GetProvisioningState() != "Starting" {
+	if spec := resource.AsCluster(cluster.Spec).GetAks(); isStopped(spec.GetPowerState()) && spec.GetProvisioningState() != "Starting" {
 		return problem.New(problem.WrongState,
 			"the cluster %s is stopped, and AKS changes nothing in it; start it with `az aks start`, and reconcile it with REFRESH", problem.Quote(ref.ID))
 	}
@@ -97,7 +97,7 @@ func planUpdate(change *platform.Change) ([]platform.Step, error) {
 		step.Fields, step.Impact = append(step.Fields, path), max(step.Impact, impact)
 	}
 	before, after := change.Observed.Spec, change.Result(change.Fields)
-	settings.Description, size.Description = "update "+describeFields(settings.Fields), describeSize(change, asPool(after))
+	settings.Description, size.Description = "update "+describeFields(settings.Fields), describeSize(change, resource.AsPool(after))
 	version.Description = "upgrade the control plane to " + resource.VersionOf(after)
 	if change.Ref.Type == resource.NodePool {
 		version.Description = "upgrade the nodes to " + resource.VersionOf(after)
@@ -107,7 +107,7 @@ func planUpdate(change *platform.Change) ([]platform.Step, error) {
 	case len(version.Fields) > 0 && upgradesItself(before) && upgradesItself(after):
 		return nil, problem.New(problem.WrongState,
 			"AKS does not upgrade a control plane alone while it follows an upgrade channel; leave the upgrade to the channel, or set aks.auto_upgrade_profile.upgrade_channel to none")
-	case len(change.FieldsIn(resource.FieldNodeCount)) > 0 && asPool(after).GetAutoscaling() != nil:
+	case len(change.FieldsIn(resource.FieldNodeCount)) > 0 && resource.AsPool(after).GetAutoscaling() != nil:
 		return nil, problem.New(problem.WrongState,
 			"AKS autoscales the node pool %s; change its limits, or name autoscaling in the update mask to turn that off", problem.Quote(change.Ref.ID))
 	case len(size.Fields)+len(version.Fields) > 0 && isStoppedPool(before) && isStoppedPool(after):
@@ -136,11 +136,13 @@ func hasFailedWork(change *platform.Change) bool {
 	return hasFailed(provisioningState(change.Observed.Spec))
 }
 
-func isStoppedPool(pool resource.Doc) bool { return isStopped(asPool(pool).GetAks().GetPowerState()) }
+func isStoppedPool(pool resource.Doc) bool {
+	return isStopped(resource.AsPool(pool).GetAks().GetPowerState())
+}
 
 // upgradesItself reports whether a cluster follows a channel of Kubernetes releases.
 func upgradesItself(cluster resource.Doc) bool {
-	channel := asCluster(cluster).GetAks().GetAutoUpgradeProfile().GetUpgradeChannel()
+	channel := resource.AsCluster(cluster).GetAks().GetAutoUpgradeProfile().GetUpgradeChannel()
 	return slices.Contains([]string{"patch", "rapid", "stable"}, strings.ToLower(channel))
 }
 

@@ -22,13 +22,13 @@ const (
 var sizeFields = []string{resource.FieldNodeCount, resource.FieldAutoscaling, machinesProfile}
 
 func isSizedByMachines(pool resource.Doc) bool {
-	spec := asPool(pool).GetAks()
+	spec := resource.AsPool(pool).GetAks()
 	return strings.EqualFold(spec.GetType(), "VirtualMachines") || len(spec.GetVirtualMachinesProfile().GetScale().GetManual()) > 0
 }
 
 // countMachines returns how many nodes a pool's machinesProfile asks for.
 func countMachines(pool resource.Doc, _ int) (total int) {
-	for _, machines := range asPool(pool).GetAks().GetVirtualMachinesProfile().GetScale().GetManual() {
+	for _, machines := range resource.AsPool(pool).GetAks().GetVirtualMachinesProfile().GetScale().GetManual() {
 		total += max(0, int(machines.GetCount()))
 	}
 	return total
@@ -56,7 +56,7 @@ func countNodes(pools []platform.Listed) *int32 {
 	}
 	var total int32
 	for _, listed := range pools {
-		pool := asPool(listed.Spec)
+		pool := resource.AsPool(listed.Spec)
 		if pool.NodeCount == nil && !isStopped(pool.GetAks().GetPowerState()) {
 			return nil
 		}
@@ -83,7 +83,7 @@ func setInitialSize(properties object, pool *v1.NodePool) {
 
 // resize puts a pool's new size in the properties that were read. While autoscaling is on, the count stays the autoscaler's.
 func resize(properties object, change *platform.Change, step platform.Step) {
-	after := asPool(change.Result(step.Fields))
+	after := resource.AsPool(change.Result(step.Fields))
 	if len(change.FieldsIn(resource.FieldAutoscaling)) > 0 {
 		setAutoscaling(properties, after)
 	}

@@ -68,7 +68,7 @@ func (c *client) prepare(change *platform.Change, step platform.Step) (r request
 
 // etagOf returns "" if Azure's answer had none, as is common.
 func etagOf(found *platform.Observation) string {
-	return cmp.Or(asCluster(found.Spec).GetAks().GetEtag(), asPool(found.Spec).GetAks().GetEtag())
+	return cmp.Or(resource.AsCluster(found.Spec).GetAks().GetEtag(), resource.AsPool(found.Spec).GetAks().GetEtag())
 }
 
 // checkIdle spares a PUT that AKS would refuse, since after twenty it takes only one a minute.

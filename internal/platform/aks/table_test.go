@@ -76,7 +76,7 @@ func throughSDK(t *testing.T, kind *platform.KindInfo, body object) resource.Doc
 	require.NoError(t, err)
 	seen := observe(body).Spec
 	if kind == poolKind {
-		asPool(seen).NodeCount = nil // It is worked out from the native fields.
+		resource.AsPool(seen).NodeCount = nil // It is worked out from the native fields.
 	}
 	return seen
 }

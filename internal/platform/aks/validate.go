@@ -13,7 +13,7 @@ import (
 )
 
 func validateCluster(v *problem.Violations, o, _ *resource.Object) {
-	spec := asCluster(o.Fields).GetAks()
+	spec := resource.AsCluster(o.Fields).GetAks()
 	checkTags(v, spec.GetTags())
 	proxy := spec.GetHttpProxyConfig()
 	for field, address := range map[string]string{"http_proxy": proxy.GetHttpProxy(), "https_proxy": proxy.GetHttpsProxy()} {
@@ -36,19 +36,19 @@ func checkTags(v *problem.Violations, given map[string]string) {
 }
 
 func isSystemMode(pool resource.Doc) bool {
-	return strings.EqualFold(asPool(pool).GetAks().GetMode(), "System")
+	return strings.EqualFold(resource.AsPool(pool).GetAks().GetMode(), "System")
 }
 
 // isSystem reports whether a pool is to be a System pool. An imported one's spec does not say.
 func isSystem(o *resource.Object) bool {
-	if asPool(o.Fields).GetAks().GetMode() != "" {
+	if resource.AsPool(o.Fields).GetAks().GetMode() != "" {
 		return isSystemMode(o.Fields)
 	}
 	return isSystemMode(o.Observed)
 }
 
 func validatePool(v *problem.Violations, o, _ *resource.Object) {
-	spec, observed := asPool(o.Fields).GetAks(), asPool(o.Observed).GetAks()
+	spec, observed := resource.AsPool(o.Fields).GetAks(), resource.AsPool(o.Observed).GetAks()
 	checkTags(v, spec.GetTags())
 	windows := strings.EqualFold(cmp.Or(spec.GetOsType(), observed.GetOsType()), "Windows")
 	if isSystem(o) && windows {
@@ -61,7 +61,7 @@ func validatePool(v *problem.Violations, o, _ *resource.Object) {
 }
 
 func checkSize(v *problem.Violations, o *resource.Object) {
-	pool := asPool(o.Fields)
+	pool := resource.AsPool(o.Fields)
 	counts := map[string]*int32{resource.FieldNodeCount: pool.NodeCount}
 	if limits := pool.GetAutoscaling(); limits != nil {
 		counts["autoscaling.min_node_count"], counts["autoscaling.max_node_count"] = limits.MinNodeCount, limits.MaxNodeCount

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/platform"
 	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
 // planCreateCluster makes the cluster, and then its access entries and add-ons, which need it to run.
@@ -45,7 +46,7 @@ func planCreateCluster(change *platform.Change) (steps []platform.Step, _ error)
 func createCluster(change *platform.Change) write {
 	return func(ctx context.Context, s *session) (platform.Receipt, error) {
 		input := toSDK[eks.CreateClusterInput](clusterOf(change.Spec))
-		input.Name, input.Version, input.Tags = &change.Ref.ID, asCluster(change.Spec).Version, withMarker(input.Tags, change.Ref.Marker)
+		input.Name, input.Version, input.Tags = &change.Ref.ID, resource.AsCluster(change.Spec).Version, withMarker(input.Tags, change.Ref.Marker)
 		dropInactiveCompute(input.ComputeConfig)
 		_, err := s.api.CreateCluster(ctx, input)
 		return platform.Receipt{Handle: handleCreate}, err

@@ -90,17 +90,7 @@ func (Driver) Connect(_ context.Context, account platform.Account) (platform.Cli
 	return newClient(account)
 }
 
-// asCluster, clusterOf, asPool and nodegroupOf return nil, whose getters work, for a nil Doc.
-func asCluster(doc resource.Doc) *v1.Cluster {
-	cluster, _ := doc.(*v1.Cluster)
-	return cluster
-}
+// clusterOf and nodegroupOf return nil, whose getters work, for a nil Doc.
+func clusterOf(doc resource.Doc) *eksv1.Cluster { return resource.AsCluster(doc).GetEks() }
 
-func clusterOf(doc resource.Doc) *eksv1.Cluster { return asCluster(doc).GetEks() }
-
-func asPool(doc resource.Doc) *v1.NodePool {
-	pool, _ := doc.(*v1.NodePool)
-	return pool
-}
-
-func nodegroupOf(doc resource.Doc) *eksv1.Nodegroup { return asPool(doc).GetEks() }
+func nodegroupOf(doc resource.Doc) *eksv1.Nodegroup { return resource.AsPool(doc).GetEks() }

@@ -95,7 +95,7 @@ func ignoredInCluster(path fieldpath.Path, specDoc, observedDoc resource.Doc) bo
 }
 
 func ignoredInPool(path fieldpath.Path, specDoc, observedDoc resource.Doc) bool {
-	switch spec, observed := asPool(specDoc), asPool(observedDoc); {
+	switch spec, observed := resource.AsPool(specDoc), resource.AsPool(observedDoc); {
 	case path.In(fieldTags):
 		return isReservedTag(path.Last().Key)
 	case path.In(resource.FieldAutoscaling):

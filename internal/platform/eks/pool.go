@@ -26,13 +26,13 @@ func planCreatePool(change *platform.Change) ([]platform.Step, error) {
 
 // createPoolInput leaves out what EKS reports and refuses to be sent, which ACCEPT may have put in the spec.
 func createPoolInput(change *platform.Change) *eks.CreateNodegroupInput {
-	pool := asPool(change.Spec)
+	pool := resource.AsPool(change.Spec)
 	input := toSDK[eks.CreateNodegroupInput](pool.GetEks())
 	input.ClusterName, input.NodegroupName = &change.Ref.Cluster.ID, &change.Ref.ID
 	input.ScalingConfig, input.Tags = initialSize(pool), withMarker(input.Tags, change.Ref.Marker)
 
 	// A new node group gets its cluster's version. A launch template may have a custom image, which rules out naming it.
-	cluster := asCluster(change.Cluster.Spec)
+	cluster := resource.AsCluster(change.Cluster.Spec)
 	order := resource.CompareVersions(pool.GetVersion(), cluster.GetVersion())
 	switch {
 	case input.AmiType == types.AMITypesCustom:

@@ -133,7 +133,7 @@ func planPoolVersion(change *platform.Change) ([]platform.Step, error) {
 	if len(fields) == 0 {
 		return nil, nil
 	}
-	result, actual := asPool(change.Result(fields)), nodegroupOf(change.Observed.Spec)
+	result, actual := resource.AsPool(change.Result(fields)), nodegroupOf(change.Observed.Spec)
 	upgrades, releases := len(change.FieldsIn(resource.FieldVersion)) > 0, len(change.FieldsIn(fieldRelease)) > 0
 	// A version is always named, since without one the node group jumps to its cluster's.
 	input := eks.UpdateNodegroupVersionInput{ClusterName: &change.Ref.Cluster.ID, NodegroupName: &change.Ref.ID, Version: result.Version}

@@ -51,9 +51,9 @@ func planSize(change *platform.Change) ([]platform.Step, error) {
 	if len(fields) == 0 {
 		return nil, nil
 	}
-	result, actual := asPool(change.Result(fields)), asPool(change.Observed.Spec)
+	result, actual := resource.AsPool(change.Result(fields)), resource.AsPool(change.Observed.Spec)
 	size, description := fixedSize(result.GetNodeCount()), fmt.Sprintf("resize the node group to %d", result.GetNodeCount())
-	if limits := asPool(change.Spec).GetAutoscaling(); limits != nil {
+	if limits := resource.AsPool(change.Spec).GetAutoscaling(); limits != nil {
 		if actual.GetAutoscaling() != nil {
 			limits = cmp.Or(result.GetAutoscaling(), limits)
 		}

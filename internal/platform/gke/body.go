@@ -28,7 +28,7 @@ func (p *plannedCall) body() google.Object {
 
 // value returns what is sent for a rule's path, or nil for an unset scalar.
 func (p *plannedCall) value(at string) any {
-	path, pool := p.Ref.Type.Path(at), asPool(p.result)
+	path, pool := p.Ref.Type.Path(at), resource.AsPool(p.result)
 	switch {
 	case at == resource.FieldVersion && pool != nil:
 		return nodeVersion(pool, clusterOf(p.Change))
@@ -52,7 +52,7 @@ func (p *plannedCall) value(at string) any {
 
 // autoscalingBody joins the portable totals and the native block, which are a single block in GKE.
 func (p *plannedCall) autoscalingBody() google.Object {
-	spec, result := asPool(p.Spec), asPool(p.result)
+	spec, result := resource.AsPool(p.Spec), resource.AsPool(p.result)
 	on := result.GetGke().GetAutoscaling().GetEnabled()
 	if p.touches(resource.FieldAutoscaling) {
 		on = autoscaled(spec)
@@ -64,7 +64,7 @@ func (p *plannedCall) autoscalingBody() google.Object {
 	google.Put(body, "autoscaling.enabled", true)
 
 	totals := result.GetAutoscaling()
-	if asPool(p.Observed.Spec).GetAutoscaling() == nil {
+	if resource.AsPool(p.Observed.Spec).GetAutoscaling() == nil {
 		totals = spec.GetAutoscaling() // A change of one limit cannot stand alone.
 	}
 	if totals != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/fleetgate/fleetgate/internal/platform/google"
 	"github.com/fleetgate/fleetgate/internal/platform/transport"
 	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
 // Compute's two calls are made by hand, as its official package is very large and slow to build.
@@ -37,7 +38,7 @@ type groupSizeFunc func(ctx context.Context, link string) (int32, error)
 // addSize gives a pool's observation its live size, which only Compute Engine
 // knows. If it cannot be read, the pool gets a condition instead.
 func addSize(ctx context.Context, observation *platform.Observation, sizeOf groupSizeFunc) error {
-	pool := asPool(observation.Spec)
+	pool := resource.AsPool(observation.Spec)
 	var total int32
 	for _, link := range countedGroups(pool.GetGke()) {
 		size, err := sizeOf(ctx, link)

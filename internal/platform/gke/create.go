@@ -52,7 +52,7 @@ func planUpdatesAfterCreate(create *platform.Change) ([]platform.Step, error) {
 		path.Copy(wanted, create.Spec)
 	}
 	diskDriverOn := resource.Cluster.Path(diskCSIDriver + ".enabled")
-	if disablesDiskDriver(asCluster(create.Spec)) {
+	if disablesDiskDriver(resource.AsCluster(create.Spec)) {
 		diskDriverOn.Set(wanted, protoreflect.ValueOfBool(false))
 	}
 	if wanted.GetGke() == nil {
@@ -80,7 +80,7 @@ type clusterRequest struct {
 }
 
 func newClusterRequest(change *platform.Change) (clusterRequest, error) {
-	create := clusterRequest{spec: asCluster(change.Spec)}
+	create := clusterRequest{spec: resource.AsCluster(change.Spec)}
 	for _, pool := range change.Pools {
 		inline, err := poolBody(pool, change.Ref.Location, create.spec)
 		if err != nil {
@@ -95,7 +95,7 @@ func newClusterRequest(change *platform.Change) (clusterRequest, error) {
 }
 
 func (c *client) createCluster(ctx context.Context, ref platform.Ref, r clusterRequest) (*container.Operation, error) {
-	spec := asCluster(gkespec.ForCreate(r.spec))
+	spec := resource.AsCluster(gkespec.ForCreate(r.spec))
 	for _, path := range updateOnlyFields {
 		path.Clear(spec)
 	}
@@ -150,8 +150,8 @@ func createBody(native proto.Message, ref platform.Ref, labels string) (google.O
 }
 
 func poolBody(change *platform.Change, location string, cluster *v1.Cluster) (google.Object, error) {
-	pool := asPool(change.Spec)
-	body, err := createBody(asPool(gkespec.ForCreate(pool)).GetGke(), change.Ref, "config.resourceLabels")
+	pool := resource.AsPool(change.Spec)
+	body, err := createBody(resource.AsPool(gkespec.ForCreate(pool)).GetGke(), change.Ref, "config.resourceLabels")
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +173,7 @@ func clusterOf(change *platform.Change) *v1.Cluster {
 	if change.Cluster == nil {
 		return nil
 	}
-	return asCluster(change.Cluster.Spec)
+	return resource.AsCluster(change.Cluster.Spec)
 }
 
 // nodeVersion resolves a pool's version prefix to the control plane's release, if that matches.

@@ -65,7 +65,7 @@ var poolKind = &platform.KindInfo{
 		OperatorFields:  []string{"gke.autoscaling.enabled", "gke.autoscaling.min_node_count", "gke.autoscaling.max_node_count"},
 		Sizing:          sizing,
 		Replacing:       replacing,
-		Autoscaled:      func(pool resource.Doc) bool { return autoscaled(asPool(pool)) },
+		Autoscaled:      func(pool resource.Doc) bool { return autoscaled(resource.AsPool(pool)) },
 		Equivalent:      byPath(&gkev1.NodePool{}, equivalences),
 		AddedByPlatform: byPath(&gkev1.NodePool{}, addedByGKE),
 		Ignored:         gkespec.Ignored,
@@ -116,15 +116,4 @@ func (Driver) Connect(ctx context.Context, account platform.Account) (platform.C
 		return nil, err
 	}
 	return &client{session: session, api: service.Projects.Locations}, nil
-}
-
-// asCluster and asPool return nil, whose getters work, for a nil Doc.
-func asCluster(doc resource.Doc) *v1.Cluster {
-	cluster, _ := doc.(*v1.Cluster)
-	return cluster
-}
-
-func asPool(doc resource.Doc) *v1.NodePool {
-	pool, _ := doc.(*v1.NodePool)
-	return pool
 }

@@ -69,9 +69,9 @@ func TestSizeDuringABlueGreenUpgrade(t *testing.T) {
 	_, err := w.start(w.edit(batchRef, `{"version": "1.33"}`))
 	require.NoError(t, err)
 	require.Equal(t, 8, w.sim.GKE.NodeCount(batchName))
-	assert.EqualValues(t, 4, asPool(w.observe(batchRef).Spec).GetNodeCount())
+	assert.EqualValues(t, 4, resource.AsPool(w.observe(batchRef).Spec).GetNodeCount())
 	release()
-	assert.EqualValues(t, 4, asPool(w.observe(batchRef).Spec).GetNodeCount())
+	assert.EqualValues(t, 4, resource.AsPool(w.observe(batchRef).Spec).GetNodeCount())
 	assert.Equal(t, 4, w.sim.GKE.NodeCount(batchName))
 }
 
@@ -144,7 +144,7 @@ func TestConsoleChangesSurvive(t *testing.T) {
 	w.editUpstream(webName, "resourceLabels.theirs", "kept")
 	w.run(w.edit(webRef, `{"gke": {"resourceLabels": {"ours": "new"}}}`))
 	assert.Equal(t, map[string]string{"theirs": "kept", "ours": "new", resource.MarkerKey: webRef.Marker},
-		asCluster(w.observe(webRef).Spec).GetGke().GetResourceLabels())
+		resource.AsCluster(w.observe(webRef).Spec).GetGke().GetResourceLabels())
 
 	t.Log("An explicit false is theirs too, and the official structs would lose it.")
 	w.editUpstream(batchName, "config.kubeletConfig.cpuCfsQuota", false)
@@ -212,7 +212,7 @@ func TestOrderOfCalls(t *testing.T) {
 		w.run(w.edit(batchRef, `{"gke": {"config": {"machineType": "n4-standard-4", "diskType": "hyperdisk-balanced", "diskSizeGb": 50}}}`)))
 
 	shrink := w.edit(batchRef, `{"gke": {"locations": ["europe-west1-b"]}}`)
-	asPool(shrink.Spec).NodeCount = new(int32(4))
+	resource.AsPool(shrink.Spec).NodeCount = new(int32(4))
 	assert.Equal(t, []string{"nodePools.setSize", "nodePools.update locations"}, w.run(shrink))
 	assert.Equal(t, 4, w.sim.GKE.NodeCount(batchName))
 }
@@ -331,7 +331,7 @@ func TestLiveSize(t *testing.T) {
 	t.Parallel()
 	w := withPool(t, `{"nodeCount": 2, "gke": {}}`)
 	require.NoError(t, w.sim.GKE.Autoscale(batchName, 5))
-	assert.EqualValues(t, 10, asPool(w.observe(batchRef).Spec).GetNodeCount())
+	assert.EqualValues(t, 10, resource.AsPool(w.observe(batchRef).Spec).GetNodeCount())
 
 	compute := simkit.On(http.MethodGet, "^/compute/")
 	w.sim.Inject(simkit.Fault{Match: compute, Status: http.StatusTooManyRequests})
@@ -340,7 +340,7 @@ func TestLiveSize(t *testing.T) {
 
 	w.sim.Inject(simkit.Fault{Match: compute, Status: http.StatusForbidden, Times: simkit.Always})
 	observed := w.observe(batchRef)
-	assert.Nil(t, asPool(observed.Spec).NodeCount)
+	assert.Nil(t, resource.AsPool(observed.Spec).NodeCount)
 	require.Len(t, observed.Conditions, 1)
 	assert.Equal(t, conditionSizeUnknown, observed.Conditions[0].GetType())
 

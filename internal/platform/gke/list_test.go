@@ -71,11 +71,11 @@ func TestListedIsWhatObserveReturns(t *testing.T) {
 		}
 		return clusters["web"].Pools[0]
 	}
-	assert.EqualValues(t, 6, asPool(compare().Spec).GetNodeCount())
+	assert.EqualValues(t, 6, resource.AsPool(compare().Spec).GetNodeCount())
 
 	w.sim.Google.Deny(googlesim.Compute)
 	batch := compare()
-	assert.Nil(t, asPool(batch.Spec).NodeCount)
+	assert.Nil(t, resource.AsPool(batch.Spec).NodeCount)
 	require.Len(t, batch.Conditions, 1)
 	assert.Equal(t, conditionSizeUnknown, batch.Conditions[0].GetType())
 }
@@ -86,7 +86,7 @@ func TestAPoolIsNotGoneWhenItsInstanceGroupIs(t *testing.T) {
 	missing := w.sim.Inject(simkit.Fault{Match: simkit.On(http.MethodGet, "/instanceGroupManagers/"), Status: http.StatusNotFound, Times: simkit.Always})
 	batch := w.observe(batchRef)
 	require.NotNil(t, batch)
-	assert.Nil(t, asPool(batch.Spec).NodeCount)
+	assert.Nil(t, resource.AsPool(batch.Spec).NodeCount)
 
 	t.Log("Nor if the call's context ends just as Compute's answer has been read.")
 	ctx, cancel := context.WithCancel(t.Context())
@@ -114,7 +114,7 @@ func TestListMakesNoCallPerCluster(t *testing.T) {
 	w.checkRequests()
 	clusters, _ = w.list(whole)
 	for _, cluster := range clusters {
-		assert.EqualValues(t, 3, asPool(cluster.Pools[0].Spec).GetNodeCount())
+		assert.EqualValues(t, 3, resource.AsPool(cluster.Pools[0].Spec).GetNodeCount())
 	}
 	assert.Len(t, w.sim.Requests(nil), 3)
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fleetgate/fleetgate/internal/platform/google"
 	"github.com/fleetgate/fleetgate/internal/problem"
+	"github.com/fleetgate/fleetgate/internal/resource"
 )
 
 // GKE changes these two lists by what is added and removed, and does not replace them.
@@ -15,8 +16,8 @@ const (
 
 // betaAPIsBody names only the APIs that are not on yet, since GKE refuses the others.
 func (p *plannedCall) betaAPIsBody() (google.Object, error) {
-	have := asCluster(p.Observed.Spec).GetGke().GetEnableK8SBetaApis().GetEnabledApis()
-	want := asCluster(p.Spec).GetGke().GetEnableK8SBetaApis().GetEnabledApis()
+	have := resource.AsCluster(p.Observed.Spec).GetGke().GetEnableK8SBetaApis().GetEnabledApis()
+	want := resource.AsCluster(p.Spec).GetGke().GetEnableK8SBetaApis().GetEnabledApis()
 	if lost := without(have, want); len(lost) > 0 {
 		return nil, problem.Invalid(betaAPIs+".enabled_apis", "GKE cannot turn a beta API off; keep %s in the list", problem.QuoteJSON(lost))
 	}
@@ -24,8 +25,8 @@ func (p *plannedCall) betaAPIsBody() (google.Object, error) {
 }
 
 func (p *plannedCall) podRangesBody() google.Object {
-	have := asCluster(p.Observed.Spec).GetGke().GetIpAllocationPolicy().GetAdditionalPodRangesConfig().GetPodRangeNames()
-	want := asCluster(p.Spec).GetGke().GetIpAllocationPolicy().GetAdditionalPodRangesConfig().GetPodRangeNames()
+	have := resource.AsCluster(p.Observed.Spec).GetGke().GetIpAllocationPolicy().GetAdditionalPodRangesConfig().GetPodRangeNames()
+	want := resource.AsCluster(p.Spec).GetGke().GetIpAllocationPolicy().GetAdditionalPodRangesConfig().GetPodRangeNames()
 	body := google.Object{}
 	if added := without(want, have); len(added) > 0 {
 		google.Put(body, "additionalPodRangesConfig.podRangeNames", added)

@@ -64,7 +64,7 @@ func beforeChannel(p *plannedCall, upgrades bool) []string {
 }
 
 func channelOf(cluster resource.Doc) string {
-	if channel := asCluster(cluster).GetGke().GetReleaseChannel().GetChannel(); channel != "UNSPECIFIED" {
+	if channel := resource.AsCluster(cluster).GetGke().GetReleaseChannel().GetChannel(); channel != "UNSPECIFIED" {
 		return channel
 	}
 	return ""

@@ -22,7 +22,7 @@ var locations = resource.IDRule{
 
 var sizing = resource.Sizing{
 	NativeMaxNodes: func(pool resource.Doc, zones int) int {
-		if limits := asPool(pool).GetGke().GetAutoscaling(); limits.GetEnabled() {
+		if limits := resource.AsPool(pool).GetGke().GetAutoscaling(); limits.GetEnabled() {
 			return int(limits.GetMaxNodeCount()) * zones
 		}
 		return 0
@@ -32,7 +32,7 @@ var sizing = resource.Sizing{
 			if pool, ok := spec.(*v1.NodePool); ok {
 				return len(pool.GetGke().GetLocations())
 			}
-			return len(asCluster(spec).GetGke().GetLocations())
+			return len(resource.AsCluster(spec).GetGke().GetLocations())
 		},
 		Default: func(location string) int { return int(zoneCount(location)) },
 	},

@@ -123,7 +123,7 @@ func (p *plannedCall) steps() ([]platform.Step, error) {
 			return nil, err
 		}
 		return []platform.Step{p.step(body)}, nil
-	case p.touches(stackType) && asCluster(p.result).GetGke().GetIpAllocationPolicy().GetStackType() == "IPV6":
+	case p.touches(stackType) && resource.AsCluster(p.result).GetGke().GetIpAllocationPolicy().GetStackType() == "IPV6":
 		return nil, problem.Invalid(stackType, "GKE takes IPV6 only at creation; an update chooses between IPV4 and IPV4_IPV6")
 	}
 	return []platform.Step{p.step(p.body())}, nil

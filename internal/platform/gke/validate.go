@@ -45,7 +45,7 @@ func (p labelPattern) MatchString(text string) bool {
 }
 
 func validateCluster(v *problem.Violations, o, _ *resource.Object) {
-	native := asCluster(o.Fields).GetGke()
+	native := resource.AsCluster(o.Fields).GetGke()
 	checkRelatedFields(v, o)
 	checkRanges(v, o.Fields)
 	for i, block := range native.GetMasterAuthorizedNetworksConfig().GetCidrBlocks() {
@@ -68,7 +68,7 @@ func validateCluster(v *problem.Violations, o, _ *resource.Object) {
 }
 
 func validatePool(v *problem.Violations, o, cluster *resource.Object) {
-	pool := asPool(o.Fields)
+	pool := resource.AsPool(o.Fields)
 	native := pool.GetGke()
 	checkRelatedFields(v, o)
 	if block := native.GetNetworkConfig().GetPodIpv4CidrBlock(); !rangeSize.MatchString(block) {
@@ -103,7 +103,7 @@ func checkRelatedFields(v *problem.Violations, o *resource.Object) {
 
 func admitPools(cluster *resource.Object) error {
 	for _, doc := range []resource.Doc{cluster.Fields, cluster.Observed} {
-		if asCluster(doc).GetGke().GetAutopilot().GetEnabled() {
+		if resource.AsCluster(doc).GetGke().GetAutopilot().GetEnabled() {
 			return problem.New(problem.NotSupported, "%s is an Autopilot cluster, whose nodes GKE manages; it takes no node pools", cluster.Name)
 		}
 	}
@@ -113,7 +113,7 @@ func admitPools(cluster *resource.Object) error {
 // checkCount refuses a total that the pool's zones do not divide. One that was
 // applied before is accepted, or a zone that someone else added would block every update.
 func checkCount(v *problem.Violations, o, cluster *resource.Object) {
-	pool, applied := asPool(o.Fields), asPool(o.Applied)
+	pool, applied := resource.AsPool(o.Fields), resource.AsPool(o.Applied)
 	zones := pool.GetGke().GetLocations()
 	unchanged := pool.GetNodeCount() == applied.GetNodeCount() && slices.Equal(zones, applied.GetGke().GetLocations())
 	if exists := o.Observed != nil && !o.Absent(); exists && (unchanged || autoscaled(pool)) {
@@ -121,9 +121,9 @@ func checkCount(v *problem.Violations, o, cluster *resource.Object) {
 	}
 	perZone(v, max(0, pool.GetNodeCount()), zoneCount(o.Location,
 		zones,
-		asPool(o.Observed).GetGke().GetLocations(),
-		asCluster(cluster.Fields).GetGke().GetLocations(),
-		asCluster(cluster.Observed).GetGke().GetLocations(),
+		resource.AsPool(o.Observed).GetGke().GetLocations(),
+		resource.AsCluster(cluster.Fields).GetGke().GetLocations(),
+		resource.AsCluster(cluster.Observed).GetGke().GetLocations(),
 	))
 }
 

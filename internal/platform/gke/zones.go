@@ -15,7 +15,7 @@ var errNoZones = problem.Invalid("gke.locations", "GKE needs at least one zone, 
 
 // moveCluster adds zones and then removes others, as GKE will not do both in one call.
 func (p *plannedCall) moveCluster() ([]platform.Step, error) {
-	have, want := asCluster(p.Observed.Spec).GetGke().GetLocations(), asCluster(p.Spec).GetGke().GetLocations()
+	have, want := resource.AsCluster(p.Observed.Spec).GetGke().GetLocations(), resource.AsCluster(p.Spec).GetGke().GetLocations()
 	if len(want) == 0 {
 		return nil, errNoZones
 	}
@@ -39,8 +39,8 @@ func (p *plannedCall) moveCluster() ([]platform.Step, error) {
 // fixed total grows in the zones that stay before the others go. It is not shrunk
 // ahead of new zones: a surplus, which shows as drift, is safer than a dip.
 func (p *plannedCall) movePool() ([]platform.Step, error) {
-	spec := asPool(p.Spec)
-	have, want := len(asPool(p.Observed.Spec).GetGke().GetLocations()), len(spec.GetGke().GetLocations())
+	spec := resource.AsPool(p.Spec)
+	have, want := len(resource.AsPool(p.Observed.Spec).GetGke().GetLocations()), len(spec.GetGke().GetLocations())
 	if want == 0 {
 		return nil, errNoZones
 	}
@@ -55,12 +55,12 @@ func (p *plannedCall) movePool() ([]platform.Step, error) {
 
 // resize sets the total that the spec asks for, over the zones that the change leaves.
 func (p *plannedCall) resize() (platform.Step, error) {
-	spec := asPool(p.Spec)
+	spec := resource.AsPool(p.Spec)
 	var v problem.Violations
 	if autoscaled(spec) {
 		v.Add(resource.FieldNodeCount, "cannot change while gke.autoscaling.enabled is true")
 	}
-	zones := zoneCount(p.Ref.Location, asPool(p.Result(p.Fields)).GetGke().GetLocations())
+	zones := zoneCount(p.Ref.Location, resource.AsPool(p.Result(p.Fields)).GetGke().GetLocations())
 	body := google.Object{"nodeCount": perZone(&v, spec.GetNodeCount(), zones)}
 	step := newStep(setSize, body, inPlace, fmt.Sprintf("resize the pool to %d nodes", spec.GetNodeCount()))
 	step.Fields = p.fields

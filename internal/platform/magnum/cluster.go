@@ -35,9 +35,9 @@ func checkTemplate(cluster, template *resource.Object) error {
 	if merged.GetImageId() != observed.GetImageId() {
 		merged.ImageKubeVersion = nil
 	}
-	switch name, running := string(template.Name), asCluster(cluster.Observed).GetMagnum(); {
+	switch name, running := string(template.Name), resource.AsCluster(cluster.Observed).GetMagnum(); {
 	case running == nil || cluster.Absent():
-		return checkNewCluster(asCluster(cluster.Fields).GetMagnum(), name, merged)
+		return checkNewCluster(resource.AsCluster(cluster.Fields).GetMagnum(), name, merged)
 	case running.GetClusterTemplate() == name:
 		return nil
 	default:
@@ -65,7 +65,7 @@ func checkNetwork(driver clusterDriver, name string, template *magnumv1.ClusterT
 }
 
 func createCluster(ctx context.Context, api *api, change *platform.Change) (platform.Receipt, error) {
-	spec := asCluster(change.Spec).GetMagnum()
+	spec := resource.AsCluster(change.Spec).GetMagnum()
 	name, template, err := api.readTemplate(ctx, spec.GetClusterTemplate())
 	if err != nil {
 		return platform.Receipt{}, err
@@ -78,7 +78,7 @@ func createCluster(ctx context.Context, api *api, change *platform.Change) (plat
 	delete(body, "cluster_template")
 	addLabels(body, map[string]string{resource.MarkerKey: change.Ref.Marker})
 	for _, pool := range change.Pools {
-		if err := addDefaultWorker(body, asPool(pool.Spec), template); err != nil {
+		if err := addDefaultWorker(body, resource.AsPool(pool.Spec), template); err != nil {
 			return platform.Receipt{}, err
 		}
 	}

@@ -175,20 +175,10 @@ func (c *client) Start(ctx context.Context, change *platform.Change, step platfo
 	return step.Private.(sender)(ctx, api, change)
 }
 
-// asTemplate, asCluster and asPool return nil, whose getters work, for a Doc of another type.
+// asTemplate returns nil, whose getters work, for a Doc of another type.
 func asTemplate(doc resource.Doc) *v1.ClusterTemplate {
 	template, _ := doc.(*v1.ClusterTemplate)
 	return template
-}
-
-func asCluster(doc resource.Doc) *v1.Cluster {
-	cluster, _ := doc.(*v1.Cluster)
-	return cluster
-}
-
-func asPool(doc resource.Doc) *v1.NodePool {
-	pool, _ := doc.(*v1.NodePool)
-	return pool
 }
 
 // specOf returns the Magnum fields of an observed cluster, or nil.
@@ -196,5 +186,5 @@ func specOf(cluster *platform.Observation) *magnumv1.Cluster {
 	if cluster == nil {
 		return nil
 	}
-	return asCluster(cluster.Spec).GetMagnum()
+	return resource.AsCluster(cluster.Spec).GetMagnum()
 }

@@ -31,7 +31,7 @@ func planPool(change *platform.Change) ([]platform.Step, error) {
 }
 
 func planGroupCreate(change *platform.Change) ([]platform.Step, error) {
-	pool, cluster := asPool(change.Spec), specOf(change.Cluster)
+	pool, cluster := resource.AsPool(change.Spec), specOf(change.Cluster)
 	settings := settingsOf(cluster)
 	_, bounds := settings.initialSize(pool)
 	err := settings.checkLimits(change.Ref.ID, bounds)
@@ -42,7 +42,7 @@ func planGroupCreate(change *platform.Change) ([]platform.Step, error) {
 }
 
 func createGroup(ctx context.Context, api *api, change *platform.Change) (platform.Receipt, error) {
-	cluster, pool := apiObjectOf(change.Cluster), asPool(change.Spec)
+	cluster, pool := apiObjectOf(change.Cluster), resource.AsPool(change.Spec)
 	if err := checkAcceptsChange("cluster", cluster, true); err != nil {
 		return platform.Receipt{}, err
 	}

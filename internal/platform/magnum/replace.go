@@ -8,7 +8,7 @@ import (
 var replacing = resource.Replacing{
 	Adapt: func(_ *problem.Violations, s *resource.Successor) {
 		// The spec's tag is only a minimum, which the old pool may have outgrown.
-		spec, running := s.Fields.GetMagnum(), asPool(s.Old.Observed).GetMagnum().GetKubeTag()
+		spec, running := s.Fields.GetMagnum(), resource.AsPool(s.Old.Observed).GetMagnum().GetKubeTag()
 		if spec.GetKubeTag() != "" && running != "" && s.Asked.GetMagnum().GetKubeTag() == "" {
 			spec.KubeTag = &running
 		}

@@ -110,14 +110,14 @@ func (l limits) including(count int32) limits {
 // planDefaultLimits gives default-worker its limits, which a cluster's create cannot carry.
 func planDefaultLimits(change *platform.Change) ([]platform.Step, error) {
 	settings := settingsOf(specOf(change.Cluster))
-	count, want := settings.initialSize(asPool(change.Spec))
+	count, want := settings.initialSize(resource.AsPool(change.Spec))
 	switch {
 	case want.Max == nil:
 		return nil, nil
 	case change.Observed == nil:
 		return []platform.Step{limitsStep("limits", want, nil)}, nil
 	}
-	group := asPool(change.Observed.Spec)
+	group := resource.AsPool(change.Observed.Spec)
 	if now := group.GetNodeCount(); want.clamp(now) == now {
 		count = now
 	}
@@ -131,13 +131,13 @@ func planSize(change *platform.Change) ([]platform.Step, error) {
 	if len(fields) == 0 {
 		return nil, nil
 	}
-	settings, spec, group := settingsOf(specOf(change.Cluster)), asPool(change.Spec), asPool(change.Observed.Spec)
+	settings, spec, group := settingsOf(specOf(change.Cluster)), resource.AsPool(change.Spec), resource.AsPool(change.Observed.Spec)
 	count, autoscaling := group.GetNodeCount(), spec.GetAutoscaling()
 	if len(countFields) > 0 {
 		count = spec.GetNodeCount()
 	}
 	if autoscaling != nil && group.GetAutoscaling() != nil { // A limit that is not being changed stays as it is.
-		autoscaling = asPool(change.Result(limitFields)).GetAutoscaling()
+		autoscaling = resource.AsPool(change.Result(limitFields)).GetAutoscaling()
 	}
 	old, want := observedLimits(group), settings.limitsFor(autoscaling, count)
 	// Without an autoscaler, a resize removes only those limits that stand for the old size.

@@ -76,7 +76,7 @@ func planGroupUpgrade(change *platform.Change) ([]platform.Step, error) {
 	if len(fields) == 0 {
 		return nil, nil
 	}
-	tag := asPool(change.Spec).GetMagnum().GetKubeTag()
+	tag := resource.AsPool(change.Spec).GetMagnum().GetKubeTag()
 	if err := checkNotAhead(tag, specOf(change.Cluster)); err != nil {
 		return nil, err
 	}

@@ -74,13 +74,13 @@ func validateTemplate(v *problem.Violations, o, _ *resource.Object) {
 }
 
 func validateCluster(v *problem.Violations, o, _ *resource.Object) {
-	spec := asCluster(o.Fields).GetMagnum()
+	spec := resource.AsCluster(o.Fields).GetMagnum()
 	checkFields(v, spec)
 	checkRequired(v, o, spec, "cluster_template")
 }
 
 func validatePool(v *problem.Violations, o, cluster *resource.Object) {
-	spec := asPool(o.Fields).GetMagnum()
+	spec := resource.AsPool(o.Fields).GetMagnum()
 	checkFields(v, spec)
 	switch id := o.UpstreamID(); {
 	case id == defaultWorker:
@@ -104,8 +104,8 @@ func validatePool(v *problem.Violations, o, cluster *resource.Object) {
 
 // validateDefaultWorker refuses what Magnum takes from the cluster alone.
 func validateDefaultWorker(v *problem.Violations, o, cluster *resource.Object) {
-	ofCluster := bodyOf(asCluster(cluster.Fields).GetMagnum())
-	for field, value := range bodyOf(asPool(o.Fields).GetMagnum()) {
+	ofCluster := bodyOf(resource.AsCluster(cluster.Fields).GetMagnum())
+	for field, value := range bodyOf(resource.AsPool(o.Fields).GetMagnum()) {
 		switch at := "magnum." + field; {
 		case field == kubeTag:
 			v.Add(at, "cannot be set on %s, which follows the cluster's %s", defaultWorker, fieldTemplate)

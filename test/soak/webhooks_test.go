@@ -51,6 +51,8 @@ type receiver struct {
 
 	mu        sync.Mutex
 	nextFault string
+	// failures counts the deliveries in a row that met a fault, and spared the faults that were dropped for that.
+	failures, spared int
 	// positions has each event's place in the log, in the order of their first deliveries.
 	positions []int
 	repeats   int
@@ -74,10 +76,7 @@ func (r *receiver) ServeHTTP(answer http.ResponseWriter, request *http.Request) 
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	fault := r.nextFault
-	if r.nextFault = ""; fault != "" {
-		r.w.saw(fault)
-	}
+	fault := r.takeFault()
 	if fault == deliveryRefused {
 		answer.WriteHeader(http.StatusServiceUnavailable)
 		return
@@ -92,6 +91,23 @@ func (r *receiver) ServeHTTP(answer http.ResponseWriter, request *http.Request) 
 	if fault == deliveryLost {
 		panic(http.ErrAbortHandler)
 	}
+}
+
+// takeFault returns the fault for a delivery, or "". A third in a row is dropped: the pause before a retry doubles, and
+// once it is longer than the time between faults, every retry would fail and the pause would grow to ten minutes.
+func (r *receiver) takeFault() string {
+	fault := r.nextFault
+	r.nextFault = ""
+	if fault != "" && r.failures < 2 {
+		r.failures++
+		r.w.saw(fault)
+		return fault
+	}
+	if fault != "" {
+		r.spared++
+	}
+	r.failures = 0
+	return ""
 }
 
 // latest returns the position of the last event that has arrived, and ends the receiver's faults.
@@ -119,6 +135,7 @@ func (r *receiver) check() {
 	created := positions(fmt.Sprintf(`target = '%s'`, r.name))[0]
 	want := positions(fmt.Sprintf(`position > %d AND %s AND NOT (target = '%s' AND type = 'DELIVERY_FAILED')`, created, r.condition, r.name))
 	last := want[len(want)-1]
+	r.w.Logf("%s has reached event %d of %d, with the status %s", r.name, r.latest(), last, r.w.must("GET", r.name, "").Object("status").JSON())
 	// A long run may leave it far behind, so only a standstill is a failure.
 	for reached := r.latest(); reached < last; reached = r.latest() {
 		r.w.until(r.name+" gets another event", func() bool { return r.latest() > reached })
@@ -128,5 +145,5 @@ func (r *receiver) check() {
 	defer r.mu.Unlock()
 	got := slices.DeleteFunc(slices.Clone(r.positions), func(position int) bool { return position <= created || position > last })
 	assert.True(r.w, slices.Equal(want, got), "delivery: %s got %d events, which are not the %d in the log", r.name, len(got), len(want))
-	r.w.Logf("%s got %d events in order, and %d repeats", r.name, len(got), r.repeats)
+	r.w.Logf("%s got %d events in order, and %d repeats; it was spared %d faults", r.name, len(got), r.repeats, r.spared)
 }

@@ -249,6 +249,7 @@ linters:
             - github.com/fleetgate/fleetgate/internal/engine
             - github.com/fleetgate/fleetgate/internal/store
             - github.com/fleetgate/fleetgate/internal/platform$
+            - github.com/fleetgate/fleetgate/internal/mutant
           deny:
             - pkg: github.com/fleetgate/fleetgate/internal
               desc: the engine imports no feature

@@ -57,7 +57,7 @@ const selectDue = `
 func (s *Store) Due(ctx context.Context, capacity Capacity) ([]Due, error) {
 	var due []Due
 	// A bitmap scan would read and sort a whole backlog. A nil list would be NULL, which nothing differs from.
-	err := s.readByIndex(ctx, []string{"bitmapscan"}, into(&due, pgx.RowToStructByPos[Due]),
+	err := s.readWith(ctx, byIndexWithoutBitmaps, into(&due, pgx.RowToStructByPos[Due]),
 		selectDue, capacity.Total, capacity.Each, append(capacity.Full, ""), append(capacity.Skipped, ""))
 	for i := range due {
 		due[i].Root = due[i].Root.Root()

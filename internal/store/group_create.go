@@ -50,7 +50,7 @@ func (s *Store) runLookups(l lane, group []*lookup) {
 		_, err := pgx.CollectOneRow(rows, func(row pgx.CollectableRow) (any, error) { return nil, shared.scanContext(row, &found) })
 		return err
 	}
-	err := s.readByIndex(ctx, nil, scan, selectLookups, l.key, string(l.project), types, names)
+	err := s.readWith(ctx, byIndex, scan, selectLookups, l.key, string(l.project), types, names)
 	for i, member := range group {
 		if err == nil && found[i] == nil {
 			member.family = new(shared)

@@ -104,7 +104,7 @@ func list[T any](ctx context.Context, s *Store, q query, fields filter.Fields, p
 		scan = scanLastColumn(scan, &bytesRead)
 	}
 	if q.inKeyOrder {
-		err = s.readByIndex(ctx, []string{"sort"}, into(&rows, scan), sql, q.args...)
+		err = s.readWith(ctx, byIndexWithoutSorting, into(&rows, scan), sql, q.args...)
 	} else {
 		// The best plan depends on the values, so none is cached.
 		rows, err = readAll(ctx, s, scan, sql, append([]any{pgx.QueryExecModeCacheDescribe}, q.args...)...)

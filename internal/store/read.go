@@ -19,15 +19,17 @@ func (s *Store) read(ctx context.Context, scan func(pgx.Rows) error, sql string,
 	return explain(scan(rows))
 }
 
-// readByIndex is read with the settings in byIndex, and with the named kinds of plan turned off too.
-func (s *Store) readByIndex(ctx context.Context, disabled []string, scan func(pgx.Rows) error, sql string, args ...any) error {
-	settings := `SELECT ` + byIndex
-	for _, kind := range disabled {
-		settings += `, set_config('enable_` + kind + `', 'off', true)`
-	}
+// These add to the settings in byIndex.
+const (
+	byIndexWithoutBitmaps = byIndex + `, set_config('enable_bitmapscan', 'off', true)`
+	byIndexWithoutSorting = byIndex + `, set_config('enable_sort', 'off', true)`
+)
+
+// readWith is read under settings for the planner, such as byIndex.
+func (s *Store) readWith(ctx context.Context, settings string, scan func(pgx.Rows) error, sql string, args ...any) error {
 	// A batch is one transaction, so the settings end with it.
 	var batch pgx.Batch
-	batch.Queue(settings)
+	batch.Queue(`SELECT ` + settings)
 	batch.Queue(sql, args...).Query(scan)
 	return explain(s.pool.SendBatch(ctx, &batch).Close())
 }

@@ -107,6 +107,7 @@ func (f *faults) end() {
 		injection.Release()
 		f.counts[name] += injection.Hits()
 	}
+	f.sim.AKS.SetEtags(false)
 	if f.kills == 0 {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"strings"
 	"sync"
 	"time"
 
@@ -40,8 +41,15 @@ func (w *workload) replacements() feature {
 	replace := func(old string, round int, spot bool) (next string, op simkit.Object) {
 		next = fmt.Sprint(path.Dir(old), "/round-", round)
 		successors.Store(old, next)
-		return next, w.begin("POST", record(old)+":replace",
-			fmt.Sprintf(`{"nodePool": {"gke": {"config": {"spot": %t}}}, "nodePoolId": %q, "soak": "1s"}`, spot, path.Base(next)))
+		body := fmt.Sprintf(`{"nodePool": {"gke": {"config": {"spot": %t}}}, "nodePoolId": %q, "soak": "1s"}`, spot, path.Base(next))
+		w.until(old+" has a size", func() (accepted bool) {
+			if op, accepted = w.try("POST", record(old)+":replace", body); !accepted {
+				require.True(w, isSizeUnknown(op), "%s", op.JSON())
+				w.await(w.begin("POST", record(old)+":reconcile", `{"mode": "REFRESH"}`))
+			}
+			return accepted
+		})
+		return next, op
 	}
 
 	present := "sound/nodePools/main"
@@ -65,4 +73,9 @@ func (w *workload) replacements() feature {
 		w.succeed(w.begin("DELETE", record(next), ""))
 	}
 	return feature{lanes: []func(int){succeed, fail}, proofs: []string{replaced, kept}}
+}
+
+// isSizeUnknown reports whether a replacement was refused because a fault struck the last read of the pool's size.
+func isSizeUnknown(refusal simkit.Object) bool {
+	return strings.Contains(refusal.Text("error.message"), "the platform does not say how many nodes")
 }

@@ -952,7 +952,10 @@ type SentStep struct {
 	Creates bool `protobuf:"varint,6,opt,name=creates,proto3" json:"creates,omitempty"`
 	// The error that left the step in doubt, such as the platform's message with
 	// a 503. It is only shown to users.
-	SendError     string `protobuf:"bytes,1000,opt,name=send_error,json=sendError,proto3" json:"send_error,omitempty"`
+	SendError string `protobuf:"bytes,1000,opt,name=send_error,json=sendError,proto3" json:"send_error,omitempty"`
+	// Whether the settling time has its start: the call has ended, or ends by
+	// send_time. Until then, send_time is only when the step was recorded.
+	Settling      bool `protobuf:"varint,1001,opt,name=settling,proto3" json:"settling,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1034,6 +1037,13 @@ func (x *SentStep) GetSendError() string {
 		return x.SendError
 	}
 	return ""
+}
+
+func (x *SentStep) GetSettling() bool {
+	if x != nil {
+		return x.Settling
+	}
+	return false
 }
 
 var File_fleetgate_record_v1_record_proto protoreflect.FileDescriptor
@@ -1137,7 +1147,7 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"upstreamId\x12.\n" +
 	"\x13cluster_upstream_id\x18\x04 \x01(\tR\x11clusterUpstreamId\x12\x16\n" +
 	"\x06handle\x18\x05 \x01(\tR\x06handle\x120\n" +
-	"\bresponse\x18\x06 \x01(\v2\x14.google.protobuf.AnyR\bresponse\"\xe5\x01\n" +
+	"\bresponse\x18\x06 \x01(\v2\x14.google.protobuf.AnyR\bresponse\"\x82\x02\n" +
 	"\bSentStep\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06action\x18\x02 \x01(\tR\x06action\x12\x16\n" +
@@ -1146,7 +1156,8 @@ const file_fleetgate_record_v1_record_proto_rawDesc = "" +
 	"\tcompletes\x18\x05 \x03(\tR\tcompletes\x12\x18\n" +
 	"\acreates\x18\x06 \x01(\bR\acreates\x12\x1e\n" +
 	"\n" +
-	"send_error\x18\xe8\a \x01(\tR\tsendErrorB0Z.github.com/fleetgate/fleetgate/internal/recordb\x06proto3"
+	"send_error\x18\xe8\a \x01(\tR\tsendError\x12\x1b\n" +
+	"\bsettling\x18\xe9\a \x01(\bR\bsettlingB0Z.github.com/fleetgate/fleetgate/internal/recordb\x06proto3"
 
 var (
 	file_fleetgate_record_v1_record_proto_rawDescOnce sync.Once

@@ -2,6 +2,7 @@ package operations_test
 
 import (
 	"log/slog"
+	"net/http"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -100,13 +101,40 @@ func TestAStepThatALateHeartbeatKeptFromBeingSentWaitsForNoSettling(t *testing.T
 	assert.Len(t, w.Sim.Writes(), 1)
 }
 
-func (w world) settlesAfterTheLease(op *answer, hang *simkit.Injection) {
+func TestLosingAReplicaThatOnlyReadDoesNotRestartTheSettlingTime(t *testing.T) {
+	neverSettles := options{NoWorkers: true, Timing: engine.Timing{Lease: time.Hour, Settle: time.Hour}}
+	w := start(t, neverSettles)
+	victim, kill := w.Killable(neverSettles)
+	victim.Work()
+	w.Sim.Inject(simkit.Fault{Match: simkit.Writes, Status: http.StatusServiceUnavailable})
+	op := w.create()
 	w.eventually(func() bool { return w.phase(op) == "WAITING" })
+	read := w.Sim.Inject(simkit.Fault{Match: simkit.Reads, Hang: simkit.HangBefore})
+	t.Cleanup(read.Release)
+	<-read.Struck()
+	before := w.stored(op)
+	kill()
+	w.Work()
+	w.eventually(func() bool { return w.stored(op).Epoch > before.Epoch })
+
+	_, was := before.InFlight()
+	_, is := w.stored(op).InFlight()
+	require.NotNil(t, was)
+	assert.Equal(t, was.GetSendTime().AsTime(), is.GetSendTime().AsTime())
+}
+
+func (w world) stored(op *answer) *resource.Operation {
 	s, err := store.Open(w.t.Context(), w.DatabaseURL, slog.Default())
 	require.NoError(w.t, err)
 	defer s.Close()
 	stored, err := s.Operation(w.t.Context(), resource.Name(op.Name()))
 	require.NoError(w.t, err)
+	return stored
+}
+
+func (w world) settlesAfterTheLease(op *answer, hang *simkit.Injection) {
+	w.eventually(func() bool { return w.phase(op) == "WAITING" })
+	stored := w.stored(op)
 	_, sent := stored.InFlight()
 	assert.Greater(w.t, sent.GetSendTime().AsTime(), stored.Meta.GetCreateTime().AsTime().Add(endlessLease.Timing.Lease))
 

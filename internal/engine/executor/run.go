@@ -67,7 +67,10 @@ func (r *run) claim(ctx context.Context) error {
 		}
 		if !op.LeaseExpiry.IsZero() {
 			t.Tx.AfterCommit(telemetry.Takeovers.Inc)
-			t.SettleAfterLease(op)
+			// If the step was already settling, the lost run only read, and frequent crashes must not put off the resend.
+			if _, sent := op.InFlight(); !sent.GetSettling() {
+				t.SettleAfterLease(op)
+			}
 		}
 		op.Epoch, op.LeaseExpiry = op.Epoch+1, t.Now.Add(t.Timing.Lease)
 		r.epoch, r.claimedDueTime = op.Epoch, op.DueTime

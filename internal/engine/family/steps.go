@@ -36,7 +36,7 @@ func (f *Family) RecordReceipt(op *resource.Operation, receipt platform.Receipt)
 // DoubtStep records that the outcome of the step in flight is unknown, and why. Its settling time starts now.
 func (f *Family) DoubtStep(op *resource.Operation, cause string) {
 	step, sent := op.InFlight()
-	sent.Handle, sent.SendTime, sent.SendError = "", timestamppb.New(f.Now), problem.Text(cause)
+	sent.Handle, sent.SendTime, sent.SendError, sent.Settling = "", timestamppb.New(f.Now), problem.Text(cause), true
 	f.setStepState(op, step, v1.Step_IN_DOUBT)
 	f.startSettling(sent, 0, nil)
 }
@@ -49,7 +49,7 @@ func (f *Family) SettleAfterLease(op *resource.Operation) {
 		return
 	}
 	left := max(0, op.LeaseExpiry.Sub(f.Now))
-	sent.SendTime = timestamppb.New(f.Now.Add(left))
+	sent.SendTime, sent.Settling = timestamppb.New(f.Now.Add(left)), true
 	f.startSettling(sent, left, nil)
 }
 

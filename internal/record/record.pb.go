@@ -953,8 +953,8 @@ type SentStep struct {
 	// The error that left the step in doubt, such as the platform's message with
 	// a 503. It is only shown to users.
 	SendError string `protobuf:"bytes,1000,opt,name=send_error,json=sendError,proto3" json:"send_error,omitempty"`
-	// Whether the settling time has its start: the call has ended, or ends by
-	// send_time. Until then, send_time is only when the step was recorded.
+	// Whether the settling time is known to start at send_time, since the call
+	// has ended or ends by then. The first release never sets it.
 	Settling      bool `protobuf:"varint,1001,opt,name=settling,proto3" json:"settling,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -101,40 +101,63 @@ func TestAStepThatALateHeartbeatKeptFromBeingSentWaitsForNoSettling(t *testing.T
 	assert.Len(t, w.Sim.Writes(), 1)
 }
 
-func TestLosingAReplicaThatOnlyReadDoesNotRestartTheSettlingTime(t *testing.T) {
-	neverSettles := options{NoWorkers: true, Timing: engine.Timing{Lease: time.Hour, Settle: time.Hour}}
-	w := start(t, neverSettles)
-	victim, kill := w.Killable(neverSettles)
-	victim.Work()
-	w.Sim.Inject(simkit.Fault{Match: simkit.Writes, Status: http.StatusServiceUnavailable})
-	op := w.create()
-	w.eventually(func() bool { return w.phase(op) == "WAITING" })
-	read := w.Sim.Inject(simkit.Fault{Match: simkit.Reads, Hang: simkit.HangBefore})
-	t.Cleanup(read.Release)
-	<-read.Struck()
-	before := w.stored(op)
-	kill()
-	w.Work()
-	w.eventually(func() bool { return w.stored(op).Epoch > before.Epoch })
+func TestALaterTakeoverDoesNotRestartTheSettlingTime(t *testing.T) {
+	t.Parallel()
+	neverSettles := options{NoWorkers: true, Timing: engine.Timing{Lease: time.Hour, Settle: 2 * time.Hour}}
+	// loseInARead kills the replica that polls op's step in doubt.
+	loseInARead := func(w world, op *answer, kill func()) {
+		stored := w.readerOf(op)
+		w.eventually(func() bool { return w.phase(op) == "WAITING" })
+		read := w.Sim.Inject(simkit.Fault{Match: simkit.Reads, Hang: simkit.HangBefore})
+		w.t.Cleanup(read.Release)
+		<-read.Struck()
+		before := stored()
+		kill()
+		w.Work()
+		w.eventually(func() bool { return stored().Epoch > before.Epoch })
 
-	_, was := before.InFlight()
-	_, is := w.stored(op).InFlight()
-	require.NotNil(t, was)
-	assert.Equal(t, was.GetSendTime().AsTime(), is.GetSendTime().AsTime())
+		_, was := before.InFlight()
+		_, is := stored().InFlight()
+		require.NotNil(w.t, was)
+		assert.Equal(w.t, was.GetSendTime().AsTime(), is.GetSendTime().AsTime())
+	}
+	t.Run("after a failed call", func(t *testing.T) {
+		w := start(t, neverSettles)
+		sender, kill := w.Killable(neverSettles)
+		sender.Work()
+		w.Sim.Inject(simkit.Fault{Match: simkit.Writes, Status: http.StatusServiceUnavailable})
+		loseInARead(w, w.create(), kill)
+	})
+	t.Run("after a takeover", func(t *testing.T) {
+		w := start(t, neverSettles)
+		sender, killSender := w.Killable(neverSettles)
+		successor, kill := w.Killable(neverSettles)
+		sender.Work()
+		write := w.Sim.Inject(simkit.Fault{Match: simkit.Writes, Hang: simkit.HangBefore})
+		t.Cleanup(write.Release)
+		op := w.create()
+		<-write.Struck()
+		killSender()
+		successor.Work()
+		loseInARead(w, op, kill)
+	})
 }
 
-func (w world) stored(op *answer) *resource.Operation {
+// readerOf returns a function that reads op's row.
+func (w world) readerOf(op *answer) func() *resource.Operation {
 	s, err := store.Open(w.t.Context(), w.DatabaseURL, slog.Default())
 	require.NoError(w.t, err)
-	defer s.Close()
-	stored, err := s.Operation(w.t.Context(), resource.Name(op.Name()))
-	require.NoError(w.t, err)
-	return stored
+	w.t.Cleanup(s.Close)
+	return func() *resource.Operation {
+		stored, err := s.Operation(w.t.Context(), resource.Name(op.Name()))
+		require.NoError(w.t, err)
+		return stored
+	}
 }
 
 func (w world) settlesAfterTheLease(op *answer, hang *simkit.Injection) {
 	w.eventually(func() bool { return w.phase(op) == "WAITING" })
-	stored := w.stored(op)
+	stored := w.readerOf(op)()
 	_, sent := stored.InFlight()
 	assert.Greater(w.t, sent.GetSendTime().AsTime(), stored.Meta.GetCreateTime().AsTime().Add(endlessLease.Timing.Lease))
 

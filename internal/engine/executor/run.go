@@ -67,7 +67,7 @@ func (r *run) claim(ctx context.Context) error {
 		}
 		if !op.LeaseExpiry.IsZero() {
 			t.Tx.AfterCommit(telemetry.Takeovers.Inc)
-			// If the step was already settling, the lost run only read, and frequent crashes must not put off the resend.
+			// No call outlasts a settling time that already has its start, and frequent crashes must not put off the resend.
 			if _, sent := op.InFlight(); !sent.GetSettling() {
 				t.SettleAfterLease(op)
 			}

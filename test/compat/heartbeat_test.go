@@ -2,6 +2,8 @@ package compat_test
 
 import (
 	"log/slog"
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -45,5 +47,29 @@ func TestALeaseThatTheReleaseTookFromALostReplicaDoesNotEndEarly(t *testing.T) {
 	<-write.Struck()
 	assert.False(t, isDue())
 	write.Release()
+	finishOnce(t, g, []*gatewaytest.Answer{op})
+}
+
+// A step in doubt has fields that the release does not know.
+func TestTheReleaseResolvesAStepThatWasLeftInDoubt(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	g := newDatabase(t)
+	sender := today(t, g, true)
+	// Reads fail from the write on, so that the sender cannot find out what became of it.
+	var sent atomic.Bool
+	outage := g.Sim.Inject(simkit.Fault{Status: http.StatusServiceUnavailable, CarryOut: true, Times: simkit.Always, Match: func(r simkit.Request) bool {
+		if simkit.Writes(r) {
+			sent.Store(true)
+		}
+		return sent.Load()
+	}})
+	op := g.Post(clusters+"?clusterId=gke", example(t, "gke")).OK()
+	g.Until(op.Name(), func(now *gatewaytest.Answer) bool { return now.Text("metadata.phase") == "WAITING" })
+	sender.stop()
+	require.Equal(t, "IN_DOUBT", g.Get(op.Name()).Objects("metadata.steps")[0].Text("state"))
+
+	outage.Release()
+	released(t, g, true)
 	finishOnce(t, g, []*gatewaytest.Answer{op})
 }
